@@ -1,0 +1,140 @@
+# Everything is written under $(BUILD), laid out like an installed tree: bin, lib, share.
+
+VERSION := 0.1.0
+SONAME := libgpuport.so.0
+BUILD ?= build
+JOBS ?= $(shell nproc)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2
+override CPPFLAGS += -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -Ilib \
+	-DGP_VERSION='"$(VERSION)"'
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+LIBRARY_LIBS := -lOpenCL -lcsv -lxxhash -lm -ldl -pthread
+LINK_LIBRARY = -L$(BUILD)/lib -lgpuport -Wl,-rpath,'$$ORIGIN/../lib' -lm -pthread
+
+LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
+	$(sort $(wildcard /usr/lib/llvm-*/include/clang-c/Index.h))))
+SCDOC ?= $(shell command -v scdoc)
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+
+# What a tool or test program links beside libgpuport.
+LIBS_hipify := -L$(LLVM)/lib -lclang
+LIBS_kbench := -lOpenCL
+$(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/%: \
+	override CPPFLAGS += -isystem $(LLVM)/include
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+CLI_OBJECTS := $(call objects,$(wildcard lib/cli/*.c))
+LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS),$(call objects,$(wildcard lib/*/*.c)))
+LIBRARY := $(BUILD)/lib/libgpuport.so
+TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
+PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
+PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS) $(PIPELINES))
+DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f))
+PAGES := $(foreach page,$(basename $(notdir $(wildcard man/*.scd))), \
+	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
+PROPERTY_TESTS := $(patsubst tests/property/%.c,$(BUILD)/tests/%,$(wildcard tests/property/*.c))
+
+.PHONY: all programs test-programs sanitized demo test conformance lint lint-files format clean help
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: programs $(if $(SCDOC),$(PAGES)) ## build the library, the tools and the manual
+	@$(if $(LLVM),:,echo 'left out: hipify, which needs libclang')
+	@$(if $(SCDOC),:,echo 'left out: the manual pages, which need scdoc')
+
+programs: $(LIBRARY) $(PROGRAMS) $(DATA)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
+
+$(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) lib/gpuport.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/gpuport.map \
+		-Wl,-z,defs -o $@ $(LIBRARY_OBJECTS) $(LIBRARY_LIBS)
+
+$(LIBRARY): $(BUILD)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
+		$$(call objects,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(CLI_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) $(LIBS_$*)
+
+$(addprefix $(BUILD)/bin/,$(PIPELINES)): $(BUILD)/bin/%: pipelines/%
+	install -D -m 755 $< $@
+
+$(BUILD)/share/gpuport/%: data/%
+	@install -D -m 644 $< $@
+
+$(PAGES): man/$$(@F).scd
+	@mkdir -p $(@D)
+	$(SCDOC) <$< >$@
+
+# ---- Trying and testing
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/property/%.o $(CLI_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL $(LIBS_$*)
+
+test-programs: programs $(PROPERTY_TESTS)
+
+sanitized: ## build a second tree, build/sanitized, under ASan and UBSan
+	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-programs
+
+# These install first and then call make again, so that it sees what was installed.
+demo: ## install what is missing, then port an example and tune a few shapes
+	@.ci/install build run
+	@$(MAKE) -s -j$(JOBS) all
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" sh data/examples/demo.sh $(BUILD)/demo
+
+test: ## install what is missing, then run the tests (SUITES=tests/kgen.bats for some)
+	@.ci/install build run test
+	@$(MAKE) -s -j$(JOBS) all test-programs sanitized
+	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) tests/run $(or $(SUITES),tests/*.bats)
+
+conformance: all ## check against the reference material in REFERENCE=DIR
+	@test -d "$(REFERENCE)" || { echo 'usage: make conformance REFERENCE=DIR' >&2; exit 2; }
+	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) REFERENCE=$(abspath $(REFERENCE)) \
+		tests/run $(or $(SUITES),tests/conformance/*.bats)
+
+# ---- Lint
+
+ONLY ?= $(wildcard lib tools tests pipelines data/examples .ci)
+C_FILES = $(shell find $(ONLY) -name '*.[ch]' -not -path '*/fixtures/*')
+SHELL_FILES = $(shell grep -rlE '^#!.*(sh|bats)$$' --exclude-dir=fixtures $(ONLY))
+
+lint: ## check format, warnings as errors, clang-tidy and shellcheck (ONLY=DIR for a part)
+	@$(MAKE) -s -k -j$(JOBS) lint-files
+
+lint-files: $$(patsubst %,$(BUILD)/lint/%.ok,$$(C_FILES) $$(SHELL_FILES))
+
+$(BUILD)/lint/%.c.ok: %.c .clang-format .clang-tidy
+	@mkdir -p $(@D)
+	$(CLANG_FORMAT) --dry-run -Werror $<
+	$(CC) $(CPPFLAGS) $(WARNINGS) -Werror -O2 -MMD -MP -MT $@ -MF $@.d -c -o /dev/null $<
+	$(CLANG_TIDY) --quiet $< -- $(CPPFLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+$(BUILD)/lint/%.h.ok: %.h .clang-format
+	$(CLANG_FORMAT) --dry-run -Werror $<
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/lint/%.ok: %
+	shellcheck -x $<
+	@mkdir -p $(@D) && touch $@
+
+format: ## rewrite the C files as lint wants them
+	@$(CLANG_FORMAT) -i $(C_FILES)
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+-include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

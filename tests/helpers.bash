@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Loaded by every suite: puts the built tools on PATH and runs each test in an empty folder.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+export ROOT
+export BUILD=${BUILD:-$ROOT/build}
+export SANITIZED=$BUILD/sanitized
+export PATH=$BUILD/bin:$PATH
+export GPUPORT_DEVICE=${GPUPORT_TEST_DEVICE:-cpu}
+# PoCL's and our own kernel caches are shared by all suites, and kept out of the user's home.
+export XDG_CACHE_HOME=$BUILD/test-cache
+unset GPUPORT_LOG
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# column NAME: prints that column of the CSV table on standard input, without its header.
+column() {
+    "$BUILD/tests/column" "$1"
+}
+
+# run_examples PAGE: runs the ``` blocks under EXAMPLES in man/PAGE.scd as one shell script.
+run_examples() {
+    awk '/^# / { examples = $0 == "# EXAMPLES" }
+         examples && /^```/ { inside = !inside; next }
+         examples && inside' "$ROOT/man/$1.scd" | sed 's/\\\\/\\/g' >examples.sh
+    [ -s examples.sh ]
+    sh -eu examples.sh
+}
