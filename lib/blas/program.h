@@ -1,0 +1,56 @@
+/* A kernel file, built for one device and launched as its header comment says. */
+#ifndef GP_BLAS_PROGRAM_H
+#define GP_BLAS_PROGRAM_H
+
+#include "gen/gen.h"
+
+#include <CL/cl.h>
+
+struct gp_program;
+
+/* Device memory for packed operands and partial sums. Zeroed, it holds none. */
+struct gp_scratch {
+    cl_mem memory;
+    size_t bytes;
+};
+
+/* One call. Its scratch must serve no other call that may run at the same time. */
+struct gp_call {
+    const struct gp_problem *problem;
+    const struct gp_config *config; /* any with the program's gp_kernel_key */
+    cl_mem a, b, c, bias;
+    struct gp_scratch *scratch; /* grown as needed */
+    bool b_is_packed; /* B is unchanged since this program last ran on this scratch and problem */
+    /*
+     * For a kernel made with GP_DEBUG_OWNER: seven cl_longs. The first gives the index in C's
+     * buffer of an element; its writer stores its block x, y, z and thread x, y, z in the others.
+     */
+    cl_mem owner;
+};
+
+/* GP_INVALID for a bad header; GP_BUILD, with the start of the compiler's log. */
+enum gp_status gp_program_build(cl_context context, cl_device_id device, const char *source,
+                                struct gp_program **program, struct gp_error *err);
+
+/* GP_INVALID, with the reason, if the program was made for another variant of problem. */
+enum gp_status gp_program_accepts(const struct gp_program *program,
+                                  const struct gp_problem *problem, struct gp_error *err);
+
+size_t gp_program_scratch_bytes(const struct gp_program *program, const struct gp_problem *problem,
+                                const struct gp_config *config);
+
+/*
+ * Enqueues every kernel of the call, each after the one before, also on an out-of-order queue.
+ * `first` and `last` may be null; else they receive events of the first and the last command,
+ * which the caller releases. An empty problem enqueues a marker, if an event is asked for.
+ * Thread-safe. The caller has checked the sizes of the buffers.
+ */
+enum gp_status gp_program_enqueue(struct gp_program *program, cl_command_queue queue,
+                                  const struct gp_call *call, cl_uint wait_count,
+                                  const cl_event *wait_list, cl_event *first, cl_event *last,
+                                  struct gp_error *err);
+
+void gp_program_free(struct gp_program *program);
+void gp_scratch_free(struct gp_scratch *scratch);
+
+#endif

@@ -1,0 +1,40 @@
+/* A description of a device: all that the generator knows of it. See gpuport-device(5). */
+#ifndef GP_PROBLEM_DEVICE_H
+#define GP_PROBLEM_DEVICE_H
+
+#include "base/row.h"
+
+enum gp_feature {
+    GP_FEATURE_CPU = 1,
+    GP_FEATURE_F64 = 2,
+    GP_FEATURE_IMAGES = 4,       /* 2-D images, and cl_khr_image2d_from_buffer */
+    GP_FEATURE_PTX = 8,          /* inline PTX for sm_80 or later: mma.sync, ldmatrix, cp.async */
+    GP_FEATURE_LARGE_LOCAL = 16, /* static local arrays of up to `large_local_bytes` */
+    GP_FEATURE_WGMMA = 32,       /* the sm_90a target */
+    GP_FEATURE_TMA = 64,         /* tensor maps built on the device, and copies through them */
+};
+
+struct gp_device {
+    char name[128], vendor[64], driver[64];
+    char architecture[32]; /* sm_90, gfx90a, g710, cpu; "" if unknown */
+    unsigned features;     /* enum gp_feature flags */
+    int64_t compute_units, clock_mhz;
+    int64_t group_size;        /* the most work-items in a group */
+    int64_t vector_bytes;      /* of a native vector of floats */
+    int64_t local_bytes;       /* as the driver reports it */
+    int64_t large_local_bytes; /* as a probe found it */
+    int64_t global_bytes, buffer_bytes, cache_bytes;
+    int64_t image_width, image_height, image_pitch; /* in pixels; the last is an alignment */
+};
+
+/* Reads the one row of a table, as gp_device_write makes it. */
+enum gp_status gp_device_load(const char *path, struct gp_device *device, struct gp_error *err);
+void gp_device_write(const struct gp_device *device, struct gp_row *row);
+
+/* Removes the features that GPUPORT_DISABLE names, and those that depend on them. */
+enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err);
+
+/* NVIDIA's compute capability, such as 90; 0 for other devices. */
+int gp_device_sm(const struct gp_device *device);
+
+#endif

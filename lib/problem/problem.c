@@ -1,0 +1,198 @@
+#include "problem/problem.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+const char *const gp_op_names[] = {"gemm", NULL};
+const char *const gp_dtype_names[] = {"f32", "f64", "f16",     "bf16", "tf32",
+                                      "c32", "c64", "qasymm8", "i32",  NULL};
+
+int gp_dtype_bytes(enum gp_dtype dtype)
+{
+    static const int bytes[] = {
+        [GP_F32] = 4, [GP_F64] = 8,  [GP_F16] = 2,     [GP_BF16] = 2, [GP_TF32] = 4,
+        [GP_C32] = 8, [GP_C64] = 16, [GP_QASYMM8] = 1, [GP_I32] = 4};
+    return bytes[dtype];
+}
+
+bool gp_dtype_is_complex(enum gp_dtype dtype)
+{
+    return dtype == GP_C32 || dtype == GP_C64;
+}
+
+enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem)
+{
+    return problem->dtype == GP_QASYMM8 ? GP_I32 : problem->out_dtype;
+}
+
+/* Whether neighbours in a row of op(A), op(B) or C are neighbours in memory. */
+static bool has_adjacent_columns(const struct gp_problem *problem, enum gp_operand operand)
+{
+    enum gp_transpose trans[] = {problem->trans_a, problem->trans_b, GP_NO_TRANS};
+    return (problem->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS);
+}
+
+struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_operand operand)
+{
+    int64_t rows = operand == GP_B ? problem->k : problem->m;
+    int64_t columns = operand == GP_A ? problem->k : problem->n;
+    return has_adjacent_columns(problem, operand) ? (struct gp_extent){rows, columns}
+                                                  : (struct gp_extent){columns, rows};
+}
+
+int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand operand, int64_t item,
+                         int64_t row, int64_t column)
+{
+    const struct gp_layout *layout = &problem->layout[operand];
+    return layout->offset + item * layout->stride +
+           (has_adjacent_columns(problem, operand) ? row * layout->ld + column
+                                                   : column * layout->ld + row);
+}
+
+int64_t gp_problem_elements(const struct gp_problem *problem, enum gp_operand operand)
+{
+    const struct gp_layout *layout = &problem->layout[operand];
+    struct gp_extent extent = gp_problem_extent(problem, operand);
+    if (extent.lines == 0 || extent.length == 0 || problem->batch == 0)
+        return 0;
+    return layout->offset + (problem->batch - 1) * layout->stride +
+           (extent.lines - 1) * layout->ld + extent.length;
+}
+
+void gp_problem_pack(struct gp_problem *problem)
+{
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        struct gp_extent extent = gp_problem_extent(problem, operand);
+        int64_t ld = gp_max(extent.length, 1);
+        problem->layout[operand] = (struct gp_layout){0, ld, extent.lines * ld};
+    }
+}
+
+double gp_problem_flops(const struct gp_problem *problem)
+{
+    return (gp_dtype_is_complex(problem->dtype) ? 8.0 : 2.0) * (double)problem->m *
+           (double)problem->n * (double)problem->k * (double)problem->batch;
+}
+
+struct gp_problem gp_problem_row_major(const struct gp_problem *problem)
+{
+    struct gp_problem same = *problem;
+    if (problem->order == GP_COL_MAJOR) {
+        same.order = GP_ROW_MAJOR;
+        same.m = problem->n;
+        same.n = problem->m;
+        same.trans_a = problem->trans_b;
+        same.trans_b = problem->trans_a;
+        same.layout[GP_A] = problem->layout[GP_B];
+        same.layout[GP_B] = problem->layout[GP_A];
+        same.zero[GP_A] = problem->zero[GP_B];
+        same.zero[GP_B] = problem->zero[GP_A];
+    }
+    return same;
+}
+
+uint64_t gp_problem_hash(const struct gp_problem *problem)
+{
+    struct gp_row row = {0};
+    uint64_t hash = 0;
+    gp_problem_write(problem, &row);
+    for (size_t i = 0; i < row.count; i++) {
+        hash = XXH3_64bits_withSeed(row.cells[i].name, strlen(row.cells[i].name), hash);
+        hash = XXH3_64bits_withSeed(row.cells[i].text, strlen(row.cells[i].text), hash);
+    }
+    gp_row_free(&row);
+    return hash;
+}
+
+static enum gp_status check_range(const char *name, char letter, int64_t value, int64_t most,
+                                  struct gp_error *err)
+{
+    if (value < 0 || value > most)
+        return gp_fail(err, "%s%.1s %" PRId64 " is not between 0 and %" PRId64, name, &letter,
+                       value, most);
+    return GP_OK;
+}
+
+static enum gp_status check_layout(const struct gp_problem *problem, enum gp_operand operand,
+                                   struct gp_error *err)
+{
+    const struct gp_layout *layout = &problem->layout[operand];
+    struct gp_extent extent = gp_problem_extent(problem, operand);
+    char letter = "abc"[operand];
+    GP_TRY(check_range("ld", letter, layout->ld, GP_MOST_SIZE, err));
+    if (layout->ld < gp_max(extent.length, 1))
+        return gp_fail(err, "ld%c %" PRId64 " is less than %" PRId64 ", the length of a %s of %c",
+                       letter, layout->ld, gp_max(extent.length, 1),
+                       problem->order == GP_ROW_MAJOR ? "row" : "column", "ABC"[operand]);
+    if ((double)extent.lines * (double)layout->ld +
+            (double)layout->stride * (double)(problem->batch - 1) >
+        (double)GP_MOST_ELEMENTS)
+        return gp_fail(err, "%c has more than the limit of 2^48 elements", "ABC"[operand]);
+    GP_TRY(check_range("offset_", letter, layout->offset, GP_MOST_ELEMENTS, err));
+    GP_TRY(check_range("stride_", letter, layout->stride, GP_MOST_ELEMENTS, err));
+    return check_range("zero_", letter, problem->zero[operand], 255, err);
+}
+
+/* The results of a batch may follow one another, or lie side by side within the lines of C. */
+static bool results_overlap(const struct gp_problem *problem)
+{
+    const struct gp_layout *layout = &problem->layout[GP_C];
+    struct gp_extent extent = gp_problem_extent(problem, GP_C);
+    if (problem->batch <= 1 || extent.lines == 0 || extent.length == 0)
+        return false;
+    bool follow = layout->stride >= (extent.lines - 1) * layout->ld + extent.length;
+    bool side_by_side = layout->stride >= extent.length &&
+                        (problem->batch - 1) * layout->stride + extent.length <= layout->ld;
+    return !follow && !side_by_side;
+}
+
+static bool is_output_of(enum gp_dtype out, enum gp_dtype in)
+{
+    if (in == GP_F16 || in == GP_BF16 || in == GP_TF32)
+        return out == in || out == GP_F32;
+    return out == in || (in == GP_QASYMM8 && out == GP_I32);
+}
+
+static enum gp_status check_types(const struct gp_problem *p, struct gp_error *err)
+{
+    if ((unsigned)p->dtype >= GP_I32 || (unsigned)p->out_dtype > GP_I32)
+        return gp_fail(err, "dtype is not a type of input; i32 is for out_dtype only");
+    const char *dtype = gp_dtype_names[p->dtype];
+    if (!is_output_of(p->out_dtype, p->dtype))
+        return gp_fail(err, "dtype %s cannot give out_dtype %s", dtype,
+                       gp_dtype_names[p->out_dtype]);
+    if (!gp_dtype_is_complex(p->dtype) && (p->alpha[1] != 0 || p->beta[1] != 0))
+        return gp_fail(err, "alpha and beta must be real for dtype %s", dtype);
+    unsigned allowed = gp_dtype_is_complex(p->dtype) ? GP_BIAS
+                       : p->dtype == GP_QASYMM8      ? GP_BIAS | GP_RELU
+                                                     : GP_BIAS | GP_RELU | GP_GELU;
+    if (p->epilogue & ~allowed)
+        return gp_fail(err, "this epilogue is not defined for dtype %s", dtype);
+    if (p->dtype != GP_QASYMM8 && (p->zero[GP_A] || p->zero[GP_B] || p->zero[GP_C]))
+        return gp_fail(err, "zero points are for dtype qasymm8, not %s", dtype);
+    if (p->dtype == GP_QASYMM8 && p->beta[0] != 0)
+        return gp_fail(err, "dtype qasymm8 needs beta 0");
+    if (p->out_dtype == GP_I32 && (p->alpha[0] != 1 || p->zero[GP_C] != 0))
+        return gp_fail(err, "out_dtype i32 is the plain sum, and needs alpha 1 and zero_c 0");
+    return GP_OK;
+}
+
+enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_error *err)
+{
+    if ((unsigned)problem->order > GP_COL_MAJOR || (unsigned)problem->trans_a > GP_CONJ_TRANS ||
+        (unsigned)problem->trans_b > GP_CONJ_TRANS)
+        return gp_fail(err, "order, trans_a or trans_b is not a value of its enum");
+    GP_TRY(check_range("m", 0, problem->m, GP_MOST_SIZE, err));
+    GP_TRY(check_range("n", 0, problem->n, GP_MOST_SIZE, err));
+    GP_TRY(check_range("k", 0, problem->k, GP_MOST_SIZE, err));
+    GP_TRY(check_range("batch", 0, problem->batch, GP_MOST_SIZE, err));
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
+        GP_TRY(check_layout(problem, operand, err));
+    if (results_overlap(problem))
+        return gp_fail(err, "stride_c %" PRId64 " makes the results of the batch overlap",
+                       problem->layout[GP_C].stride);
+    return check_types(problem, err);
+}

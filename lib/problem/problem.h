@@ -1,0 +1,94 @@
+/* A problem: one BLAS call, as a row of a table describes it. See gpuport-tables(5). */
+#ifndef GP_PROBLEM_H
+#define GP_PROBLEM_H
+
+#include "base/row.h"
+
+#define GP_MOST_SIZE INT32_MAX              /* m, n, k, batch and leading dimensions */
+#define GP_MOST_ELEMENTS (INT64_C(1) << 48) /* offsets, strides and whole buffers */
+
+enum gp_op { GP_GEMM };
+
+enum gp_operand { GP_A, GP_B, GP_C };
+
+/* Where an operand lies in its buffer, in elements. */
+struct gp_layout {
+    int64_t offset, ld, stride;
+};
+
+/*
+ * C = epilogue(alpha * op(A) * op(B) + beta * C), `batch` times.
+ *
+ * GP_QASYMM8 sums (a - zero[GP_A]) * (b - zero[GP_B]) and an i32 bias in 32 bits, and has beta 0.
+ * GP_I32 output is that sum, with alpha 1. GP_QASYMM8 output is
+ * clamp(rint(alpha * (float)sum) + zero[GP_C], 0, 255) in f32 arithmetic. ReLU acts on the sum.
+ * In the other types the bias has out_dtype, and GELU is the exact form, with erf.
+ */
+struct gp_problem {
+    enum gp_op op;
+    enum gp_dtype dtype, out_dtype;
+    unsigned epilogue; /* enum gp_epilogue flags */
+    enum gp_order order;
+    enum gp_transpose trans_a, trans_b;
+    int64_t m, n, k, batch;
+    struct gp_layout layout[3]; /* by enum gp_operand */
+    double alpha[2], beta[2];   /* real and imaginary parts */
+    int zero[3];
+    double count; /* how often the application makes this call */
+};
+
+/* Null-terminated, and indexed by their enums. */
+extern const char *const gp_op_names[], *const gp_dtype_names[];
+
+/* The columns of problems, jobs and results, for gp_table_open. */
+extern const char *const gp_columns[];
+
+int gp_dtype_bytes(enum gp_dtype dtype);
+bool gp_dtype_is_complex(enum gp_dtype dtype);
+
+/*
+ * Reads and checks a row, with defaults for absent and empty cells; errors carry its file and
+ * line. Numbers such as 1024.0 and 0,5 are rewritten in the row, so that they pass on clean.
+ */
+enum gp_status gp_problem_read(struct gp_row *row, struct gp_problem *problem,
+                               struct gp_error *err);
+
+/*
+ * Sets m, n, k and every other column that differs from its default, in one spelling, so two
+ * problems are the same call if their rows are equal. `count` is left out.
+ */
+void gp_problem_write(const struct gp_problem *problem, struct gp_row *row);
+
+/* Equal for the same call, whatever its `count`. */
+uint64_t gp_problem_hash(const struct gp_problem *problem);
+
+/* Gives each operand its smallest leading dimension and stride, and no offset. */
+void gp_problem_pack(struct gp_problem *problem);
+
+/* Refuses sizes, leading dimensions and combinations of types that make no sense. */
+enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_error *err);
+
+/* An operand as it is stored: `lines` runs of `length` adjacent elements, `ld` apart. */
+struct gp_extent {
+    int64_t lines, length;
+};
+struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_operand operand);
+
+/* Exactly how many elements the operand's buffer needs, offset included; 0 if it is empty. */
+int64_t gp_problem_elements(const struct gp_problem *problem, enum gp_operand operand);
+
+/* The index in its buffer of element (row, column) of op(A), op(B) or C in batch `item`. */
+int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand operand, int64_t item,
+                         int64_t row, int64_t column);
+
+enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem);
+
+double gp_problem_flops(const struct gp_problem *problem);
+
+/*
+ * The same memory traffic as a row-major problem: a column-major one has A and B, and m and n,
+ * exchanged. Configs mean the same for both, so search and trees may treat them as one.
+ */
+struct gp_problem gp_problem_row_major(const struct gp_problem *problem);
+
+#endif
