@@ -2,6 +2,8 @@
 #ifndef GPUPORT_H
 #define GPUPORT_H
 
+#include <CL/cl.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -36,6 +38,68 @@ enum gp_epilogue { GP_BIAS = 1, GP_RELU = 2, GP_GELU = 4 };
 
 /* The release of the library that is loaded, such as "0.1.0". */
 const char *gp_version(void);
+
+/* For `ld` and `stride`: the smallest value that the sizes allow. */
+#define GP_DENSE (-1)
+
+/* An operand in its buffer. All three distances are in elements. */
+struct gp_matrix {
+    cl_mem buffer;
+    int64_t offset;
+    int64_t ld;     /* from one row to the next, or one column in GP_COL_MAJOR */
+    int64_t stride; /* from one batch item to the next */
+    int64_t zero;   /* the zero point of GP_QASYMM8 data */
+};
+
+/*
+ * C = epilogue(alpha * op(A) * op(B) + beta * C), `batch` times; op(A) is m by k, op(B) k by n.
+ * Start from gp_gemm_args_make. Later releases add fields at the end, and `size` tells the library
+ * which of them the caller knows.
+ */
+struct gp_gemm_args {
+    size_t size;
+    enum gp_dtype dtype, out_dtype;
+    enum gp_order order;
+    enum gp_transpose trans_a, trans_b;
+    unsigned epilogue; /* enum gp_epilogue flags */
+    int64_t m, n, k, batch;
+    double alpha[2], beta[2]; /* real and imaginary parts */
+    struct gp_matrix a, b, c;
+    cl_mem bias; /* n values, for GP_BIAS */
+    /*
+     * Not 0: a number of the caller's that stands for the contents of B. Calls with the same
+     * buffer and tag promise the same contents, so B is packed only once.
+     */
+    uint64_t b_tag;
+    const char *config; /* null or "" for the library's own choice; see gpuport-config(5) */
+};
+
+/* C = A * B, on dense row-major matrices of one type. */
+static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t m, int64_t n,
+                                                    int64_t k, cl_mem a, cl_mem b, cl_mem c)
+{
+    /* In order and without names, which is the one form that both C and C++ take. */
+    /* clang-format off */
+    struct gp_gemm_args args = {
+        sizeof args, dtype, dtype, GP_ROW_MAJOR, GP_NO_TRANS, GP_NO_TRANS, 0,
+        m, n, k, 1, {1, 0}, {0, 0},
+        {a, 0, GP_DENSE, GP_DENSE, 0},
+        {b, 0, GP_DENSE, GP_DENSE, 0},
+        {c, 0, GP_DENSE, GP_DENSE, 0},
+        NULL, 0, NULL,
+    };
+    /* clang-format on */
+    return args;
+}
+
+/*
+ * Enqueues the product and returns without waiting for it. The events are as in
+ * clEnqueueNDRangeKernel: `event`, unless null, receives one that completes with the whole call.
+ * The first call that needs a kernel builds it. Like every function here, it is thread-safe and
+ * takes a null `err`.
+ */
+enum gp_status gp_gemm(cl_command_queue queue, const struct gp_gemm_args *args, cl_uint wait_count,
+                       const cl_event *wait_list, cl_event *event, struct gp_error *err);
 
 #ifdef __cplusplus
 }

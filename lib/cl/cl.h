@@ -15,6 +15,9 @@ enum gp_status gp_cl_list(cl_device_id **devices, size_t *count, struct gp_error
  */
 enum gp_status gp_cl_choose(const char *choice, cl_device_id *device, struct gp_error *err);
 
+/* A device's answer to a query for text, without outer blanks and cut to fit; "" if it has none. */
+void gp_cl_text(cl_device_id device, cl_device_info query, char *text, size_t size);
+
 /* Describes a device, with the features that its probes find and GPUPORT_DISABLE leaves. */
 enum gp_status gp_cl_describe(cl_device_id device, struct gp_device *description,
                               struct gp_error *err);

@@ -1,0 +1,63 @@
+#include "cl/cl.h"
+
+#define NAMED(code) code, #code
+
+static const struct {
+    cl_int code;
+    const char *name;
+} codes[] = {
+    {NAMED(CL_DEVICE_NOT_FOUND)},
+    {NAMED(CL_DEVICE_NOT_AVAILABLE)},
+    {NAMED(CL_COMPILER_NOT_AVAILABLE)},
+    {NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE)},
+    {NAMED(CL_OUT_OF_RESOURCES)},
+    {NAMED(CL_OUT_OF_HOST_MEMORY)},
+    {NAMED(CL_PROFILING_INFO_NOT_AVAILABLE)},
+    {NAMED(CL_MEM_COPY_OVERLAP)},
+    {NAMED(CL_IMAGE_FORMAT_NOT_SUPPORTED)},
+    {NAMED(CL_BUILD_PROGRAM_FAILURE)},
+    {NAMED(CL_MAP_FAILURE)},
+    {NAMED(CL_MISALIGNED_SUB_BUFFER_OFFSET)},
+    {NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)},
+    {NAMED(CL_INVALID_VALUE)},
+    {NAMED(CL_INVALID_PLATFORM)},
+    {NAMED(CL_INVALID_DEVICE)},
+    {NAMED(CL_INVALID_CONTEXT)},
+    {NAMED(CL_INVALID_QUEUE_PROPERTIES)},
+    {NAMED(CL_INVALID_COMMAND_QUEUE)},
+    {NAMED(CL_INVALID_HOST_PTR)},
+    {NAMED(CL_INVALID_MEM_OBJECT)},
+    {NAMED(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)},
+    {NAMED(CL_INVALID_IMAGE_SIZE)},
+    {NAMED(CL_INVALID_BINARY)},
+    {NAMED(CL_INVALID_BUILD_OPTIONS)},
+    {NAMED(CL_INVALID_PROGRAM)},
+    {NAMED(CL_INVALID_PROGRAM_EXECUTABLE)},
+    {NAMED(CL_INVALID_KERNEL_NAME)},
+    {NAMED(CL_INVALID_KERNEL)},
+    {NAMED(CL_INVALID_ARG_INDEX)},
+    {NAMED(CL_INVALID_ARG_VALUE)},
+    {NAMED(CL_INVALID_ARG_SIZE)},
+    {NAMED(CL_INVALID_KERNEL_ARGS)},
+    {NAMED(CL_INVALID_WORK_DIMENSION)},
+    {NAMED(CL_INVALID_WORK_GROUP_SIZE)},
+    {NAMED(CL_INVALID_WORK_ITEM_SIZE)},
+    {NAMED(CL_INVALID_EVENT_WAIT_LIST)},
+    {NAMED(CL_INVALID_EVENT)},
+    {NAMED(CL_INVALID_OPERATION)},
+    {NAMED(CL_INVALID_BUFFER_SIZE)},
+    {NAMED(CL_INVALID_GLOBAL_WORK_SIZE)},
+    {NAMED(CL_INVALID_IMAGE_DESCRIPTOR)},
+};
+
+enum gp_status gp_cl_fail(struct gp_error *err, enum gp_status status, const char *call,
+                          cl_int code)
+{
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+        code == CL_DEVICE_NOT_AVAILABLE || code == CL_COMPILER_NOT_AVAILABLE)
+        status = GP_HOST;
+    for (size_t i = 0; i < GP_COUNT(codes); i++)
+        if (codes[i].code == code)
+            return gp_fail_as(err, status, "%s: %s", call, codes[i].name);
+    return gp_fail_as(err, status, "%s: OpenCL error %d", call, (int)code);
+}
