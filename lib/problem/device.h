@@ -7,11 +7,12 @@
 enum gp_feature {
     GP_FEATURE_CPU = 1,
     GP_FEATURE_F64 = 2,
-    GP_FEATURE_IMAGES = 4,       /* 2-D images, and cl_khr_image2d_from_buffer */
+    GP_FEATURE_IMAGES = 4,       /* 2-D images */
     GP_FEATURE_PTX = 8,          /* inline PTX for sm_80 or later: mma.sync, ldmatrix, cp.async */
     GP_FEATURE_LARGE_LOCAL = 16, /* static local arrays of up to `large_local_bytes` */
     GP_FEATURE_WGMMA = 32,       /* the sm_90a target */
     GP_FEATURE_TMA = 64,         /* tensor maps built on the device, and copies through them */
+    GP_FEATURE_CLUSTER = 128,    /* pairs of work-groups that share those copies */
 };
 
 struct gp_device {
