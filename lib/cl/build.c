@@ -30,7 +30,7 @@ static enum gp_status compile(cl_context context, cl_device_id device, const cha
         return gp_cl_fail(err, GP_BUILD, "clCreateProgramWithSource", code);
     code = clBuildProgram(*program, 1, &device, options, NULL, NULL);
     if (code == CL_SUCCESS)
-        return GP_OK;
+        return gp_nvidia_retarget(context, device, source, options, program, err);
 
     enum gp_status status = code == CL_BUILD_PROGRAM_FAILURE
                                 ? fail_with_log(*program, device, err)

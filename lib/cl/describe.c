@@ -117,6 +117,7 @@ static void probe_once(cl_device_id device, struct gp_device *description)
     int lock = gp_cache_lock();
     if (!recall_probes(key, description)) {
         unsigned before = description->features;
+        gp_nvidia_probe(device, description);
         struct findings found = {description->features, description->large_local_bytes};
         /* Finding nothing may only mean that the GPU was full or busy: ask again next time. */
         if (description->features != before)
