@@ -101,6 +101,38 @@ static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t
 enum gp_status gp_gemm(cl_command_queue queue, const struct gp_gemm_args *args, cl_uint wait_count,
                        const cl_event *wait_list, cl_event *event, struct gp_error *err);
 
+/* Builds the kernels of that call ahead of time, and enqueues nothing. Buffers may be null. */
+enum gp_status gp_gemm_prepare(cl_command_queue queue, const struct gp_gemm_args *args,
+                               struct gp_error *err);
+
+/* Where a config came from, in the order in which the library looks. */
+enum gp_origin { GP_FROM_CALLER, GP_FROM_USER_TREES, GP_FROM_SHIPPED_TREES, GP_FROM_RULES };
+
+struct gp_explanation {
+    enum gp_origin origin;
+    size_t scratch_bytes; /* of device memory that the call needs beside its buffers */
+    char config[512];
+    char reason[1024]; /* for people */
+};
+
+/* What that call would run, and why. It builds the kernels too. Buffers may be null. */
+enum gp_status gp_gemm_explain(cl_command_queue queue, const struct gp_gemm_args *args,
+                               struct gp_explanation *explanation, struct gp_error *err);
+
+/*
+ * Replace the user's trees, for all later calls of this process, by those of a file, of the *.mlgo
+ * files in a folder, or of `size` bytes of memory. On failure the trees from before stay in use.
+ * A null `path` means those that GPUPORT_HEURISTICS names, if any.
+ */
+enum gp_status gp_heuristics_load(const char *path, struct gp_error *err);
+enum gp_status gp_heuristics_load_memory(const void *data, size_t size, struct gp_error *err);
+
+/*
+ * Drops the kernels, scratch memory and references that the library holds for a context, or for
+ * all if it is null. Work already enqueued goes on. No call on that context may be in progress.
+ */
+void gp_release(cl_context context);
+
 #ifdef __cplusplus
 }
 #endif

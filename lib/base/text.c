@@ -54,6 +54,20 @@ double gp_text_strtod(const char *text, char **end)
     return strtod_l(text, end, c_locale);
 }
 
+float gp_text_strtof(const char *text, char **end)
+{
+    return strtof_l(text, end, c_locale);
+}
+
+void gp_text_append(char *buffer, size_t size, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    va_list args;
+    va_start(args, format);
+    gp_text_vprint(buffer + used, size - used, format, args);
+    va_end(args);
+}
+
 bool gp_text_same(const char *a, const char *b)
 {
     return strcasecmp_l(a, b, c_locale) == 0;

@@ -16,8 +16,12 @@ void gp_text_vprint(char *buffer, size_t size, const char *format, va_list args)
 char *gp_text_format(const char *format, ...) GP_PRINTF(1, 2);
 char *gp_text_vformat(const char *format, va_list args) GP_PRINTF(1, 0);
 
-/* strtod in the C locale. */
+/* strtod and strtof in the C locale. */
 double gp_text_strtod(const char *text, char **end);
+float gp_text_strtof(const char *text, char **end);
+
+/* Adds to the end of the text in `buffer`, as far as it fits. */
+void gp_text_append(char *buffer, size_t size, const char *format, ...) GP_PRINTF(3, 4);
 
 /* Equality and search in a null-terminated list (-1 if absent), ignoring ASCII letter case. */
 bool gp_text_same(const char *a, const char *b);

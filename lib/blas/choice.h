@@ -11,4 +11,20 @@
 enum gp_status gp_choose_config(const struct gp_problem *problem, const struct gp_device *device,
                                 struct gp_config *config, struct gp_error *err);
 
+struct gp_choice {
+    struct gp_config config;
+    enum gp_origin origin;
+    char reason[1024];
+};
+
+struct gp_heuristics;
+
+/* The same, with its reason, and with `users` in place of the user's trees unless it is null. */
+enum gp_status gp_choose(const struct gp_heuristics *users, const struct gp_problem *problem,
+                         const struct gp_device *device, struct gp_choice *choice,
+                         struct gp_error *err);
+
+/* Changes whenever the user's trees are replaced. */
+unsigned gp_choice_epoch(void);
+
 #endif

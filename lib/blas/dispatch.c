@@ -1,0 +1,268 @@
+#include "blas/dispatch.h"
+
+#include "base/text.h"
+#include "blas/choice.h"
+#include "blas/lane.h"
+
+#include <stdlib.h>
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MOST_PLANS = 8192 };
+
+/*
+ * Calls that differ only in their scalars, or in offsets of the same alignment, share a plan.
+ * Far into a buffer the offset itself counts, since it may decide the width of the indexes.
+ */
+static void make_key(const struct gp_request *request, struct gp_plan_key *key)
+{
+    enum { ALIGNMENT = 128, FAR = 1 << 24 };
+    struct gp_problem *problem = memcpy(&key->problem, &request->problem, sizeof *problem);
+    for (int i = 0; i < 2; i++) {
+        problem->alpha[i] = problem->alpha[i] == 0 ? 0 : problem->alpha[i] == 1 ? 1 : 2;
+        problem->beta[i] = problem->beta[i] == 0 ? 0 : problem->beta[i] == 1 ? 1 : 2;
+    }
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        int64_t offset = problem->layout[operand].offset, bits = offset | ALIGNMENT;
+        if (offset > 0 && offset < FAR)
+            problem->layout[operand].offset = -(bits & -bits);
+    }
+    const char *config = request->config;
+    key->config_hash = config && *config ? XXH3_64bits(config, strlen(config)) : 0;
+}
+
+static enum gp_status choose(const struct gp_lane *lane, const struct gp_request *request,
+                             struct gp_choice *choice, struct gp_error *err)
+{
+    if (!request->config || !*request->config)
+        return gp_choose(NULL, &request->problem, lane->device, choice, err);
+    choice->origin = GP_FROM_CALLER;
+    gp_text_print(choice->reason, sizeof choice->reason, "the caller's config");
+    GP_TRY(gp_config_parse(request->config, &choice->config, err));
+    return gp_config_fit(&choice->config, &request->problem, lane->device, err);
+}
+
+static enum gp_status make_plan(struct gp_lane *lane, const struct gp_request *request,
+                                struct gp_plan *plan, struct gp_error *err)
+{
+    struct gp_choice choice;
+    GP_TRY(choose(lane, request, &choice, err));
+    if (lane->is_traced) {
+        char text[GP_CONFIG_TEXT];
+        gp_config_format(&choice.config, text);
+        gp_log(GP_LOG_TRACE, "choice: %s, from %s", text, choice.reason);
+    }
+    plan->config = choice.config;
+    GP_TRY(gp_lane_program(lane, &request->problem, &plan->config, &plan->program, err));
+    plan->scratch_bytes = gp_program_scratch_bytes(plan->program, &request->problem, &plan->config);
+    return GP_OK;
+}
+
+static enum gp_status find_plan(struct gp_lane *lane, const struct gp_request *request,
+                                const struct gp_plan **found, struct gp_error *err)
+{
+    unsigned epoch = gp_choice_epoch();
+    if (lane->epoch != epoch || HASH_COUNT(lane->plans) > MOST_PLANS)
+        gp_lane_forget_plans(lane);
+    lane->epoch = epoch;
+
+    struct gp_plan_key key;
+    struct gp_plan *plan;
+    make_key(request, &key);
+    unsigned hash = (unsigned)XXH3_64bits(&key, sizeof key);
+    HASH_FIND_BYHASHVALUE(hh, lane->plans, &key, sizeof key, hash, plan);
+    *found = plan;
+    if (plan)
+        return GP_OK;
+
+    plan = malloc(sizeof *plan);
+    enum gp_status status = plan ? make_plan(lane, request, plan, err) : gp_fail_memory(err);
+    if (status == GP_OK) {
+        memcpy(&plan->key, &key, sizeof key);
+        HASH_ADD_BYHASHVALUE(hh, lane->plans, key, sizeof key, hash, plan);
+        status = plan->hh.tbl ? GP_OK : gp_fail_memory(err);
+    }
+    if (status == GP_OK)
+        *found = plan;
+    else
+        free(plan);
+    return status;
+}
+
+static enum gp_status check_buffer(const char *name, cl_mem buffer, int64_t elements,
+                                   enum gp_dtype dtype, struct gp_error *err)
+{
+    size_t bytes;
+    if (elements == 0)
+        return GP_OK;
+    if (!buffer || clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL))
+        return gp_fail(err, "%s is not an OpenCL buffer", name);
+    if (bytes < (uint64_t)elements * (uint64_t)gp_dtype_bytes(dtype))
+        return gp_fail(err, "the buffer of %s holds %zu elements, and the call needs %" PRId64,
+                       name, bytes / (size_t)gp_dtype_bytes(dtype), elements);
+    return GP_OK;
+}
+
+static enum gp_status check_buffers(const struct gp_request *request, struct gp_error *err)
+{
+    static const char *const names[] = {"A", "B", "C"};
+    const struct gp_problem *problem = &request->problem;
+    for (enum gp_operand i = GP_A; i <= GP_C; i++)
+        GP_TRY(check_buffer(names[i], request->buffers[i], gp_problem_elements(problem, i),
+                            i == GP_C ? problem->out_dtype : problem->dtype, err));
+    if (!(problem->epilogue & GP_BIAS))
+        return GP_OK;
+    return check_buffer("the bias", request->bias, problem->n, gp_problem_bias_dtype(problem), err);
+}
+
+/* Frees the packed copies that have gone unused the longest, until `bytes` more are within bounds.
+ */
+static struct gp_workspace *make_room(struct gp_lane *lane, size_t bytes)
+{
+    for (;;) {
+        struct gp_workspace *vacant = NULL, *oldest = NULL;
+        size_t held = bytes;
+        for (int i = 1; i < GP_LANE_WORKSPACES; i++) {
+            struct gp_workspace *workspace = &lane->workspaces[i];
+            held += workspace->scratch.bytes;
+            if (!workspace->last_call)
+                vacant = workspace;
+            else if (!oldest || workspace->last_call < oldest->last_call)
+                oldest = workspace;
+        }
+        if (!oldest || (vacant && held <= (size_t)lane->device->global_bytes / 4))
+            return vacant;
+        gp_workspace_free(oldest);
+    }
+}
+
+static struct gp_workspace *find_workspace(struct gp_lane *lane, const struct gp_request *request,
+                                           const struct gp_plan *plan)
+{
+    if (!request->b_tag || !plan->scratch_bytes)
+        return &lane->workspaces[0];
+    for (int i = 1; i < GP_LANE_WORKSPACES; i++) {
+        struct gp_workspace *workspace = &lane->workspaces[i];
+        if (workspace->plan == plan && workspace->b == request->buffers[GP_B] &&
+            workspace->b_offset == request->problem.layout[GP_B].offset)
+            return workspace;
+    }
+    return make_room(lane, plan->scratch_bytes);
+}
+
+/* On an out-of-order queue, calls that share a scratch must still follow one another. */
+static enum gp_status enqueue_in_turn(struct gp_lane *lane, const struct gp_plan *plan,
+                                      const struct gp_call *call, cl_event *last_use,
+                                      cl_uint wait_count, const cl_event *wait_list,
+                                      cl_event *event, struct gp_error *err)
+{
+    cl_event done, *waits = calloc((size_t)wait_count + 1, sizeof *waits);
+    if (!waits)
+        return gp_fail_memory(err);
+    for (cl_uint i = 0; i < wait_count; i++)
+        waits[i] = wait_list[i];
+    if (*last_use)
+        waits[wait_count++] = *last_use;
+    enum gp_status status = gp_program_enqueue(plan->program, lane->queue, call, wait_count,
+                                               wait_count ? waits : NULL, NULL, &done, err);
+    free(waits);
+    GP_TRY(status);
+    if (*last_use)
+        clReleaseEvent(*last_use);
+    *last_use = done;
+    if (event)
+        clRetainEvent(*event = done);
+    return GP_OK;
+}
+
+/* One line for each call, which kshapes reads. */
+static void trace(const struct gp_problem *problem)
+{
+    char line[1024] = "gpuport call:";
+    struct gp_row row = {0};
+    gp_problem_write(problem, &row);
+    for (size_t i = 0; i < row.count; i++)
+        gp_text_append(line, sizeof line, " %s=%s", row.cells[i].name, row.cells[i].text);
+    gp_row_free(&row);
+    gp_log(GP_LOG_TRACE, "%s", line);
+}
+
+static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *request,
+                              cl_uint wait_count, const cl_event *wait_list, cl_event *event,
+                              struct gp_error *err)
+{
+    const struct gp_plan *plan;
+    if (lane->is_traced)
+        trace(&request->problem);
+    GP_TRY(find_plan(lane, request, &plan, err));
+    struct gp_workspace *workspace = find_workspace(lane, request, plan);
+    struct gp_call call = {
+        .problem = &request->problem,
+        .config = &plan->config,
+        .a = request->buffers[GP_A],
+        .b = request->buffers[GP_B],
+        .c = request->buffers[GP_C],
+        .bias = request->bias,
+        .scratch = &workspace->scratch,
+        .b_is_packed = workspace->plan && workspace->b_tag == request->b_tag,
+    };
+    workspace->plan = NULL;
+    workspace->last_call = ++lane->calls;
+    if (lane->is_out_of_order && plan->scratch_bytes)
+        GP_TRY(enqueue_in_turn(lane, plan, &call, &workspace->last_use, wait_count, wait_list,
+                               event, err));
+    else
+        GP_TRY(gp_program_enqueue(plan->program, lane->queue, &call, wait_count, wait_list, NULL,
+                                  event, err));
+    if (workspace != lane->workspaces) {
+        workspace->plan = plan;
+        workspace->b = call.b;
+        workspace->b_tag = request->b_tag;
+        workspace->b_offset = request->problem.layout[GP_B].offset;
+    }
+    return GP_OK;
+}
+
+enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *request,
+                           cl_uint wait_count, const cl_event *wait_list, cl_event *event,
+                           struct gp_error *err)
+{
+    struct gp_lane *lane;
+    if (!wait_count != !wait_list)
+        return gp_fail(err, "wait_count is %u, and wait_list is %snull", wait_count,
+                       wait_list ? "not " : "");
+    GP_TRY(gp_problem_check(&request->problem, err));
+    GP_TRY(check_buffers(request, err));
+    GP_TRY(gp_lane_enter(queue, &lane, err));
+    enum gp_status status = enqueue(lane, request, wait_count, wait_list, event, err);
+    gp_lane_leave(lane);
+    return status;
+}
+
+static enum gp_status prepare(struct gp_lane *lane, const struct gp_request *request,
+                              struct gp_explanation *explanation, struct gp_error *err)
+{
+    const struct gp_plan *plan;
+    struct gp_choice choice;
+    GP_TRY(find_plan(lane, request, &plan, err));
+    if (!explanation)
+        return GP_OK;
+    GP_TRY(choose(lane, request, &choice, err));
+    explanation->origin = choice.origin;
+    explanation->scratch_bytes = plan->scratch_bytes;
+    gp_config_format(&plan->config, explanation->config);
+    gp_text_print(explanation->reason, sizeof explanation->reason, "%s", choice.reason);
+    return GP_OK;
+}
+
+enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_request *request,
+                                   struct gp_explanation *explanation, struct gp_error *err)
+{
+    struct gp_lane *lane;
+    GP_TRY(gp_problem_check(&request->problem, err));
+    GP_TRY(gp_lane_enter(queue, &lane, err));
+    enum gp_status status = prepare(lane, request, explanation, err);
+    gp_lane_leave(lane);
+    return status;
+}

@@ -1,0 +1,76 @@
+/* gp_gemm: from its arguments to a request. */
+#include "base/number.h"
+#include "blas/dispatch.h"
+
+#include <string.h>
+
+static enum gp_status read_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
+                                  struct gp_request *request, struct gp_error *err)
+{
+    struct gp_extent extent = gp_problem_extent(&request->problem, operand);
+    struct gp_layout *layout = &request->problem.layout[operand];
+    if (matrix->zero < 0 || matrix->zero > 255)
+        return gp_fail(err, "the zero point of %c is not between 0 and 255", "ABC"[operand]);
+    request->buffers[operand] = matrix->buffer;
+    request->problem.zero[operand] = (int)matrix->zero;
+    layout->offset = matrix->offset;
+    layout->ld = matrix->ld == GP_DENSE ? gp_max(extent.length, 1) : matrix->ld;
+    layout->stride = matrix->stride;
+    /* Sizes that overflow here are refused later, by name. */
+    if (matrix->stride == GP_DENSE || request->problem.batch == 1)
+        (void)__builtin_mul_overflow(extent.lines, layout->ld, &layout->stride);
+    return GP_OK;
+}
+
+static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_request *request,
+                                     struct gp_error *err)
+{
+    if (!args || args->size < sizeof *args)
+        return gp_fail(err, "the arguments must start from gp_gemm_args_make");
+    if (args->size > sizeof *args)
+        return gp_fail(err, "the program was built for a later libgpuport than %s", gp_version());
+    struct gp_problem *problem = memset(request, 0, sizeof *request);
+    bool is_complex = gp_dtype_is_complex(args->dtype);
+    problem->op = GP_GEMM;
+    problem->dtype = args->dtype;
+    problem->out_dtype = args->out_dtype;
+    problem->epilogue = args->epilogue;
+    problem->order = args->order;
+    problem->trans_a = args->trans_a == GP_CONJ_TRANS && !is_complex ? GP_TRANS : args->trans_a;
+    problem->trans_b = args->trans_b == GP_CONJ_TRANS && !is_complex ? GP_TRANS : args->trans_b;
+    problem->m = args->m;
+    problem->n = args->n;
+    problem->k = args->k;
+    problem->batch = args->batch;
+    problem->count = 1;
+    memcpy(problem->alpha, args->alpha, sizeof args->alpha);
+    memcpy(problem->beta, args->beta, sizeof args->beta);
+    request->bias = args->bias;
+    request->b_tag = args->b_tag;
+    request->config = args->config;
+    GP_TRY(read_matrix(&args->a, GP_A, request, err));
+    GP_TRY(read_matrix(&args->b, GP_B, request, err));
+    return read_matrix(&args->c, GP_C, request, err);
+}
+
+enum gp_status gp_gemm(cl_command_queue queue, const struct gp_gemm_args *args, cl_uint wait_count,
+                       const cl_event *wait_list, cl_event *event, struct gp_error *err)
+{
+    struct gp_request request;
+    GP_TRY(read_arguments(args, &request, err));
+    return gp_dispatch(queue, &request, wait_count, wait_list, event, err);
+}
+
+enum gp_status gp_gemm_explain(cl_command_queue queue, const struct gp_gemm_args *args,
+                               struct gp_explanation *explanation, struct gp_error *err)
+{
+    struct gp_request request;
+    GP_TRY(read_arguments(args, &request, err));
+    return gp_dispatch_prepare(queue, &request, explanation, err);
+}
+
+enum gp_status gp_gemm_prepare(cl_command_queue queue, const struct gp_gemm_args *args,
+                               struct gp_error *err)
+{
+    return gp_gemm_explain(queue, args, NULL, err);
+}
