@@ -4,7 +4,6 @@
 #include "cl/nvidia.h"
 #include "gen/gen.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,21 +71,13 @@ static void name_architecture(cl_device_id device, struct gp_device *description
 {
     char *architecture = description->architecture;
     size_t size = sizeof description->architecture;
-    const char *amd = strstr(description->name, "gfx"), *mali = strstr(description->name, "Mali-");
-
     if (description->features & GP_FEATURE_CPU) {
         gp_text_print(architecture, size, "cpu");
     } else if (has_extension(device, "cl_nv_device_attribute_query")) {
         gp_text_print(architecture, size, "sm_%d%d", (int)number(device, NVIDIA_MAJOR),
                       (int)number(device, NVIDIA_MINOR));
-    } else if (amd || mali) {
-        /* "gfx90a:sramecc+:xnack-" is gfx90a, and "Mali-G710 r0p0" is g710. */
-        const char *word = amd ? amd : mali + strlen("Mali-");
-        for (size_t i = 0; i + 1 < size && isalnum((unsigned char)word[i]); i++)
-            architecture[i] = (char)(word[i] | 0x20);
-        /* Arm names the older GPUs by series: a Mali-T860 is t800. */
-        if (!amd && architecture[0] == 't' && strlen(architecture) == 4)
-            architecture[2] = architecture[3] = '0';
+    } else {
+        gp_device_architecture_of_name(description->name, architecture, size);
     }
 }
 

@@ -117,3 +117,18 @@ int gp_device_sm(const struct gp_device *device)
     const char *name = device->architecture;
     return strncmp(name, "sm_", 3) == 0 ? (int)strtol(name + 3, NULL, 10) : 0;
 }
+
+void gp_device_architecture_of_name(const char *name, char *architecture, size_t size)
+{
+    /* "gfx90a:sramecc+:xnack-" is gfx90a, and "Mali-G710 r0p0" is g710. */
+    const char *amd = strstr(name, "gfx"), *mali = strstr(name, "Mali-");
+    if (!amd && !mali)
+        return;
+    const char *word = amd ? amd : mali + strlen("Mali-");
+    gp_text_print(architecture, size, "%.*s", (int)strcspn(word, " :-(,"), word);
+    for (char *at = architecture; *at; at++)
+        *at = (char)(*at | 0x20);
+    /* Arm names the older GPUs by series: a Mali-T860 is t800. */
+    if (architecture[0] == 't' && strlen(architecture) == 4)
+        architecture[2] = architecture[3] = '0';
+}

@@ -38,4 +38,7 @@ enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err
 /* NVIDIA's compute capability, such as 90; 0 for other devices. */
 int gp_device_sm(const struct gp_device *device);
 
+/* Sets `architecture` if the device's name holds it, as those of AMD's and Arm's GPUs do. */
+void gp_device_architecture_of_name(const char *name, char *architecture, size_t size);
+
 #endif
