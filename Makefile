@@ -22,6 +22,9 @@ CLANG_TIDY ?= clang-tidy-14
 # What a tool or test program links beside libgpuport.
 LIBS_hipify := -L$(LLVM)/lib -lclang
 LIBS_kbench := -lOpenCL
+LIBS_stats-merge := -ljansson
+LIBS_port-check := -ljansson
+LIBS_port-tree := -lxxhash
 $(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/%: \
 	override CPPFLAGS += -isystem $(LLVM)/include
 

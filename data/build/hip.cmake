@@ -1,0 +1,175 @@
+# What a CMake project that was written for CUDA needs to build with HIP. Written by gpuport.
+#
+#     cmake -S . -B build -DCMAKE_HIP_ARCHITECTURES=gfx90a
+
+# CMake reads this file again while it enables HIP: the one moment to make .cu files HIP files.
+set(CMAKE_USER_MAKE_RULES_OVERRIDE_HIP "${CMAKE_CURRENT_LIST_FILE}")
+if(CMAKE_HIP_SOURCE_FILE_EXTENSIONS)
+  list(APPEND CMAKE_HIP_SOURCE_FILE_EXTENSIONS cu)
+  list(REMOVE_DUPLICATES CMAKE_HIP_SOURCE_FILE_EXTENSIONS)
+endif()
+
+# The rest is done once, and subdirectories inherit it.
+if(GPUPORT_HIP_INCLUDED OR CMAKE_PARENT_LIST_FILE MATCHES "CMakeHIPInformation")
+  return()
+endif()
+set(GPUPORT_HIP_INCLUDED TRUE)
+
+if(NOT ROCM_PATH)
+  find_path(ROCM_PATH include/hip/hip_runtime.h HINTS ENV ROCM_PATH PATHS /opt/rocm /usr)
+endif()
+set(ROCM_BIN_DIR "${ROCM_PATH}/bin")
+set(ROCM_INCLUDE_DIR "${ROCM_PATH}/include")
+set(ROCM_LIBRARY_DIR "${ROCM_PATH}/lib")
+set(ROCM_HIPCC "${ROCM_PATH}/bin/hipcc")
+set(ROCM_CLANG "${ROCM_PATH}/llvm/bin/clang++")
+if(NOT ROCM_PATH STREQUAL "/usr")
+  list(APPEND CMAKE_PREFIX_PATH "${ROCM_PATH}")
+endif()
+
+# A distribution spreads ROCm over /usr, where neither clang nor CMake before 3.28 finds it.
+# hipcc knows which clang goes with it, and where the device libraries are.
+file(GLOB gpuport_language "/usr/lib/*/cmake/hip-lang")
+if(ROCM_PATH STREQUAL "/usr" AND gpuport_language AND NOT CMAKE_SCRIPT_MODE_FILE)
+  if(NOT GPUPORT_HIPCC_COMMAND)
+    execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIPCC_VERBOSE=1
+                            "${ROCM_HIPCC}" --offload-arch=gfx90a "-###" -c -x hip /dev/null
+                    OUTPUT_VARIABLE GPUPORT_HIPCC_COMMAND ERROR_QUIET)
+    string(REGEX REPLACE "[\"\n]" "" GPUPORT_HIPCC_COMMAND "${GPUPORT_HIPCC_COMMAND}")
+    set(GPUPORT_HIPCC_COMMAND "${GPUPORT_HIPCC_COMMAND}" CACHE INTERNAL "")
+  endif()
+  string(REGEX MATCH "/[^ ]*clang[^ ]*" ROCM_CLANG "${GPUPORT_HIPCC_COMMAND}")
+  string(REGEX MATCHALL "--(hip-version|rocm-path|hip-device-lib-path)=[^ ]*" gpuport_flags
+         "${GPUPORT_HIPCC_COMMAND}")
+  string(JOIN " " gpuport_flags ${gpuport_flags} -Wno-unused-command-line-argument)
+  if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX})
+    set(ENV{HIPCXX} "${ROCM_CLANG} ${gpuport_flags}")
+  endif()
+  if(CMAKE_VERSION VERSION_LESS 3.28)
+    set(CMAKE_HIP_COMPILER_ROCM_ROOT "${CMAKE_BINARY_DIR}/CMakeFiles/rocm")
+    file(WRITE "${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake"
+         "include(\"${gpuport_language}/hip-lang-config.cmake\")\n")
+  endif()
+endif()
+
+# NVTX's ranges go to roctx, where that is installed.
+if(NOT TARGET gpuport::roctx AND NOT CMAKE_SCRIPT_MODE_FILE)
+  add_library(gpuport::roctx INTERFACE IMPORTED GLOBAL)
+  if(EXISTS "${ROCM_LIBRARY_DIR}/libroctx64.so")
+    target_link_libraries(gpuport::roctx INTERFACE "${ROCM_LIBRARY_DIR}/libroctx64.so")
+  endif()
+endif()
+
+# GPU_TARGETS stands where the project named NVIDIA's architectures. It is the user's choice,
+# else this machine's GPUs, else one GPU with waves of 64 lanes.
+if(NOT GPU_TARGETS AND CMAKE_HIP_ARCHITECTURES)
+  set(GPU_TARGETS ${CMAKE_HIP_ARCHITECTURES})
+elseif(NOT GPU_TARGETS)
+  execute_process(COMMAND "${ROCM_PATH}/bin/rocm_agent_enumerator"
+                  OUTPUT_VARIABLE GPU_TARGETS ERROR_QUIET)
+  string(REGEX MATCHALL "gfx[1-9][0-9a-f]+" GPU_TARGETS "${GPU_TARGETS}")
+  if(NOT GPU_TARGETS)
+    set(GPU_TARGETS gfx90a)
+  endif()
+  list(REMOVE_DUPLICATES GPU_TARGETS)
+endif()
+set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})
+
+# Projects ask for CUDA's version to learn whether a feature exists. HIP's numbers would say no.
+foreach(gpuport_package CUDA CUDAToolkit)
+  set(${gpuport_package}_VERSION 12.0)
+  set(${gpuport_package}_VERSION_STRING 12.0)
+  set(${gpuport_package}_VERSION_MAJOR 12)
+  set(${gpuport_package}_VERSION_MINOR 0)
+endforeach()
+
+# HIP's headers need this in the files that the C and C++ compilers build.
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  add_definitions(-D__HIP_PLATFORM_AMD__=1)
+endif()
+
+# CMake has no separable compilation for HIP, so the property is turned into clang's flag.
+function(gpuport_separate_compilation directory)
+  get_directory_property(by_default DIRECTORY "${directory}"
+                         DEFINITION CMAKE_HIP_SEPARABLE_COMPILATION)
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_target_property(type ${target} TYPE)
+    get_property(separate TARGET ${target} PROPERTY HIP_SEPARABLE_COMPILATION)
+    if("${separate}" STREQUAL "")
+      set(separate ${by_default})
+    endif()
+    if(separate AND NOT type MATCHES "INTERFACE|UTILITY")
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)
+      set(scope PRIVATE)
+      if(type MATCHES "STATIC|OBJECT")
+        set(scope INTERFACE)
+      endif()
+      target_link_options(${target} ${scope} $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
+    endif()
+  endforeach()
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child ${children})
+    gpuport_separate_compilation("${child}")
+  endforeach()
+endfunction()
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  cmake_language(DEFER CALL gpuport_separate_compilation "${CMAKE_CURRENT_SOURCE_DIR}")
+endif()
+
+# FindCUDA's commands, on CMake's HIP language. HIP_HIPCC_FLAGS holds what CUDA_NVCC_FLAGS held.
+macro(gpuport_find_hip)
+  find_package(hip ${ARGN})
+  if(hip_FOUND)
+    enable_language(HIP)
+  endif()
+endmacro()
+
+function(gpuport_add_target command target)
+  cmake_parse_arguments(given "" "" OPTIONS ${ARGN})
+  cmake_language(CALL ${command} ${target} ${given_UNPARSED_ARGUMENTS})
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  string(JOIN " " flags ${HIP_HIPCC_FLAGS} ${HIP_HIPCC_FLAGS_${build_type}} ${given_OPTIONS})
+  string(REPLACE "," "$<COMMA>" flags "${flags}")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:${flags}>")
+  # Not target_link_libraries, which would fix the signature that the project may use later.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES hip::host)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES hip::host)
+endfunction()
+
+function(gpuport_add_executable)
+  gpuport_add_target(add_executable ${ARGN})
+endfunction()
+
+function(gpuport_add_library)
+  gpuport_add_target(add_library ${ARGN})
+endfunction()
+
+# cuda_compile(VARIABLE SOURCES...): the target that is given VARIABLE compiles the sources itself.
+function(gpuport_compile variable)
+  cmake_parse_arguments(given "STATIC;SHARED;MODULE" "" OPTIONS ${ARGN})
+  string(JOIN " " flags ${HIP_HIPCC_FLAGS} ${given_OPTIONS})
+  set(sources)
+  foreach(source ${given_UNPARSED_ARGUMENTS})
+    get_filename_component(source "${source}" ABSOLUTE)
+    set_property(SOURCE "${source}" APPEND_STRING PROPERTY COMPILE_FLAGS " ${flags}")
+    list(APPEND sources "${source}")
+  endforeach()
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(gpuport_add_fft_to_target target)
+  find_package(hipfft REQUIRED)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES hip::hipfft)
+endfunction()
+
+function(gpuport_add_blas_to_target target)
+  find_package(hipblas REQUIRED)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES roc::hipblas)
+endfunction()
+
+# cuda_select_nvcc_arch_flags(VARIABLE ...): CMake passes the architectures itself.
+function(gpuport_select_arch_flags variable)
+  set(${variable} "" PARENT_SCOPE)
+  set(${variable}_readable "${GPU_TARGETS}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,89 @@
+#include "cli/place.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SOURCE_BYTES = 400 };
+
+void cli_place_header(FILE *out, bool has_status)
+{
+    fprintf(out, "%sfile,line,name,kind,reason,remedy,source\n", has_status ? "unit,status," : "");
+}
+
+static void set_line(struct gp_row *row, const char *name, const char *text, int64_t most)
+{
+    text = text ? text : "";
+    gp_row_print(row, name, "%.*s", (int)gp_min((int64_t)strcspn(text, "\r\n"), most), text);
+}
+
+void cli_place_write(FILE *out, const struct cli_place *place)
+{
+    struct gp_row row = {0};
+    if (place->status) {
+        gp_row_set(&row, "unit", place->unit);
+        gp_row_set(&row, "status", place->status);
+    }
+    gp_row_set(&row, "file", place->file ? place->file : "");
+    gp_row_print(&row, "line", "%" PRId64, place->line);
+    set_line(&row, "name", place->name, PATH_MAX);
+    set_line(&row, "kind", place->kind, PATH_MAX);
+    set_line(&row, "reason", place->reason, PATH_MAX);
+    set_line(&row, "remedy", place->remedy, PATH_MAX);
+    set_line(&row, "source", place->source, SOURCE_BYTES);
+    struct gp_error err;
+    cli_check(gp_table_write(out, &row, &row, &err), &err);
+    gp_row_free(&row);
+}
+
+void cli_place_locate(struct cli_place *place, const char *text, const char *at)
+{
+    place->line = 1;
+    place->source = text;
+    for (const char *end; (end = memchr(place->source, '\n', (size_t)(at - place->source)));) {
+        place->line++;
+        place->source = end + 1;
+    }
+}
+
+char *cli_format(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = gp_text_vformat(format, args);
+    va_end(args);
+    return cli_need(text);
+}
+
+bool cli_name_matches(const char *path, const char *globs)
+{
+    const char *slash = strrchr(path, '/');
+    for (size_t length; *globs; globs += length + strspn(globs + length, " ")) {
+        char glob[NAME_MAX];
+        length = strcspn(globs, " ");
+        snprintf(glob, sizeof glob, "%.*s", (int)length, globs);
+        if (fnmatch(glob, slash ? slash + 1 : path, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context), void *context)
+{
+    char *path = cli_need(gp_data_path(name));
+    struct gp_table *table;
+    struct gp_error err;
+    struct gp_row row = {0};
+    cli_check(gp_table_open(path, NULL, &table, &err), &err);
+    while (gp_table_next(table, &row, &err))
+        take(&row, context);
+    cli_check(err.status, &err);
+    gp_row_free(&row);
+    gp_table_close(table);
+    free(path);
+}

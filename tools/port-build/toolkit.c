@@ -1,0 +1,159 @@
+/* What both syntaxes spell alike: nvcc, the toolkit's folder, and libraries for a linker. */
+#include "build.h"
+
+static const char toolkit_variables[] = "CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_INSTALL_PATH "
+                                        "CUDA_TOOLKIT_ROOT_DIR CUDA_TOOLKIT_PATH";
+static const char *const toolkit_folders[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"};
+static const char nvidia_programs[] = "nvidia-smi ptxas cuobjdump nvdisasm fatbinary nvlink nvprof "
+                                      "compute-sanitizer cuda-memcheck nvfortran nvc++";
+
+bool is_toolkit_variable(struct span name)
+{
+    return span_among(name, toolkit_variables);
+}
+
+const struct gp_row *find_library(const struct project *project, struct span name)
+{
+    const struct rules *rules = &project->libraries;
+    struct span bare = name;
+    if (span_length(name) > 7 && span_is((struct span){name.end - 7, name.end}, "_static"))
+        bare.end -= 7;
+    for (const struct gp_row *row = rules->rows; row < rules->rows + rules->count; row++)
+        if (span_among_any_case(bare, gp_row_get(row, "cuda")))
+            return row;
+    return NULL;
+}
+
+bool has_counterpart(const struct file *file, const struct gp_row *library, struct span name)
+{
+    if (!*gp_row_get(library, "hip"))
+        warn(file, name, "unsupported", "is a library that only NVIDIA has",
+             gp_row_get(library, "note"));
+    return *gp_row_get(library, "hip");
+}
+
+static struct span word_at(const char *at, const char *stop)
+{
+    struct span word = {at, at};
+    while (word.end < stop && (is_name_byte(*word.end) || strchr("-+", *word.end)))
+        word.end++;
+    return word;
+}
+
+static void port_link_flag(struct statement *statement, struct span word)
+{
+    struct file *file = statement->file;
+    const struct gp_row *library =
+        find_library(file->project, (struct span){word.start + 2, word.end});
+    if (!library || span_is(word, "-ltoolkit") || !has_counterpart(file, library, word))
+        return;
+    const char *roc = file->project->is_roc ? gp_row_get(library, "roc") : "";
+    replace(file, word, "-l%s%s%s", gp_row_get(library, "hip"), *roc ? " -l" : "", roc);
+}
+
+/* ROCm's libraries are shared, and not of CUDA's versions. */
+static void port_library_file(struct statement *statement, struct span word, const char *stop)
+{
+    const struct gp_row *library =
+        find_library(statement->file->project, (struct span){word.start + 3, word.end});
+    struct span rest = {word.end, stop};
+    if (!library || !(span_starts(rest, ".so") || span_starts(rest, ".a")) ||
+        !has_counterpart(statement->file, library, word))
+        return;
+    word.end += span_starts(rest, ".so") ? 3 : 2;
+    while (word.end < stop && (*word.end == '.' || isdigit((unsigned char)*word.end)))
+        word.end++;
+    replace(statement->file, word, "lib%s.so", gp_row_get(library, "hip"));
+}
+
+/* What follows the toolkit's folder, or a variable for it: its layout is not ROCm's. */
+static void port_layout(struct statement *statement, const char *start, const char *at,
+                        const char *stop)
+{
+    struct file *file = statement->file;
+    struct span rest = {at + (at[0] == '/' && at[1] == '/'), stop};
+    if (span_starts(rest, "/targets/")) {
+        const char *end = memchr(rest.start + 9, '/', (size_t)span_length(rest) - 9);
+        if (end && replace(file, (struct span){rest.start, end}, "%s", ""))
+            rest.start = end;
+    }
+    if (span_starts(rest, "/lib64"))
+        replace(file, (struct span){rest.start, rest.start + 6}, "/lib");
+    /* Who names HIP's headers by hand may be compiling with gcc, which must say the platform. */
+    if (file->syntax == MAKE && span_starts(rest, "/include")) {
+        const char *end = rest.start + 8 + (rest.start[8] == '/');
+        while (start > statement->span.start && strchr(" \t", start[-1]))
+            start--;
+        bool is_flag = start - statement->span.start > 1 && strncmp(start - 2, "-I", 2) == 0;
+        if (is_flag && (end >= stop || isspace((unsigned char)*end)) &&
+            !span_holds(statement->span, "__HIP_PLATFORM_"))
+            replace(file, (struct span){end, end}, " -D__HIP_PLATFORM_AMD__");
+    }
+}
+
+static void port_folder(struct statement *statement, const char *at, const char *stop)
+{
+    for (size_t i = 0; i < GP_COUNT(toolkit_folders); i++) {
+        if (!span_starts((struct span){at, stop}, toolkit_folders[i]))
+            continue;
+        const char *end = at + strlen(toolkit_folders[i]);
+        if (*end == '-' && end[1] == '$')
+            end += strcspn(end, ")}") + 1;
+        else if (*end == '-')
+            end += strspn(end, "-0123456789.*");
+        if (end > stop || is_name_byte(*end))
+            return;
+        replace(statement->file, (struct span){at, end}, "%s", statement->rocm_path);
+        statement->file->needs_compat = true;
+        port_layout(statement, at, end, stop);
+    }
+}
+
+static void port_compiler(struct statement *statement, struct span word)
+{
+    struct span rest = {word.end, statement->span.end};
+    if (*word.end == '/' || (*word.end == '.' && !span_starts(rest, ".exe")))
+        return;
+    replace(statement->file, word, "hipcc");
+    if (span_holds(rest, "--version") || span_starts(rest, " -V") || span_holds(rest, "--list-gpu"))
+        warn(statement->file, word, "build", "is asked about itself, and hipcc answers otherwise",
+             "set what is read from the answer by hand");
+}
+
+static void port_word(struct statement *statement, struct span word, const char *stop)
+{
+    struct file *file = statement->file;
+    bool is_reference = word.start - file->text >= 2 && word.start[-2] == '$' &&
+                        strchr("({", word.start[-1]) && word.end < stop;
+    if (span_starts(word, "-l"))
+        port_link_flag(statement, word);
+    else if (span_starts(word, "lib"))
+        port_library_file(statement, word, stop);
+    else if (span_is(word, "nvcc") && !is_reference)
+        port_compiler(statement, word);
+    else if (span_among(word, nvidia_programs) && *word.end != '.' && *word.end != '/')
+        warn(file, word, "build", "is a program of NVIDIA's",
+             "use ROCm's counterpart: amd-smi, rocminfo, llvm-objdump or rocprof");
+    else if (is_toolkit_variable(word))
+        file->needs_compat |= replace(file, word, "ROCM_PATH");
+    if (is_reference && (span_holds(word, "cuda") || span_is(word, "ROCM_PATH")))
+        port_layout(statement, word.start - 2, word.end + 1, stop);
+}
+
+void port_toolkit(struct statement *statement, struct span piece)
+{
+    for (const char *at = piece.start; at < piece.end;) {
+        struct span word = word_at(at, piece.end);
+        if (word.end > at) {
+            /* CUDA_HOME+=x is an assignment. */
+            word.end -= *word.end == '=' && word.end[-1] == '+' && span_length(word) > 1;
+            port_word(statement, word, piece.end);
+            at = word.end;
+            continue;
+        }
+        bool is_after_flag = at - piece.start >= 2 && at[-2] == '-';
+        if (*at == '/' && (at == piece.start || is_after_flag || strchr(" \t\"'=,;:(", at[-1])))
+            port_folder(statement, at, piece.end);
+        at++;
+    }
+}

@@ -1,0 +1,169 @@
+/* Reading files and links, putting them in the output, and keeping the bases of merges. */
+#include "tree.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static void set_hash(struct content *content)
+{
+    XXH128_hash_t hash = XXH3_128bits(content->data, content->size);
+    snprintf(content->hash, sizeof content->hash, "%016" PRIx64 "%016" PRIx64, hash.high64,
+             hash.low64);
+}
+
+void content_set_link(struct content *content, const char *target)
+{
+    char *copy = cli_format("%s", target);
+    content_free(content);
+    *content = (struct content){.kind = LINK, .mode = 0777, .data = copy, .size = strlen(copy)};
+    set_hash(content);
+}
+
+static bool load_link(const char *file, struct content *content)
+{
+    char target[PATH_MAX] = "";
+    if (readlink(file, target, sizeof target - 1) < 0)
+        return false;
+    content_set_link(content, target);
+    return true;
+}
+
+/* Mapped, since a tree's data files may be larger than memory. */
+static bool load_plain(const char *file, const struct stat *info, struct content *content)
+{
+    int fd = open(file, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    size_t size = (size_t)info->st_size;
+    const char *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+    close(fd);
+    if (data == MAP_FAILED)
+        return false;
+    *content = (struct content){PLAIN, info->st_mode & 0777, data, size, "", info->st_mtim};
+    set_hash(content);
+    return true;
+}
+
+bool content_load(const char *folder, const char *path, struct content *content)
+{
+    char *file = cli_format("%s/%s", folder, path);
+    struct stat info;
+    bool is_read = true;
+    *content = (struct content){.kind = ABSENT, .data = ""};
+    if (lstat(file, &info) != 0)
+        is_read = errno == ENOENT || errno == ENOTDIR;
+    else if (S_ISLNK(info.st_mode))
+        is_read = load_link(file, content);
+    else if (S_ISREG(info.st_mode))
+        is_read = load_plain(file, &info, content);
+    else
+        content->kind = FOLDER;
+    free(file);
+    return is_read;
+}
+
+void content_free(struct content *content)
+{
+    if (content->kind == LINK)
+        free((char *)content->data);
+    else if (content->size)
+        munmap((char *)content->data, content->size);
+    *content = (struct content){.kind = ABSENT, .data = ""};
+}
+
+bool content_is_text(const struct content *content)
+{
+    return content->kind == PLAIN && content->size <= TEXT_BYTES &&
+           !memchr(content->data, '\0', content->size);
+}
+
+bool content_is(const struct content *content, enum kind kind, const char *hash)
+{
+    return content->kind == kind &&
+           (kind == ABSENT || kind == FOLDER || strcmp(content->hash, hash) == 0);
+}
+
+/* The file is made in the work folder, so that a killed run leaves no litter in the port. */
+static void put(const struct tree *tree, const char *file, const struct content *content)
+{
+    char *next = cli_format("%s/next", tree->work);
+    struct gp_error err;
+    unlink(next);
+    if (content->kind == LINK) {
+        if (symlink(content->data, next) != 0)
+            cli_die("%s: %m", file);
+    } else {
+        int fd = open(next, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (fd < 0)
+            cli_die("%s: %m", file);
+        cli_check(gp_file_write(fd, file, content->data, content->size, &err), &err);
+        if (fchmod(fd, content->mode) != 0 || close(fd) != 0)
+            cli_die("%s: %m", file);
+    }
+    if (rename(next, file) != 0)
+        cli_die("%s: %m", file);
+    free(next);
+}
+
+void content_place(const struct tree *tree, const char *path, const struct content *content)
+{
+    char *file = cli_format("%s/%s", tree->output, path), *slash = strrchr(file, '/');
+    struct gp_error err;
+    *slash = '\0';
+    if (access(file, F_OK) != 0)
+        cli_check(gp_folder_make(file, 0777, &err), &err);
+    *slash = '/';
+    bool is_new = access(file, F_OK) != 0;
+    put(tree, file, content);
+    /* A program that was built for CUDA must look older to make than the ported sources. */
+    if (is_new && content->kind == PLAIN && !content_is_text(content))
+        utimensat(AT_FDCWD, file, (struct timespec[]){content->changed, content->changed}, 0);
+    free(file);
+}
+
+/* ---- Bases. They have no suffix, so that no build's wildcard finds them. */
+
+void base_keep(const struct tree *tree, const struct content *content)
+{
+    char *file = cli_format("%s/base/%s", tree->state, content->hash);
+    struct content copy = *content;
+    copy.mode = (content->mode & 0444) | 0400;
+    if (access(file, F_OK) != 0 && content_is_text(content))
+        put(tree, file, &copy);
+    free(file);
+}
+
+void base_load(const struct tree *tree, const struct entry *entry, struct content *content)
+{
+    char *path = cli_format("base/%s", entry->hash);
+    if (!content_load(tree->state, path, content) || !content_is(content, entry->kind, entry->hash))
+        content_free(content);
+    free(path);
+}
+
+void bases_prune(const struct tree *tree, struct entry *manifest)
+{
+    struct entry *used = NULL;
+    for (struct entry *entry = manifest; entry; entry = entry->hh.next)
+        if (entry->kind == PLAIN)
+            entry_set(&used, &(struct entry){.path = entry->hash});
+    char *path = cli_format("%s/base", tree->state);
+    DIR *folder = opendir(path);
+    if (!folder)
+        cli_die("%s: %m", path);
+    for (struct dirent *file; (file = readdir(folder));)
+        if (strlen(file->d_name) == HASH_DIGITS && !entry_find(used, file->d_name))
+            unlinkat(dirfd(folder), file->d_name, 0);
+    closedir(folder);
+    free(path);
+    entries_free(&used);
+}

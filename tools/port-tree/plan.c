@@ -1,0 +1,186 @@
+/* Walks the source tree, and decides what is ported by which tool, copied, or left out. */
+#include "tree.h"
+
+#include <argz.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char source_names[] = "*.cu *.cuh *.c *.cc *.cpp *.cxx *.c++ *.h *.hh *.hpp *.hxx "
+                                   "*.h++ *.inc *.inl *.ipp *.tpp *.tcc *.txx *.icc *.hdl *.hip "
+                                   "*.cuinc *.cuhpp *.hcu";
+static const char build_names[] = "CMakeLists.txt *.cmake Makefile GNUmakefile Makefile.* "
+                                  "Makefile_* Makefile-* *.mk *.mak *.make *.makefile make.*";
+/* Of the names above, these are something else. */
+static const char not_build_names[] = "*.md *.rst *.bat *.sh *.py *.pl *.jl *.log *.html *.bak "
+                                      "*.orig *.prehip *.conflict *~";
+static const char private_names[] = ".git .hg .svn " STATE_FOLDER;
+static const char product_names[] = "CMakeFiles CMakeCache.txt cmake_install.cmake *.o";
+
+struct walk {
+    const struct tree *tree;
+    FILE *plan, *sources, *builds;
+};
+
+static bool holds(const char *folder, const char *name)
+{
+    char *path = cli_format("%s/%s", folder, name);
+    bool is_there = access(path, F_OK) == 0;
+    free(path);
+    return is_there;
+}
+
+static bool is_build_tree(const char *path)
+{
+    return (holds(path, "CMakeCache.txt") && !holds(path, "CMakeLists.txt")) ||
+           (holds(path, "config.status") && !holds(path, "configure")) ||
+           holds(path, "meson-private") || holds(path, "CACHEDIR.TAG");
+}
+
+bool is_skipped_folder(const char *path)
+{
+    return cli_name_matches(path, private_names) || is_build_tree(path);
+}
+
+/* Whether a glob matches `path`, a folder above it, or the name of either. */
+static bool is_excluded(const struct tree *tree, const char *path)
+{
+    for (char *glob = NULL; (glob = argz_next(tree->excluded, tree->excluded_size, glob));)
+        for (const char *part = path; part; part = strchr(part, '/'), part += part != NULL)
+            if (fnmatch(glob, part, FNM_LEADING_DIR) == 0)
+                return true;
+    return false;
+}
+
+/* The list of the tool that ports `path`, or null. A template is ported like what it becomes. */
+static FILE *porter_of(const struct walk *walk, const char *path)
+{
+    size_t length = strlen(path) - (cli_name_matches(path, "*.in") ? strlen(".in") : 0);
+    char *name = cli_format("%.*s", (int)length, path);
+    FILE *list = NULL;
+    if (cli_name_matches(name, "make*.inc") || cli_name_matches(name, "Makefile.h"))
+        list = walk->builds;
+    else if (cli_name_matches(name, source_names) || cli_name_matches(name, "*.h.cmake"))
+        list = walk->sources;
+    else if (cli_name_matches(name, build_names) && !cli_name_matches(name, not_build_names))
+        list = walk->builds;
+    free(name);
+    return list;
+}
+
+static void name_fault(const char *path, const char *name, const char *reason, const char *remedy)
+{
+    cli_remark("%s: warning: %s; %s", path, reason, remedy);
+    cli_place_write(stdout, &(struct cli_place){path, name, "file", reason, remedy, .line = 0});
+}
+
+static void check_link(const struct tree *tree, const FTSENT *link, const char *path)
+{
+    char *target = realpath(link->fts_path, NULL);
+    size_t length = target ? strlen(target) : 0, root = strlen(tree->source);
+    bool is_above =
+        target && !strncmp(link->fts_path, target, length) && link->fts_path[length] == '/';
+    if (is_above || (!target && errno == ELOOP))
+        name_fault(path, "link loop", "is a link loop", "it is copied as a link, not followed");
+    else if (target && (strncmp(target, tree->source, root) != 0 || target[root] != '/'))
+        name_fault(path, "link out of the tree", "is a link that leads out of the tree",
+                   "it is copied as a link; port what it points to as well");
+    free(target);
+}
+
+static enum kind plan_file(struct walk *walk, const FTSENT *file, const char *path)
+{
+    if (access(file->fts_path, R_OK) != 0)
+        return UNREADABLE;
+    if (is_excluded(walk->tree, path))
+        return PLAIN;
+    FILE *list = porter_of(walk, path);
+    if (!list) {
+        report_foreign(walk->tree, path);
+        return PLAIN;
+    }
+    fprintf(list, "%s%s%c", *path == '-' ? "./" : "", path, '\0');
+    return TO_PORT;
+}
+
+static enum kind plan_node(struct walk *walk, const FTSENT *node, const char *path)
+{
+    if (cli_name_matches(path, private_names) || cli_name_matches(path, product_names))
+        return ABSENT;
+    switch (node->fts_info) {
+    case FTS_DP:
+        return ABSENT;
+    case FTS_D:
+        if (!is_build_tree(node->fts_path))
+            return FOLDER;
+        cli_remark("%s: is a build tree, and is left out", path);
+        return ABSENT;
+    case FTS_F:
+        return plan_file(walk, node, path);
+    case FTS_SL:
+        check_link(walk->tree, node, path);
+        return LINK;
+    case FTS_DEFAULT:
+    case FTS_DC:
+        name_fault(path, "special file", "is not a file, a folder or a link", "it is left out");
+        return ABSENT;
+    default:
+        errno = node->fts_errno;
+        return UNREADABLE;
+    }
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void walk_tree(struct walk *walk)
+{
+    const struct tree *tree = walk->tree;
+    FTS *fts = cli_need(
+        fts_open((char *[]){tree->source, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, compare_names));
+    for (FTSENT *node; errno = 0, node = fts_read(fts);) {
+        if (node->fts_level == 0 && node->fts_info != FTS_D && node->fts_info != FTS_DP)
+            cli_die("%s: %s", tree->source, strerror(node->fts_errno));
+        if (node->fts_level == 0)
+            continue;
+        struct entry entry = {.path = node->fts_path + strlen(tree->source) + 1};
+        entry.kind = plan_node(walk, node, entry.path);
+        if (entry.kind == UNREADABLE) {
+            name_fault(entry.path, "unreadable file", strerror(errno), "it is left out");
+        } else {
+            entry.mode = node->fts_statp->st_mode & 0777;
+        }
+        if (entry.kind == ABSENT)
+            fts_set(fts, node, FTS_SKIP);
+        else
+            entry_write(walk->plan, &entry);
+    }
+    if (errno)
+        cli_die("%s: %m", tree->source);
+    fts_close(fts);
+}
+
+static FILE *create_list(const struct tree *tree, const char *name)
+{
+    char *file = cli_format("%s/%s", tree->work, name);
+    FILE *list = strcmp(name, "plan") == 0 ? entries_create(file) : fopen(file, "we");
+    if (!list)
+        cli_die("%s: %m", file);
+    free(file);
+    return list;
+}
+
+void plan_tree(const struct tree *tree)
+{
+    struct walk walk = {tree, create_list(tree, "plan"), create_list(tree, "sources"),
+                        create_list(tree, "builds")};
+    cli_place_header(stdout, false);
+    walk_tree(&walk);
+    close_or_die(walk.plan, tree->work);
+    close_or_die(walk.sources, tree->work);
+    close_or_die(walk.builds, tree->work);
+}

@@ -1,0 +1,112 @@
+/* Walking a source tree, and bringing its port up to date. Host faults end the program. */
+#ifndef PORT_TREE_H
+#define PORT_TREE_H
+
+#include "cli/place.h"
+
+#include <sys/types.h>
+
+#define uthash_fatal(message) cli_die("%s", message)
+#include <uthash.h>
+
+#define STATE_FOLDER ".gpuport"
+
+enum { HASH_DIGITS = 32, TEXT_BYTES = 64 << 20 };
+
+/* The letters are stored. */
+enum kind {
+    ABSENT = '-',
+    FOLDER = 'd',
+    LINK = 'l',
+    PLAIN = 'f',
+    TO_PORT = 'p',    /* only in the plan: a file whose port is in the stage */
+    UNREADABLE = 'u', /* only in the plan: what was ported of it before must stay */
+};
+
+/* A path as the plan found it in the source, or as the manifest says that it was last ported. */
+struct entry {
+    char *path;
+    enum kind kind;
+    mode_t mode;
+    char hash[HASH_DIGITS + 1];
+    char *conflict; /* the file that marks its open conflict, or "" */
+    UT_hash_handle hh;
+};
+
+/* A file's bytes or a link's target. */
+struct content {
+    enum kind kind;
+    mode_t mode;
+    const char *data;
+    size_t size;
+    char hash[HASH_DIGITS + 1];
+    struct timespec changed;
+};
+
+/* The folders of one run. All are absolute; `source` and `output` are the same when in place. */
+struct tree {
+    char *source, *output, *state, *work;
+    bool is_in_place;
+    char *excluded; /* an argz list of globs */
+    size_t excluded_size;
+};
+
+struct merge {
+    const struct tree *tree;
+    struct entry *plan, *manifest;
+    FILE *journal;
+    int64_t written, merged, removed, renamed, conflicts, troubles;
+
+    /* The files in the output that the user made, listed when first needed: an argz list. */
+    char *own;
+    size_t own_size;
+    bool is_own_listed;
+};
+
+/* entries.c: lists of entries, in memory and on disk. The last record of a path counts. */
+struct entry *entry_find(struct entry *entries, const char *path);
+struct entry *entry_set(struct entry **entries, const struct entry *entry);
+void entry_write(FILE *out, const struct entry *entry);
+bool entries_read(const char *file, struct entry **entries); /* false if there is no such file */
+FILE *entries_create(const char *file);
+void entries_free(struct entry **entries);
+void close_or_die(FILE *out, const char *file);
+
+/* content.c. Loading never follows a link, and is false with errno set if it cannot read. */
+bool content_load(const char *folder, const char *path, struct content *content);
+void content_set_link(struct content *content, const char *target);
+void content_free(struct content *content);
+bool content_is_text(const struct content *content);
+bool content_is(const struct content *content, enum kind kind, const char *hash);
+/* Replaces `path` in the output, in one step. */
+void content_place(const struct tree *tree, const char *path, const struct content *content);
+/* The texts of the last port are kept by hash, as the bases of the next merge. */
+void base_keep(const struct tree *tree, const struct content *content);
+void base_load(const struct tree *tree, const struct entry *entry, struct content *content);
+void bases_prune(const struct tree *tree, struct entry *manifest);
+
+/* plan.c */
+void plan_tree(const struct tree *tree);
+bool is_skipped_folder(const char *path);
+
+/* foreign.c: writes a place if `path` holds CUDA that nothing here ports. */
+void report_foreign(const struct tree *tree, const char *path);
+
+/* renames.c */
+void follow_source_renames(struct merge *merge);
+/* The file that the user has made of `entry` under another name, or null. */
+const char *find_moved_output(struct merge *merge, const struct entry *entry);
+
+/* merge.c */
+int merge_tree(const struct tree *tree);
+/* The new port of a path of the plan. */
+bool load_ported(const struct merge *merge, const struct entry *planned, struct content *content);
+void record(struct merge *merge, const struct entry *entry);
+bool is_way_clear(const struct tree *tree, const char *path);
+
+/* text_merge.c: false if the result has conflicts, which are marked. */
+bool merge_texts(const struct tree *tree, const struct content *ours, const struct content *base,
+                 const struct content *theirs, struct content *result);
+const char *find_conflict_mark(const struct content *content);
+
+#endif
