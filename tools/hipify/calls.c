@@ -1,0 +1,155 @@
+/* Calls whose arguments differ in HIP, rewritten by the patterns in the rules. */
+#include "unit.h"
+
+#include <ctype.h>
+
+struct call {
+    const struct unit *unit;
+    int open, close, count;
+    struct range arguments[MOST_ARGUMENTS];
+};
+
+/* $3 is the third argument, and $3... is the third and all after it. */
+struct reference {
+    int index;
+    bool takes_rest;
+    const char *end;
+};
+
+static bool read_reference(const char *at, struct reference *reference)
+{
+    if (at[0] != '$' || !isdigit((unsigned char)at[1]))
+        return false;
+    char *end;
+    long number = strtol(at + 1, &end, 10);
+    reference->index = number >= 1 && number <= MOST_ARGUMENTS ? (int)number - 1 : MOST_ARGUMENTS;
+    reference->takes_rest = has_prefix(end, "...");
+    reference->end = end + (reference->takes_rest ? 3 : 0);
+    return true;
+}
+
+static bool is_null(const struct unit *unit, struct range argument)
+{
+    return argument.first == argument.last && (is_any(unit, argument.first, "NULL nullptr") ||
+                                               integer_value(unit, argument.first) == 0);
+}
+
+/* After a semicolon come the arguments that are dropped: "; $4", or "; $4=0" if it must be null. */
+static bool fits(const struct call *call, const char *pattern, const char *end)
+{
+    int least = 0;
+    bool takes_rest = false;
+    struct reference reference;
+    for (const char *at = pattern; at < end; at++) {
+        if (!read_reference(at, &reference))
+            continue;
+        int needed = reference.index + !reference.takes_rest;
+        least = needed > least ? needed : least;
+        takes_rest |= reference.takes_rest;
+        if (needed > call->count || (has_prefix(reference.end, "=0") &&
+                                     !is_null(call->unit, call->arguments[reference.index])))
+            return false;
+    }
+    return takes_rest || call->count == least;
+}
+
+/* An argument's place keeps its blanks and comments, so that a call over several lines stays so. */
+static void print_separator(FILE *out, const struct call *call, const char *next)
+{
+    struct reference reference = {0};
+    next += strcspn(next, "$,");
+    if (!read_reference(next, &reference) || reference.index == 0) {
+        fputs(", ", out);
+        return;
+    }
+    int comma = call->arguments[reference.index].first - 1;
+    render_gap(out, call->unit, comma - 1);
+    fputc(',', out);
+    render_gap(out, call->unit, comma);
+}
+
+static void print_arguments(FILE *out, const struct call *call, const char *at, const char *end)
+{
+    struct reference reference;
+    for (at += strspn(at, " "); at < end && at[strspn(at, " ")] != ';';) {
+        const char *next = at + 1 + strspn(at + 1, " ");
+        if (*at == ',') {
+            if (!read_reference(next, &reference) || reference.index < call->count)
+                print_separator(out, call, next);
+            at = next;
+        } else if (read_reference(at, &reference)) {
+            int last = reference.takes_rest ? call->count - 1 : reference.index;
+            if (reference.index <= last)
+                render(out, call->unit,
+                       (struct range){call->arguments[reference.index].first,
+                                      call->arguments[last].last});
+            at = reference.end;
+        } else if (*at == ' ' && next >= end) {
+            break;
+        } else {
+            fputc(*at++, out);
+        }
+    }
+}
+
+static void rewrite(struct unit *unit, const struct call *call, const char *pattern,
+                    const char *end)
+{
+    char *text;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    render_gap(out, unit, call->open);
+    print_arguments(out, call, pattern, end);
+    if (call->count)
+        render_gap(out, unit, call->close - 1);
+    close_text(out);
+    const char *old = unit->source + unit->tokens[call->open].end;
+    size_t old_size = unit->tokens[call->close].start - unit->tokens[call->open].end;
+    if (size != old_size || memcmp(text, old, size) != 0)
+        replace(unit, (struct range){call->open, call->close}, "(%s)", text);
+    free(text);
+}
+
+/* `cudaError_t cudaMemcpyToSymbol(const void *symbol, ...)` declares, and has no arguments. */
+static bool is_declaration(const struct unit *unit, int name)
+{
+    return !is(unit, name - 2, "define") &&
+           (unit->tokens[name - 1].kind == NAME || is(unit, name - 1, "define") ||
+            is_any(unit, name - 1, "void int auto"));
+}
+
+static void port_call(struct unit *unit, int name, const struct rule *rule)
+{
+    struct call call = {.unit = unit, .open = name + 1, .close = unit->tokens[name + 1].partner};
+    call.count = call_arguments(unit, name, call.arguments);
+    if (call.count >= 0 && is_declaration(unit, name))
+        return;
+    for (const char *pattern = rule->arguments; call.count >= 0 && *pattern;) {
+        const char *bar = strstr(pattern, " | "), *end = bar ? bar : strchr(pattern, '\0');
+        if (fits(&call, pattern, end)) {
+            rewrite(unit, &call, pattern, end);
+            return;
+        }
+        pattern = bar ? bar + 3 : end;
+    }
+    char *remedy;
+    if (asprintf(&remedy, "write %s(%s) by hand", rule->target, rule->arguments) < 0)
+        cli_die("out of memory");
+    warn(unit, name, "arguments", NULL, "takes other arguments in HIP than it is given here",
+         remedy);
+    free(remedy);
+}
+
+void port_calls(struct unit *unit)
+{
+    for (int i = unit->end - 1; i >= MARGIN; i--) {
+        const struct rule *rule = unit->tokens[i].rule;
+        if (unit->tokens[i].kind == PUNCTUATION && !unit->tokens[i].is_frozen)
+            port_launch(unit, i);
+        if (!rule || !rule->target || port_full_shuffle(unit, i))
+            continue;
+        need_header(unit, rule->needs);
+        if (rule->arguments)
+            port_call(unit, i, rule);
+    }
+}

@@ -1,0 +1,138 @@
+/* Tests of __CUDA_ARCH__ and of CUDA's version, which HIP compiles without a word. */
+#include "unit.h"
+
+/*
+ * An AMD GPU has what compute capability 6.0 has: shuffles, half precision, atomics on doubles
+ * and warps in lockstep. What came later is mostly tensor cores and PTX.
+ */
+enum { AMD_AS_ARCH = 600 };
+
+static const char arch[] = "__CUDA_ARCH__", device_pass[] = "__HIP_DEVICE_COMPILE__";
+static const char version_macros[] =
+    "CUDA_VERSION CUDART_VERSION __CUDART_API_VERSION __CUDA_API_VERSION __CUDACC_VER__ "
+    "__CUDACC_VER_MAJOR__ __CUDACC_VER_MINOR__ __CUDACC_VER_BUILD__ __CUDA_ARCH_LIST__";
+static const char comparisons[] = "< <= > >= == !=";
+
+static bool is_defined_test(const struct unit *unit, int token)
+{
+    return is_any(unit, token - 1, "ifdef ifndef elifdef elifndef defined") ||
+           (is(unit, token - 1, "(") && is(unit, token - 2, "defined"));
+}
+
+/* The token that a macro is compared with, or 0. */
+static int compared_with(const struct unit *unit, int token)
+{
+    int skip = is(unit, token - 1, "(") && is(unit, token + 1, ")");
+    if (is_any(unit, token + skip + 1, comparisons))
+        return token + skip + 2;
+    return is_any(unit, token - skip - 1, comparisons) ? token - skip - 2 : 0;
+}
+
+/* Whether the condition holds for no AMD GPU, as `__CUDA_ARCH__ >= 800 && ...` does. */
+static bool asks_for_more(const struct unit *unit, struct range condition, int64_t most)
+{
+    if (find_any(unit, condition, "|| ! ifndef"))
+        return false;
+    for (int i = condition.first; i <= condition.last; i++)
+        if (is(unit, i, arch) &&
+            (most == 0 || (is_any(unit, i + 1, "> >= ==") && integer_value(unit, i + 2) > most)))
+            return !is_any(unit, i + 1, "< <= !=") && integer_value(unit, i + 2) != 0;
+    return false;
+}
+
+static bool holds_ptx(const struct unit *unit, int branch)
+{
+    for (int i = unit->branches[branch].first; i < unit->branches[branch].last; i++)
+        if (unit->tokens[i].branch == branch && is_inline_ptx(unit, i))
+            return true;
+    return false;
+}
+
+static void count_arch(struct unit *unit, enum side side)
+{
+    stats_count(&unit->stats, side, "define", "CUDA RT API", arch);
+}
+
+static void port_arch(struct unit *unit, int token)
+{
+    int other = compared_with(unit, token);
+    struct range range = {token, token};
+    if (integer_value(unit, other) > AMD_AS_ARCH) {
+        warn(unit, token, "arch", NULL, "is 0 on AMD GPUs, so they take the branch for older GPUs",
+             "check that this branch does the work");
+        count_arch(unit, UNCONVERTED);
+        return;
+    }
+    if (!in_condition(unit, token)) {
+        warn(unit, token, "arch", NULL, "has no value in HIP",
+             "test __HIP_DEVICE_COMPILE__, or a target such as __gfx90a__");
+        count_arch(unit, UNCONVERTED);
+        return;
+    }
+    bool is_flag = !other && is_any(unit, token - 1, "if elif ! && || (") &&
+                   (unit->tokens[token + 1].kind == BREAK || is_any(unit, token + 1, ") && ||"));
+    if (is_defined_test(unit, token) || is_flag || integer_value(unit, other) == 0) {
+        replace(unit, range, "%s", device_pass);
+    } else {
+        replace(unit, range, "(%s * %d)", device_pass, AMD_AS_ARCH);
+        if (integer_value(unit, other) < 0)
+            warn(unit, token, "arch", NULL, "is taken to be 600 on AMD GPUs",
+                 "check that the branch for that architecture suits them");
+    }
+    count_arch(unit, CONVERTED);
+}
+
+/* Where PTX has portable code beside it, the test stays false and AMD GPUs get that code. */
+static void spare_ptx_branch(struct unit *unit, int index, struct range condition)
+{
+    struct branch *branch = &unit->branches[index];
+    if (!branch->next || !asks_for_more(unit, condition, 0) || !holds_ptx(unit, index))
+        return;
+    warn(unit, find_any(unit, condition, arch), "arch", NULL,
+         "guards inline PTX, so AMD GPUs take the other branch",
+         "check that the other branch can run on a device");
+    count_arch(unit, UNCONVERTED);
+    branch->is_nvidia_only = true;
+    for (int i = condition.first; i <= condition.last; i++)
+        unit->tokens[i].is_frozen |= is(unit, i, arch);
+}
+
+static void find_nvidia_branches(struct unit *unit)
+{
+    for (int i = 1; i < unit->branch_count; i++) {
+        struct branch *branch = &unit->branches[i];
+        struct range condition = {branch->first + 1, directive_end(unit, branch->first)};
+        branch->is_nvidia_only = unit->branches[branch->parent].is_nvidia_only ||
+                                 asks_for_more(unit, condition, AMD_AS_ARCH);
+        if (!branch->is_nvidia_only && !unit->tokens[branch->first].is_frozen)
+            spare_ptx_branch(unit, i, condition);
+    }
+}
+
+static void warn_of_version(struct unit *unit, int token)
+{
+    char *name = spell(unit, token);
+    if (in_condition(unit, token))
+        warn(unit, token, "version", name,
+             "is 0 in HIP, which picks the branch for the oldest CUDA",
+             "choose the branch that suits HIP, or test HIP_VERSION");
+    else
+        warn(unit, token, "version", name, "is not defined in HIP", "use HIP_VERSION");
+    stats_count(&unit->stats, UNCONVERTED, "define", "CUDA RT API", name);
+    free(name);
+}
+
+void port_conditions(struct unit *unit)
+{
+    find_nvidia_branches(unit);
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen ||
+            is_any(unit, i - 1, "define undef"))
+            continue;
+        if (is(unit, i, arch))
+            port_arch(unit, i);
+        else if ((begins_with(unit, i, "CUDA") || begins_with(unit, i, "__CUDA")) &&
+                 is_any(unit, i, version_macros))
+            warn_of_version(unit, i);
+    }
+}

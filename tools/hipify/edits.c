@@ -1,0 +1,146 @@
+/* Edits on the original bytes, applied once, and the warnings beside them. */
+#include "unit.h"
+
+#include "base/text.h"
+
+struct edit *replace(struct unit *unit, struct range range, const char *format, ...)
+{
+    struct edit edit = {unit->tokens[range.first].start, unit->tokens[range.last].end, range.last,
+                        NULL};
+    va_list args;
+    va_start(args, format);
+    edit.text = cli_need(gp_text_vformat(format, args));
+    va_end(args);
+    for (int i = range.first; i <= range.last; i++) {
+        int index = unit->tokens[i].edit;
+        if (index) {
+            free(unit->edits[index].text);
+            unit->edits[index].text = NULL;
+            unit->tokens[i].edit = 0;
+            i = unit->edits[index].last;
+        }
+    }
+    if (unit->edit_count == 0)
+        unit->edits = grow(unit->edits, unit->edit_count++, sizeof edit);
+    unit->edits = grow(unit->edits, unit->edit_count, sizeof edit);
+    unit->tokens[range.first].edit = unit->edit_count;
+    unit->edits[unit->edit_count] = edit;
+    return &unit->edits[unit->edit_count++];
+}
+
+static void copy_source(FILE *out, const struct unit *unit, int start, int end)
+{
+    if (end > start)
+        fwrite(unit->source + start, 1, end - start, out);
+}
+
+void render(FILE *out, const struct unit *unit, struct range range)
+{
+    int done = unit->tokens[range.first].start;
+    for (int i = range.first; i <= range.last; i++) {
+        if (!unit->tokens[i].edit)
+            continue;
+        const struct edit *edit = &unit->edits[unit->tokens[i].edit];
+        copy_source(out, unit, done, edit->start);
+        fputs(edit->text, out);
+        done = edit->end;
+        i = edit->last;
+    }
+    copy_source(out, unit, done, unit->tokens[range.last].end);
+}
+
+void render_gap(FILE *out, const struct unit *unit, int token)
+{
+    copy_source(out, unit, unit->tokens[token].end, unit->tokens[token + 1].start);
+}
+
+void need_header(struct unit *unit, const char *header)
+{
+    if (header && !words_have(&unit->needs, header))
+        words_add(&unit->needs, header, strlen(header));
+}
+
+void warn(struct unit *unit, int token, const char *kind, const char *name, const char *reason,
+          const char *remedy)
+{
+    if (unit->branches[unit->tokens[token].branch].is_nvidia_only)
+        return;
+    unit->warnings = grow(unit->warnings, unit->warning_count, sizeof *unit->warnings);
+    unit->warnings[unit->warning_count] = (struct warning){
+        .offset = unit->tokens[token].start,
+        .order = unit->warning_count,
+        .kind = kind,
+        .name = name ? cli_need(strdup(name)) : spell(unit, token),
+        .reason = cli_need(strdup(reason)),
+        .remedy = cli_need(strdup(remedy)),
+    };
+    unit->warning_count++;
+}
+
+void count_reference(struct unit *unit, int token, const struct rule *rule, enum side side)
+{
+    char *name = spell(unit, token);
+    stats_count(&unit->stats, side, rule->type, rule->api, name);
+    free(name);
+}
+
+/* Where the output has got to. */
+struct writer {
+    FILE *out;
+    struct unit *unit;
+    int done;
+    bool is_line_counted; /* the line that holds `done`, as changed */
+};
+
+static int count_lines(const char *text, int size)
+{
+    int count = 0;
+    for (const char *end = text + size; (text = memchr(text, '\n', end - text)); text++)
+        count++;
+    return count;
+}
+
+static void write_edit(struct writer *writer, const struct edit *edit)
+{
+    struct unit *unit = writer->unit;
+    int start = edit->start > writer->done ? edit->start : writer->done;
+    int length = edit->end > start ? edit->end - start : 0;
+    const char *old = unit->source + start;
+    if (memchr(unit->source + writer->done, '\n', start - writer->done))
+        writer->is_line_counted = false;
+    copy_source(writer->out, unit, writer->done, start);
+    fputs(edit->text, writer->out);
+    writer->done = start + length;
+    if (length == 0) {
+        unit->stats.changed_lines += count_lines(edit->text, (int)strlen(edit->text));
+        return;
+    }
+    unit->stats.replaced_bytes += length;
+    unit->stats.changed_lines += !writer->is_line_counted + count_lines(old, length - 1);
+    writer->is_line_counted = old[length - 1] != '\n';
+}
+
+char *apply_edits(struct unit *unit, size_t *size)
+{
+    char *text;
+    struct writer writer = {.out = cli_need(open_memstream(&text, size)), .unit = unit};
+    const struct edit *insertion = unit->insertion.text ? &unit->insertion : NULL;
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (!unit->tokens[i].edit)
+            continue;
+        const struct edit *edit = &unit->edits[unit->tokens[i].edit];
+        if (insertion && insertion->start <= edit->start) {
+            write_edit(&writer, insertion);
+            insertion = NULL;
+        }
+        write_edit(&writer, edit);
+        i = edit->last;
+    }
+    if (insertion)
+        write_edit(&writer, insertion);
+    copy_source(writer.out, unit, writer.done, unit->size);
+    close_text(writer.out);
+    unit->stats.total_bytes = unit->size;
+    unit->stats.total_lines = count_lines(unit->source, unit->size);
+    return text;
+}

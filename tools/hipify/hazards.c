@@ -1,0 +1,101 @@
+/* What no rule can name, and HIP will not compile. */
+#include "unit.h"
+
+#include "base/text.h"
+
+static bool text_has(const struct token *token, const char *word)
+{
+    return memmem(token->text, token->length, word, strlen(word));
+}
+
+/* PTX names types in its instructions, as in add.s32; a CPU's assembly does not. */
+static bool reads_like_ptx(const struct token *text)
+{
+    static const char *const marks[] = {
+        ".u8",  ".u16", ".u32",  ".u64",    ".s8",     ".s16",  ".s32",   ".s64",          ".b8",
+        ".b16", ".b32", ".b64",  ".f16",    ".f32",    ".f64",  ".pred",  ".sync",         ".async",
+        ".cta", ".gpu", "trap;", "membar.", ".global", "exit;", "brkpt;", "griddepcontrol"};
+    for (size_t i = 0; i < GP_COUNT(marks); i++)
+        if (text_has(text, marks[i]))
+            return true;
+    return false;
+}
+
+bool is_inline_ptx(const struct unit *unit, int token)
+{
+    if (unit->tokens[token].kind == PUNCTUATION || !is_any(unit, token, "asm __asm __asm__"))
+        return false;
+    int open = token + 1 + is_any(unit, token + 1, "volatile __volatile__ __volatile");
+    if (!is(unit, open, "("))
+        return false;
+    for (int i = open + 1; i < unit->tokens[open].partner && !is_any(unit, i, ": ::"); i++)
+        if (unit->tokens[i].kind == LITERAL && reads_like_ptx(&unit->tokens[i]))
+            return true;
+    return unit->tokens[open + 1].length > 2 && !unit->is_hip &&
+           find_any(unit, function_head(unit, token), "__global__ __device__");
+}
+
+/* The name of a case label, with the rule that it has. */
+static const struct rule *label_rule(const struct unit *unit, int token)
+{
+    const struct rule *rule = unit->tokens[token].rule;
+    return rule && rule->target && is(unit, token - 1, "case") ? rule : NULL;
+}
+
+/* HIP gives some of CUDA's constants one value, and its two error types one name. */
+static void check_merged_label(struct unit *unit, int token)
+{
+    enum { FARTHEST = 2048 };
+    const struct rule *rule = label_rule(unit, token);
+    int open = unit->tokens[token].parent;
+    for (int i = token - 1; i > open && i > token - FARTHEST; i--) {
+        const struct rule *other = label_rule(unit, i);
+        if (other && other != rule && unit->tokens[i].parent == open &&
+            strcmp(other->target, rule->target) == 0) {
+            char *reason = cli_need(
+                gp_text_format("is %s in HIP, as the case %s is", rule->target, other->name));
+            warn(unit, token, "review", NULL, reason, "merge the two cases");
+            free(reason);
+            return;
+        }
+    }
+}
+
+/* The name of a function that is defined with this type for its first parameter, or 0. */
+static int overload_on(const struct unit *unit, int type)
+{
+    int open = type - 1 - is(unit, type - 1, "const");
+    bool is_definition = is(unit, open, "(") && is(unit, unit->tokens[open].partner + 1, "{");
+    return is_definition && unit->tokens[open - 1].kind == NAME ? open - 1 : 0;
+}
+
+static void check_merged_overload(struct unit *unit, int type)
+{
+    int name = overload_on(unit, type);
+    for (int i = MARGIN; name && i < unit->end; i++) {
+        int other = unit->tokens[i].rule && is_any(unit, i, "cudaError_t cudaError")
+                        ? overload_on(unit, i)
+                        : 0;
+        if (other && is_same(unit, name, other)) {
+            warn(unit, name, "review", NULL,
+                 "is overloaded on CUresult and cudaError_t, which are both hipError_t",
+                 "keep one of the two functions");
+            return;
+        }
+    }
+}
+
+void check_hazards(struct unit *unit)
+{
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (unit->tokens[i].is_frozen)
+            continue;
+        if (is_inline_ptx(unit, i))
+            warn(unit, i, "ptx", "inline PTX", "does not assemble for AMD GPUs",
+                 "rewrite it in C++, or with __builtin_amdgcn_ functions");
+        if (label_rule(unit, i))
+            check_merged_label(unit, i);
+        if (unit->tokens[i].rule && is(unit, i, "CUresult"))
+            check_merged_overload(unit, i);
+    }
+}

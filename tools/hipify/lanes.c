@@ -1,0 +1,105 @@
+/*
+ * A wave has 32 or 64 lanes. The port keeps CUDA's warps as aligned groups of 32 lanes: shuffles
+ * get that width, and gpuport/warp.h has the votes and masks. So `% 32`, `>> 5` and arrays sized
+ * by warps keep their meaning. This file has what the rules cannot say.
+ */
+#include "unit.h"
+
+static bool is_full_mask(const struct unit *unit, struct range mask)
+{
+    int64_t value = integer_value(unit, mask.last);
+    if (mask.first == mask.last)
+        return value == UINT32_MAX;
+    return mask.last == mask.first + 1 &&
+           ((is(unit, mask.first, "~") && value == 0) || (is(unit, mask.first, "-") && value == 1));
+}
+
+/* With every lane taking part, HIP's own shuffle will do, and no header is needed. */
+bool port_full_shuffle(struct unit *unit, int token)
+{
+    struct range arguments[MOST_ARGUMENTS];
+    if (!is_any(unit, token, "__shfl_up_sync __shfl_down_sync __shfl_xor_sync"))
+        return false;
+    int count = call_arguments(unit, token, arguments), close = unit->tokens[token + 1].partner;
+    if (count < 3 || count > 4 || !is_full_mask(unit, arguments[0]))
+        return false;
+    const struct token *name = &unit->tokens[token];
+    struct edit *edit = replace(unit, (struct range){token, arguments[1].first - 1}, "%.*s(",
+                                name->length - (int)strlen("_sync"), name->text);
+    edit->end += (int)strspn(unit->source + edit->end, " ");
+    if (count == 3)
+        replace(unit, (struct range){close, close}, ", 32)");
+    return true;
+}
+
+/* The name that a declaration such as `volatile float *s` at this token declares, or 0. */
+static int volatile_array(const struct unit *unit, int token)
+{
+    bool is_array = false;
+    int i = token + 1;
+    for (; unit->tokens[i].kind == NAME || unit->tokens[i].kind == KEYWORD || is(unit, i, "*"); i++)
+        is_array |= is(unit, i, "*");
+    return unit->tokens[i - 1].kind == NAME && (is_array || is(unit, i, "[")) ? i - 1 : 0;
+}
+
+/* s[... + 16] or s[... - offset]: the element of another lane. */
+static bool reads_neighbour(const struct unit *unit, int token)
+{
+    int close = unit->tokens[token + 1].partner;
+    return is(unit, token + 1, "[") && close > token + 3 && is_any(unit, close - 2, "+ - ^") &&
+           !is(unit, close + 1, "=");
+}
+
+/* Steps through volatile memory with no barrier between them, which count on lockstep. */
+static int check_lockstep(struct unit *unit, int token)
+{
+    int name = volatile_array(unit, token), open = unit->tokens[token].parent;
+    if (is(unit, open, "(") && unit->tokens[open].partner)
+        open = unit->tokens[open].partner + 1;
+    if (!name || !is(unit, open, "{"))
+        return token;
+    int close = unit->tokens[open].partner, steps = 0;
+    for (int i = name + 1; i < close; i++) {
+        if (is_any(unit, i, "__syncwarp __syncthreads sync"))
+            steps = 0;
+        else if (is_any(unit, i, "for while"))
+            steps = 1;
+        if (!is_same(unit, i, name) || !reads_neighbour(unit, i) || ++steps < 2)
+            continue;
+        int block = unit->tokens[i].parent;
+        if (find_any(unit, (struct range){i, unit->tokens[block].partner},
+                     "__syncwarp __syncthreads sync") &&
+            block != open && is(unit, block - 1, ")"))
+            return i;
+        warn(unit, i, "lanes", "unsynchronised warp steps",
+             "count on 32 lanes that run in lockstep, which HIP does not promise",
+             "put __syncwarp() between the steps and port again, or use shuffles");
+        return close;
+    }
+    return token;
+}
+
+/* Whether the value goes straight into a message. */
+static bool is_printed(const struct unit *unit, int token)
+{
+    int open = unit->tokens[token].parent;
+    return is(unit, token - 3, "<<") ||
+           (is(unit, open, "(") && is_any(unit, open - 1, "printf fprintf sprintf snprintf"));
+}
+
+void check_lanes(struct unit *unit)
+{
+    for (int i = MARGIN, checked = 0; i < unit->end && !unit->is_hip; i++) {
+        if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION)
+            continue;
+        if (i > checked && is(unit, i, "volatile") && unit->has_device_code)
+            checked = check_lockstep(unit, i);
+        const struct rule *rule = unit->tokens[i].rule;
+        bool asks_device = is_any(unit, i, "cudaDevAttrWarpSize CU_DEVICE_ATTRIBUTE_WARP_SIZE") ||
+                           (rule && strcmp(rule->name, ".warpSize") == 0);
+        if (asks_device && !is_printed(unit, i))
+            warn(unit, i, "lanes", NULL,
+                 "is 64 on many AMD GPUs, while the ported kernels keep warps of 32",
+                 "use 32 wherever this value must agree with a kernel");
+    }
+}

@@ -1,0 +1,5 @@
+#include "unit.h"
+void port_vector_operators(struct unit *unit)
+{
+    (void)unit;
+}

@@ -1,0 +1,49 @@
+/* The command line, with the flags of hipify-perl and hipify-clang. See hipify(1). */
+#ifndef HIPIFY_OPTIONS_H
+#define HIPIFY_OPTIONS_H
+
+#include "cli/cli.h"
+
+/* The name that the program was called by, which chooses its defaults. */
+enum persona { AS_HIPIFY, AS_PERL, AS_CLANG };
+
+enum action { PORT_FILES, PRINT_INCLUDE_DIR, PRINT_RULES_ID, PRINT_VERSIONS };
+
+struct words {
+    char **items;
+    int count;
+};
+
+struct options {
+    enum persona persona;
+    enum action action;
+    struct words files, include_dirs, rule_dirs, muted, excluded_files, excluded_dirs;
+
+    int hip_version; /* as version_parse gives it */
+    bool roc, miopen, launch_macro;
+
+    const char *output, *flat_dir, *tree, *compat_dir;
+    bool in_place, no_backup, no_output;
+
+    const char *stats_file, *warnings_file;
+    bool print_stats, stats_csv, stats_2018, quiet;
+};
+
+/* Dies on a misuse. */
+void options_read(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+/* Adds a copy of the first `length` bytes of `word`. */
+void words_add(struct words *words, const char *word, size_t length);
+bool words_have(const struct words *words, const char *word);
+void words_free(struct words *words);
+
+enum { OLDEST_HIP = 502, NEWEST_HIP = 701 };
+
+/* "6.2" and "6.2.4" are 602. Anything else is -1. */
+int version_parse(const char *text);
+
+bool has_prefix(const char *text, const char *prefix);
+bool has_suffix(const char *text, const char *suffix);
+
+#endif

@@ -1,0 +1,258 @@
+/* Asks the AST which of the names that have a rule are the user's own, and leaves those alone. */
+#include "unit.h"
+
+/* A name that a class or a namespace declares. */
+struct member {
+    CXCursor owner;
+    int token;
+};
+
+struct search {
+    struct unit *unit;
+    struct member *members;
+    int member_count;
+};
+
+static void spare_range(struct unit *unit, int name, struct range range, bool spares_global)
+{
+    for (int i = range.first; i <= range.last; i++)
+        if (unit->tokens[i].rule && is_same(unit, i, name) &&
+            (spares_global || !is(unit, i - 1, "::")))
+            unit->tokens[i].rule = NULL;
+}
+
+static struct range whole_file(const struct unit *unit)
+{
+    return (struct range){MARGIN, unit->end - 1};
+}
+
+/* ---- Macros, which the tokens alone show */
+
+static void spare_macro(struct unit *unit, int name)
+{
+    struct range body = {name + 1, directive_end(unit, name) - 1};
+    const struct rule *rule = unit->tokens[name].rule;
+    if (is(unit, name + 1, "(") && unit->tokens[name].end == unit->tokens[name + 1].start)
+        for (int i = name + 2; i < unit->tokens[name + 1].partner; i++)
+            if (unit->tokens[i].rule)
+                spare_range(unit, i, body, true);
+    if (!rule)
+        return;
+    /* `#define cudaFree hipFree` is a port already. */
+    bool is_ported = rule->target && find_any(unit, body, rule->target);
+    if (is_ported)
+        unit->tokens[name].rule = NULL;
+    else if (!rule->target || is(unit, name, rule->target))
+        spare_range(unit, name, whole_file(unit), true);
+}
+
+/* ---- Declarations */
+
+static bool in_enum(const struct unit *unit, int token)
+{
+    int open = unit->tokens[token].parent;
+    if (!is(unit, open, "{") || !is_any(unit, token - 1, "{ ,"))
+        return false;
+    for (int i = open - 1; i > open - 8 && i >= MARGIN && !is_any(unit, i, "; = ) { }"); i--)
+        if (is(unit, i, "enum"))
+            return true;
+    return false;
+}
+
+/* Parsing costs more than all else, so it is done only for a file that passes this test. */
+static bool may_be_declared(const struct unit *unit, int token)
+{
+    int before = token - 1, kind = unit->tokens[before].kind;
+    const struct rule *rule = unit->tokens[token].rule;
+    if (unit->tokens[token].directive || rule_is(rule, "namespace") ||
+        !is_any(unit, token + 1, "= ; , ) ( [ { } :"))
+        return false;
+    if (in_enum(unit, token))
+        return true;
+    if (is(unit, before, ","))
+        return !is(unit, unit->tokens[token].parent, "(") && is_any(unit, token + 1, "= ;");
+    if (is_any(unit, before, "struct class union enum"))
+        return is_any(unit, token + 1, "{ :");
+    if (kind == KEYWORD)
+        return !is_any(unit, before, "return case else do throw sizeof new");
+    return kind == NAME || is_any(unit, before, "* & && > >> }");
+}
+
+static int token_at(const struct unit *unit, CXSourceLocation location)
+{
+    unsigned offset;
+    clang_getFileLocation(location, NULL, NULL, NULL, &offset);
+    int low = MARGIN, high = unit->end;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (unit->tokens[middle].end <= (int)offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct range range_of(const struct unit *unit, CXCursor cursor)
+{
+    CXSourceRange extent = clang_getCursorExtent(cursor);
+    return (struct range){token_at(unit, clang_getRangeStart(extent)),
+                          token_at(unit, clang_getRangeEnd(extent)) - 1};
+}
+
+/* The last token that sees a variable or a parameter. */
+static int scope_end(const struct unit *unit, int name)
+{
+    int open = unit->tokens[name].parent, last = unit->tokens[open].partner;
+    if (!open || !last)
+        return unit->end - 1;
+    while (is(unit, open, "(") && last < unit->end - 1 && !is_any(unit, last, "; }")) {
+        last++;
+        if (unit->tokens[last].partner > last)
+            last = unit->tokens[last].partner;
+    }
+    return last;
+}
+
+/*
+ * At file scope, a name is the user's if it is defined there for good. A prototype, a typedef of
+ * CUDA's tag, an overload on CUDA's types or a stand-in under #if all mean CUDA's name.
+ */
+static bool is_own_global(const struct unit *unit, CXCursor cursor, int name)
+{
+    const struct rule *rule = unit->tokens[name].rule;
+    const struct branch *branch = &unit->branches[unit->tokens[name].branch];
+    if (has_suffix(rule->name, "*") || (rule_is(rule, "device_function") && !rule->arguments &&
+                                        (!rule->target || is(unit, name, rule->target))))
+        return true;
+    if ((branch != unit->branches && !branch->is_guard) || !clang_isCursorDefinition(cursor))
+        return false;
+    for (int i = range_of(unit, cursor).first; i < name && rule->target; i++)
+        if (unit->tokens[i].rule && cursor.kind != CXCursor_VarDecl)
+            return false;
+    return true;
+}
+
+static bool is_class(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_ClassDecl ||
+           cursor.kind == CXCursor_UnionDecl || cursor.kind == CXCursor_ClassTemplate ||
+           cursor.kind == CXCursor_ClassTemplatePartialSpecialization;
+}
+
+static void spare_member(struct search *search, CXCursor owner, int name)
+{
+    struct unit *unit = search->unit;
+    struct range range = range_of(unit, owner);
+    /* Before its declaration, only the bodies of a class's functions see a member. */
+    for (int i = range.first; i < name && is_class(owner); i++)
+        if (is(unit, i, "{") && unit->tokens[i].parent == unit->tokens[name].parent)
+            spare_range(unit, name, (struct range){i, unit->tokens[i].partner}, false);
+    spare_range(unit, name, (struct range){name, range.last}, false);
+    for (int i = MARGIN; i < unit->end && is_class(owner); i++)
+        if (unit->tokens[i].rule && unit->tokens[i].rule->name[0] == '.' && is_same(unit, i, name))
+            unit->tokens[i].rule = NULL;
+    search->members = grow(search->members, search->member_count, sizeof *search->members);
+    search->members[search->member_count++] =
+        (struct member){clang_getCanonicalCursor(owner), name};
+}
+
+static void spare_declared(struct search *search, CXCursor cursor, int name)
+{
+    struct unit *unit = search->unit;
+    CXCursor owner = clang_getCursorSemanticParent(cursor);
+    bool is_type = is_class(cursor) || cursor.kind == CXCursor_EnumDecl;
+    if (is_type && !clang_isCursorDefinition(cursor))
+        return;
+    while (owner.kind == CXCursor_LinkageSpec || owner.kind == CXCursor_UnexposedDecl ||
+           (owner.kind == CXCursor_EnumDecl && !clang_EnumDecl_isScoped(owner)) ||
+           (owner.kind == CXCursor_Namespace && clang_Cursor_isAnonymous(owner)))
+        owner = clang_getCursorSemanticParent(owner);
+    if (cursor.kind == CXCursor_ParmDecl)
+        spare_range(unit, name, (struct range){name, scope_end(unit, name)}, false);
+    else if (owner.kind == CXCursor_TranslationUnit && is_own_global(unit, cursor, name))
+        spare_range(unit, name, whole_file(unit), true);
+    else if (is_class(owner) || owner.kind == CXCursor_Namespace)
+        spare_member(search, owner, name);
+    else if (owner.kind != CXCursor_TranslationUnit)
+        spare_range(unit, name, (struct range){name, scope_end(unit, name)}, false);
+}
+
+/* A function defined outside its class, or a namespace opened again, sees the members too. */
+static void spare_members_in(const struct search *search, CXCursor cursor)
+{
+    if (!search->member_count || cursor.kind == CXCursor_ParmDecl)
+        return;
+    CXCursor owner = clang_getCanonicalCursor(clang_getCursorSemanticParent(cursor));
+    for (int i = 0; i < search->member_count; i++) {
+        if (clang_equalCursors(owner, search->members[i].owner)) {
+            struct range range = range_of(search->unit, cursor);
+            range.first = token_at(search->unit, clang_getCursorLocation(cursor));
+            spare_range(search->unit, search->members[i].token, range, false);
+        }
+    }
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    struct search *search = data;
+    const struct unit *unit = search->unit;
+    (void)parent;
+    if (!clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_UsingDeclaration)
+        return CXChildVisit_Recurse;
+    spare_members_in(search, cursor);
+    int name = token_at(unit, clang_getCursorLocation(cursor));
+    if (unit->tokens[name].rule && may_be_declared(unit, name)) {
+        CXString spelling = clang_getCursorSpelling(cursor);
+        if (is(unit, name, clang_getCString(spelling)))
+            spare_declared(search, cursor, name);
+        clang_disposeString(spelling);
+    }
+    return CXChildVisit_Recurse;
+}
+
+static void ask_clang(struct unit *unit)
+{
+    static const char *const flags[] = {"-xc++",
+                                        "-std=c++17",
+                                        "-nostdinc",
+                                        "-w",
+                                        "-ferror-limit=0",
+                                        "-fno-builtin",
+                                        "-fno-spell-checking",
+                                        "-D__global__=",
+                                        "-D__device__=",
+                                        "-D__host__=",
+                                        "-D__shared__=",
+                                        "-D__constant__=",
+                                        "-D__managed__=",
+                                        "-D__forceinline__=",
+                                        "-D__launch_bounds__(...)=",
+                                        "-D__align__(n)="};
+    struct CXUnsavedFile file = {"source.cc", unit->source, unit->size};
+    CXTranslationUnit parsed =
+        clang_parseTranslationUnit(unit->clang, file.Filename, flags, GP_COUNT(flags), &file, 1,
+                                   CXTranslationUnit_SingleFileParse | CXTranslationUnit_KeepGoing |
+                                       CXTranslationUnit_Incomplete);
+    if (!parsed) {
+        warn(unit, MARGIN, "review", "this file", "could not be parsed",
+             "check that no name of your own was taken for CUDA's");
+        return;
+    }
+    struct search search = {.unit = unit};
+    clang_visitChildren(clang_getTranslationUnitCursor(parsed), visit, &search);
+    free(search.members);
+    clang_disposeTranslationUnit(parsed);
+}
+
+void spare_own_names(struct unit *unit)
+{
+    bool has_suspects = false;
+    for (int i = MARGIN; i < unit->end; i++)
+        if (unit->tokens[i].directive == i && is(unit, i + 1, "define"))
+            spare_macro(unit, i + 2);
+    for (int i = MARGIN; i < unit->end && !has_suspects; i++)
+        has_suspects = unit->tokens[i].rule && may_be_declared(unit, i);
+    if (has_suspects)
+        ask_clang(unit);
+}

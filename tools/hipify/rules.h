@@ -1,0 +1,45 @@
+/* The rules in share/gpuport/rules, resolved for one target. See gpuport-rules(5). */
+#ifndef HIPIFY_RULES_H
+#define HIPIFY_RULES_H
+
+#include "options.h"
+
+#define uthash_fatal(message) cli_die("%s", message)
+#include <uthash.h>
+
+/* A text that the table leaves empty is null. */
+struct rule {
+    const char *name, *target, *type, *api;
+    const char *arguments, *needs, *note;
+    const char *deprecated, *removed, *hip_deprecated;
+    /* Set where there is no target only because of --hip-version. */
+    const char *since, *until;
+    UT_hash_handle hh;
+    char texts[];
+};
+
+struct rules {
+    struct rule *names, *headers;
+    struct rule *name_prefixes, *header_prefixes;
+    struct words libraries, apis; /* in the order of the statistics */
+};
+
+/* Dies on a bad table. */
+void rules_load(struct rules *rules, const struct options *options);
+void rules_free(struct rules *rules);
+
+/* The rule with exactly that key. */
+const struct rule *rules_find(const struct rules *rules, const char *key, size_t length);
+
+/* The longest rule like `cublas*` that covers a name, or null. */
+const struct rule *rules_find_prefix(const struct rules *rules, const char *name, size_t length);
+
+/* The rule for a header, or for the deepest folder that holds it. */
+const struct rule *rules_find_header(const struct rules *rules, const char *path);
+
+bool rule_is(const struct rule *rule, const char *type);
+
+/* A hash of all that decides a port: the program, the rules and the compatibility headers. */
+uint64_t rules_identify(const struct options *options);
+
+#endif

@@ -1,0 +1,182 @@
+/* One file being ported: its tokens, and the edits and warnings that the passes make. */
+#ifndef HIPIFY_UNIT_H
+#define HIPIFY_UNIT_H
+
+#include "stats.h"
+
+#include <clang-c/Index.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A BREAK has no text. One ends each directive, and several stand at each end of the file. */
+enum token_kind { BREAK, NAME, KEYWORD, LITERAL, PUNCTUATION };
+enum { MARGIN = 4 }; /* how far a pass may look beside any token */
+
+/* Tokens refer to each other by index, and 0 is none. Comments are not tokens. */
+struct token {
+    const char *text; /* without line splices, and not terminated */
+    const struct rule *rule;
+    int length;
+    int start, end; /* bytes of the source */
+    int partner;    /* the other bracket of a pair */
+    int parent;     /* the open bracket around the token; a directive's are its own */
+    int directive;  /* the # that begins the token's directive */
+    int branch;
+    int edit;
+    uint8_t kind;
+    bool is_frozen; /* to be left as it is, with no warning */
+};
+
+/* The text under one #if, #elif or #else. Branch 0 is the file. */
+struct branch {
+    int parent, previous, next; /* the last two within one #if ... #endif */
+    int first, last;            /* the # of its directive, and of the one that ends it */
+    bool is_guard;              /* an include guard, which is no condition */
+    bool is_frozen;
+    bool is_nvidia_only; /* never compiled for an AMD GPU */
+};
+
+/* Replaces the tokens from the one that holds the edit up to `last`. */
+struct edit {
+    int start, end, last;
+    char *text;
+};
+
+struct warning {
+    int offset, order;
+    const char *kind;
+    char *name, *reason, *remedy;
+};
+
+/* The tokens from `first` up to and including `last`. */
+struct range {
+    int first, last;
+};
+
+struct unit {
+    const struct options *options;
+    const struct rules *rules;
+    CXIndex clang;
+    const char *path;
+    const char *compat_path; /* from the port to the compatibility headers, or null */
+    const char *source;
+    int size;
+
+    struct token *tokens;
+    int end; /* the first token is MARGIN, and this is the one past the last */
+    struct branch *branches;
+    int branch_count;
+    struct words spellings; /* of tokens that a splice interrupts */
+
+    bool has_device_code, has_kernels, is_hip;
+    struct words needs;        /* headers that the port must include */
+    struct words compat_files; /* the compatibility headers that it does include */
+
+    struct edit *edits; /* from 1 */
+    int edit_count;
+    struct edit insertion;
+    struct warning *warnings;
+    int warning_count;
+    struct stats stats;
+};
+
+/* ---- Tokens (tokens.c, syntax.c) */
+
+/* False if libclang cannot read the source. */
+bool unit_tokenize(struct unit *unit);
+void unit_free(struct unit *unit);
+
+/* Makes room for one more item in an array that has only ever grown by this function. */
+void *grow(void *items, int count, size_t size);
+
+static inline bool is(const struct unit *unit, int token, const char *text)
+{
+    const struct token *it = &unit->tokens[token];
+    return (size_t)it->length == strlen(text) && memcmp(it->text, text, strlen(text)) == 0;
+}
+
+/* Whether the token is one of the blank-separated `words`. */
+bool is_any(const struct unit *unit, int token, const char *words);
+bool begins_with(const struct unit *unit, int token, const char *prefix);
+bool is_same(const struct unit *unit, int a, int b);
+
+/* Whether the token lies in a directive that one of `words` names. */
+bool in_directive(const struct unit *unit, int token, const char *words);
+bool in_condition(const struct unit *unit, int token);
+
+/* The first token of the range that is one of `words`, or 0. */
+int find_any(const struct unit *unit, struct range range, const char *words);
+
+/* The BREAK that ends the directive in which the token lies. */
+int directive_end(const struct unit *unit, int token);
+
+/* The value of an integer literal, or -1. */
+int64_t integer_value(const struct unit *unit, int token);
+
+/* The token's text, which the caller frees. */
+char *spell(const struct unit *unit, int token);
+
+enum { MOST_ARGUMENTS = 64 };
+
+/* Splits what lies between two tokens at its commas. -1 if a directive or too many are there. */
+int split_arguments(const struct unit *unit, int open, int close,
+                    struct range arguments[MOST_ARGUMENTS]);
+
+/* The same for the call of the function that `name` names; -1 also if there is no call. */
+int call_arguments(const struct unit *unit, int name, struct range arguments[MOST_ARGUMENTS]);
+
+/* The < that the closing > or >> of a template's arguments belongs to, or 0. */
+int template_start(const struct unit *unit, int close);
+
+/* What precedes the body of the function around a token. Its `first` is 0 outside of any. */
+struct range function_head(const struct unit *unit, int token);
+
+/* ---- Edits and warnings (edits.c) */
+
+/* Replaces tokens, and any earlier edit among them. Returns the edit, whose bytes may be widened.
+ */
+struct edit *replace(struct unit *unit, struct range range, const char *format, ...)
+    GP_PRINTF(3, 4);
+
+/* Prints the source of the range, with its edits. */
+void render(FILE *out, const struct unit *unit, struct range range);
+
+/* Prints what lies between a token and the next. */
+void render_gap(FILE *out, const struct unit *unit, int token);
+
+void need_header(struct unit *unit, const char *header);
+
+/* The line reads "'NAME' REASON; REMEDY". A null `name` is the token's text. */
+void warn(struct unit *unit, int token, const char *kind, const char *name, const char *reason,
+          const char *remedy);
+
+/* Counts the token as a reference to `rule`. */
+void count_reference(struct unit *unit, int token, const struct rule *rule, enum side side);
+
+/* The ported text, which the caller frees. Completes the statistics. */
+char *apply_edits(struct unit *unit, size_t *size);
+
+/* ---- The passes, in their order */
+
+void freeze_ported_branches(struct unit *unit);
+void find_rules(struct unit *unit);
+void spare_own_names(struct unit *unit);
+void port_conditions(struct unit *unit);
+void port_names(struct unit *unit);
+void check_lanes(struct unit *unit);
+void port_calls(struct unit *unit);
+void port_vector_operators(struct unit *unit);
+void check_hazards(struct unit *unit);
+void port_includes(struct unit *unit);
+
+/* What port_calls tries at each token, from the last, so that inner calls are done first. */
+void port_launch(struct unit *unit, int token);
+bool port_full_shuffle(struct unit *unit, int token);
+
+/* Warns of a name or header that has no target, or has one with a caveat. */
+void warn_of_rule(struct unit *unit, int token, const char *name, const struct rule *rule);
+
+/* Whether the statement at this `asm` holds PTX. */
+bool is_inline_ptx(const struct unit *unit, int token);
+
+#endif
