@@ -71,9 +71,12 @@ static enum gp_status convert(char *text, struct gp_row *row, struct gp_error *e
     return types_set(types, row, err);
 }
 
+/* The line that closes a record may have been filtered out. Sizes and types all precede ldc. */
 void cublas_end(struct log *log)
 {
-    if (log->record_length > 0)
+    if (memmem(log->record, log->record_length, "\nldc=", 5))
+        tally_call(log->tally, log->record_place, convert, log->record, log->record_length);
+    else if (log->record_length > 0)
         tally_unusable(log->tally, log->record_place, 1, "the record is cut short");
     log->record_length = 0;
 }
