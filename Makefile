@@ -22,6 +22,7 @@ CLANG_TIDY ?= clang-tidy-14
 # What a tool or test program links beside libgpuport.
 LIBS_hipify := -L$(LLVM)/lib -lclang
 LIBS_kbench := -lOpenCL
+LIBS_kreport := -lxxhash
 LIBS_stats-merge := -ljansson
 LIBS_port-check := -ljansson
 LIBS_port-tree := -lxxhash
