@@ -41,13 +41,20 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language AND NOT CMAKE_SCRIPT_MODE_FILE
   string(REGEX MATCH "/[^ ]*clang[^ ]*" ROCM_CLANG "${GPUPORT_HIPCC_COMMAND}")
   string(REGEX MATCHALL "--(hip-version|rocm-path|hip-device-lib-path)=[^ ]*" gpuport_flags
          "${GPUPORT_HIPCC_COMMAND}")
-  string(JOIN " " gpuport_flags ${gpuport_flags} -Wno-unused-command-line-argument)
   if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX})
-    set(ENV{HIPCXX} "${ROCM_CLANG} ${gpuport_flags}")
+    set(CMAKE_HIP_COMPILER "${ROCM_CLANG}")
   endif()
+  # The environment serves CMake's own tests; the options outlast a project's CMAKE_HIP_FLAGS.
+  set(ENV{ROCM_PATH} /usr)
+  if(GPUPORT_HIPCC_COMMAND MATCHES "--hip-device-lib-path=([^ ]*)")
+    set(ENV{HIP_DEVICE_LIB_PATH} "${CMAKE_MATCH_1}")
+  endif()
+  add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:${gpuport_flags}>")
+  add_link_options("$<$<LINK_LANGUAGE:HIP>:--rocm-path=/usr>")
   if(CMAKE_VERSION VERSION_LESS 3.28)
     set(CMAKE_HIP_COMPILER_ROCM_ROOT "${CMAKE_BINARY_DIR}/CMakeFiles/rocm")
     file(WRITE "${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake"
+         "list(APPEND CMAKE_PREFIX_PATH \"${gpuport_language}/..\")\n"
          "include(\"${gpuport_language}/hip-lang-config.cmake\")\n")
   endif()
 endif()

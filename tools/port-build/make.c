@@ -2,7 +2,7 @@
 #include "build.h"
 
 #define FIND_ROCM "$(or $(shell hipconfig --rocmpath),/opt/rocm)"
-#define FIND_GPU "$(or $(firstword $(filter-out gfx000,$(shell rocm_agent_enumerator))),gfx90a)"
+#define FIND_GPU "$(or $(shell rocm_agent_enumerator 2>&1 | grep -m 1 '^gfx[1-9]'),gfx90a)"
 
 /* Of ported lines that use `name`, make needs to be told first what it is. */
 static const struct {
