@@ -2,7 +2,6 @@
 #ifndef GP_BLAS_HEURISTICS_H
 #define GP_BLAS_HEURISTICS_H
 
-#include "blas/weak.h"
 #include "gen/gen.h"
 #include "mlgo/mlgo.h"
 

@@ -3,7 +3,6 @@
 #define GP_BLAS_LANE_H
 
 #include "blas/program.h"
-#include "blas/weak.h"
 
 #include <pthread.h>
 

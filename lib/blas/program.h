@@ -12,6 +12,9 @@ struct gp_program;
 struct gp_scratch {
     cl_mem memory;
     size_t bytes;
+    cl_mem image;
+    int64_t image_shape[3]; /* width, height and dtype */
+    int64_t packing;        /* tells apart the ways that B may have been packed; 0 if it is not */
 };
 
 /* One call. Its scratch must serve no other call that may run at the same time. */

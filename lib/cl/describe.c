@@ -61,8 +61,7 @@ static unsigned standard_features(cl_device_id device)
         features |= GP_FEATURE_CPU;
     if (has_extension(device, "cl_khr_fp64"))
         features |= GP_FEATURE_F64;
-    if (number(device, CL_DEVICE_IMAGE_SUPPORT) &&
-        has_extension(device, "cl_khr_image2d_from_buffer"))
+    if (number(device, CL_DEVICE_IMAGE_SUPPORT))
         features |= GP_FEATURE_IMAGES;
     return features;
 }

@@ -26,7 +26,8 @@ enum gp_tail { GP_TAIL_ROWS = 1, GP_TAIL_COLUMNS = 2 };
 struct gp_config {
     int family, product, copy;
     int tile_m, tile_n, tile_k, item_m, item_n, vector;
-    int stages, overlap, turn, slices, split, fuse, band, swap, pack_a, pack_b, registers;
+    int stages, overlap, turn, sweep, slices, split, wave, fuse, band, cluster;
+    int swap, pack_a, pack_b, registers;
     int m0, n0, k0, v0, h0, interleave_lhs, interleave_rhs, transpose_rhs, export_cl_image;
     int store, edge, tail, staged, preload, inlined, keep;
 };
@@ -38,6 +39,7 @@ struct gp_param {
     unsigned families;        /* bit 1 << family for each that has this key */
     const char *const *words; /* the names of its values; null for a number */
     const char *help;
+    bool is_argument; /* the kernel takes it at run time, so its values share a build */
 };
 
 /* Ends with a null name. `family` is the first. */
@@ -50,6 +52,10 @@ static inline int gp_config_get(const struct gp_config *config, const struct gp_
 
 /* Parses and checks a config. Empty text is not a config: see gp_config_default. */
 enum gp_status gp_config_parse(const char *text, struct gp_config *config, struct gp_error *err);
+
+/* A family's config with every key at its default, and the check that gp_config_parse makes. */
+struct gp_config gp_config_make(enum gp_family family);
+enum gp_status gp_config_check(const struct gp_config *config, struct gp_error *err);
 
 /* The one spelling of a config: its family, and the keys that differ from their defaults. */
 enum { GP_CONFIG_TEXT = 512 };
@@ -79,6 +85,9 @@ double gp_config_cost(const struct gp_config *config, const struct gp_problem *p
 /* Jobs with equal keys on one device can share a build. Quick, and allocates nothing. */
 uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config *config);
 
+/* Whether the problem needs a kernel with 64-bit indexes. */
+bool gp_kernel_is_wide(const struct gp_problem *problem);
+
 enum gp_debug {
     GP_DEBUG_LOADS = 1,
     GP_DEBUG_STORES = 2,
@@ -104,6 +113,9 @@ enum gp_status gp_kernel_generate(const struct gp_problem *problem, const struct
                                   const struct gp_device *device,
                                   const struct gp_kernel_options *options, char **source,
                                   struct gp_error *err);
+
+/* The names of the flags of enum gp_update_choice, in the order of their bits. */
+extern const char *const gp_update_names[];
 
 /* Sets in `row` the job that a kernel file's header comment records, `config` included. */
 enum gp_status gp_kernel_job(const char *source, struct gp_row *row, struct gp_error *err);

@@ -1,0 +1,141 @@
+/* A group's copy of a tile to local memory: through registers, or by NVIDIA's cp.async. */
+#include "gen/parts.h"
+
+/* The work-items stand `across` along the operand's lines and `down` across them. */
+struct spread {
+    int across, down, rounds_across, rounds_down, lines;
+    bool is_turned; /* the tile runs the other way than the operand */
+};
+
+static struct spread spread_over(const struct plan *plan, const struct side *side)
+{
+    int tile_k = plan->config.tile_k;
+    int vectors = (side->view.along_k ? tile_k : side->tile) / side->width;
+    struct spread spread = {
+        .lines = side->view.along_k ? side->tile : tile_k,
+        .across = gen_gcd(vectors, plan->threads),
+        .is_turned = side->view.along_k && side->layout == TILE_ACROSS_K,
+    };
+    /* With the tile's padding, eight values of k at a time fall into different banks. */
+    while (spread.is_turned && spread.across * side->width > 8 && spread.across % 2 == 0 &&
+           plan->threads / spread.across * 2 <= spread.lines)
+        spread.across /= 2;
+    spread.down = plan->threads / spread.across;
+    spread.rounds_across = vectors / spread.across;
+    spread.rounds_down = (int)gp_ceil_div(spread.lines, spread.down);
+    return spread;
+}
+
+/* Opens three scopes, in which this work-item has the vector at *x and *k of the tile. */
+static void for_vectors(struct gemm *g, const struct side *side, const char **x, const char **k)
+{
+    struct spread spread = spread_over(&g->plan, side);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", spread.rounds_down);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", spread.rounds_across);
+    const char *line = text(g, "thread / %d + i * %d", spread.across, spread.down);
+    const char *place =
+        text(g, "(thread %% %d + j * %d) * %d", spread.across, spread.across, side->width);
+    gp_if(g->out, "%s < %d", line, spread.lines);
+    *x = side->view.along_k ? line : place;
+    *k = side->view.along_k ? place : line;
+}
+
+static void close_loops(struct gemm *g)
+{
+    for (int i = 0; i < 3; i++)
+        gp_close(g->out);
+}
+
+void gen_copy_declare(struct gemm *g)
+{
+    for (const struct side *side = g->plan.sides; side < g->plan.sides + 2; side++) {
+        struct spread spread = spread_over(&g->plan, side);
+        gen_view_open(g, side, &side->view, false);
+        if (g->plan.config.copy == GP_COPY_REGISTERS)
+            gp_line(g->out, "%s %c_next[%d][%d];",
+                    gen_raw_type(g, g->plan.variant.dtype, side->width), side->letter,
+                    spread.rounds_down, spread.rounds_across);
+    }
+}
+
+/* `mask` is null if the vector is always there; what it masks becomes zero. */
+static void copy_async(struct gemm *g, const struct side *side, const char *to, const char *from,
+                       const char *mask)
+{
+    int bytes = side->width * g->plan.bytes;
+    const char *name = text(g, "copy%d%s", bytes, mask ? "_if" : "");
+    if (gp_helper(g->out, "void", name, "__local void *to, __global const void *from%s",
+                  mask ? ", int is_there" : "")) {
+        gp_line(g->out,
+                "asm volatile(\"cp.async.%s.shared.global.L2::128B [%%0], [%%1], %d%s;\"\n"
+                "    :: \"r\"((uint)(size_t)to), \"l\"(from)%s);",
+                bytes == 16 ? "cg" : "ca", bytes, mask ? ", %2" : "",
+                mask ? text(g, ", \"r\"(is_there ? %d : 0)", bytes) : "");
+        gp_close(g->out);
+    }
+    gp_line(g->out, "%s(%c_tile + $(%s), %s + $(%s)%s);", name, side->letter, to,
+            gen_view_memory(g, side, &side->view).pointer, from,
+            mask ? text(g, ", $(%s)", mask) : "");
+}
+
+static void fetch_side(struct gemm *g, int axis, const char *step, const char *stage,
+                       bool is_ragged)
+{
+    const struct side *side = &g->plan.sides[axis];
+    struct memory memory = gen_view_memory(g, side, &side->view);
+    const char *in_x, *in_k;
+    for_vectors(g, side, &in_x, &in_k);
+    const char *x =
+        gen_view_clamp(g, side, text(g, "%s + %s", gen_origin(g, axis), in_x), side->width);
+    const char *k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, in_k);
+    const char *index = gen_view_index(g, side, &side->view, x, k);
+    const char *mask = gen_view_mask(g, side, &side->view, x, k);
+    if (is_ragged)
+        mask = text(g, "%s < k_end && %s", k, mask);
+    bool is_masked = mask[0] != '1' || mask[1];
+
+    if (g->plan.config.copy == GP_COPY_ASYNC)
+        copy_async(g, side, gen_tile_index(g, side, stage, in_x, in_k), index,
+                   is_masked ? mask : NULL);
+    else if (is_masked)
+        gp_line(g->out, "%c_next[$(i)][$(j)] = $(%s)\n    ? %s : %s;", side->letter, mask,
+                gen_load(g, &memory, index, side->width), gen_blank(g, side, side->width));
+    else
+        gp_line(g->out, "%c_next[$(i)][$(j)] = %s;", side->letter,
+                gen_load(g, &memory, index, side->width));
+    gen_debug_load(g, side, text(g, "%s + %s", gen_origin(g, axis), in_x), k, side->width);
+    close_loops(g);
+}
+
+void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is_ragged)
+{
+    fetch_side(g, LEFT, step, stage, is_ragged);
+    fetch_side(g, RIGHT, step, stage, is_ragged);
+}
+
+static void put_side(struct gemm *g, const struct side *side, const char *stage)
+{
+    struct memory tile = gen_tile_memory(g, side);
+    const char *x, *k, *value = text(g, "%c_next[$(i)][$(j)]", side->letter);
+    int width = side->width;
+    for_vectors(g, side, &x, &k);
+    if (!g->plan.is_raw) {
+        value = gen_operand_value(g, side, width, value);
+        tile.align = gen_width(side->pitch, VECTOR_BYTES / g->plan.sum_bytes);
+    }
+    if (spread_over(&g->plan, side).is_turned && width > 1) {
+        gp_line(g->out, "const %s value = %s;", gen_sum_type(g, width), value);
+        for (int lane = 0; lane < width; lane++)
+            gen_store(g, &tile, gen_tile_index(g, side, stage, x, text(g, "%s + %d", k, lane)), 1,
+                      gen_lane(g, "value", width, lane));
+    } else {
+        gen_store(g, &tile, gen_tile_index(g, side, stage, x, k), width, value);
+    }
+    close_loops(g);
+}
+
+void gen_copy_put(struct gemm *g, const char *stage)
+{
+    put_side(g, &g->plan.sides[LEFT], stage);
+    put_side(g, &g->plan.sides[RIGHT], stage);
+}

@@ -1,0 +1,87 @@
+/* Prints from inside a kernel, behind the prefix that Polly's GPU code gives each of its own. */
+#include "gen/parts.h"
+
+#include <inttypes.h>
+
+static void define_print(struct gemm *g)
+{
+    enum gp_dtype dtype = gen_sum_dtype(g);
+    const char *condition = "";
+    if (!gp_helper(g->out, "void", "print", "char matrix, long row, long column, %s value",
+                   gen_sum_type(g, 1)))
+        return;
+    for (int i = 0; i < 6; i++) {
+        int64_t id = i < 3 ? g->options.debug_block[i] : g->options.debug_thread[i - 3];
+        if (id >= 0)
+            condition = text(g, "%s%sget_%s_id(%d) != %" PRId64, condition,
+                             *condition ? " ||\n    " : "", i < 3 ? "group" : "local", i % 3, id);
+    }
+    if (*condition)
+        gp_line(g->out, "if (%s)\n    return;", condition);
+    gp_line(g->out,
+            "printf(\"> block-id: %%ld %%ld %%ld | thread-id: %%ld %%ld %%ld \\n  %%c[%%ld][%%ld] "
+            "= %s\\n\",\n"
+            "    (long)get_group_id(0), (long)get_group_id(1), (long)get_group_id(2),\n"
+            "    (long)get_local_id(0), (long)get_local_id(1), (long)get_local_id(2),\n"
+            "    matrix, row, column, %s);",
+            dtype == GP_I32              ? "%ld"
+            : gp_dtype_is_complex(dtype) ? "%f%+fi"
+                                         : "%f",
+            dtype == GP_I32              ? "(long)value"
+            : gp_dtype_is_complex(dtype) ? "value.x, value.y"
+                                         : "value");
+    gp_close(g->out);
+}
+
+void gen_debug_load(struct gemm *g, const struct side *side, const char *x, const char *k,
+                    int width)
+{
+    if (!(g->options.debug & GP_DEBUG_LOADS))
+        return;
+    define_print(g);
+    /* An image gives no single element, so that comes from the operand itself. */
+    const struct view *view = side->is_image ? &side->source : &side->view;
+    struct memory memory = gen_view_memory(g, side, view);
+    gp_for(g->out, "shown", GP_ROLLED, "%d", width);
+    x = text(g, side->view.along_k ? "%s" : "%s + shown", x);
+    k = text(g, side->view.along_k ? "%s + shown" : "%s", k);
+    gp_if(g->out, "%s < %s && %s < k && %s", x, side->extent, k,
+          gen_view_mask(g, side, view, x, k));
+    if (side->is_image || g->plan.config.copy == GP_COPY_TMA)
+        gen_view_open(g, side, view, false);
+    gp_line(g->out, "print('%c', $(%s), $(%s), %s);", "AB"[side->operand],
+            side -> operand == GP_A ? x : k, side -> operand == GP_A ? k : x,
+            gen_decode(g, memory.dtype, 1,
+                       gen_load(g, &memory, gen_view_index(g, side, view, x, k), 1)));
+    gp_close(g->out);
+    gp_close(g->out);
+}
+
+static void record_owner(struct gemm *g, const char *index)
+{
+    gp_open(g->out, "if (c + $(%s) == (__global const %s *)c_buffer + owner[0])", index,
+            gen_raw_type(g, g->plan.variant.out_dtype, 1));
+    gp_line(g->out, "for (int id = 0; id < 3; id++)\n    owner[1 + id] = get_group_id(id), owner[4 "
+                    "+ id] = get_local_id(id);");
+    gp_close(g->out);
+}
+
+void gen_debug_store(struct gemm *g, const struct spot *spot)
+{
+    if (!(g->options.debug & (GP_DEBUG_STORES | GP_DEBUG_OWNER)))
+        return;
+    struct memory memory = gen_result_memory(g, false);
+    const char *position[2] = {spot->position[LEFT], spot->position[RIGHT]};
+    int rows = g->plan.sides[RIGHT].operand == GP_A;
+    gp_for(g->out, "shown", GP_ROLLED, "%d", spot->width);
+    position[g->plan.inner] = text(g, "%s + shown", position[g->plan.inner]);
+    const char *index = gen_result_index(g, position);
+    if (g->options.debug & GP_DEBUG_OWNER)
+        record_owner(g, index);
+    if (g->options.debug & GP_DEBUG_STORES) {
+        define_print(g);
+        gp_line(g->out, "print('C', $(%s), $(%s), %s);", position[rows], position[!rows],
+                gen_decode(g, memory.dtype, 1, gen_load(g, &memory, index, 1)));
+    }
+    gp_close(g->out);
+}

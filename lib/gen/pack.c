@@ -1,0 +1,100 @@
+/*
+ * The kernel that copies operands from one view to another. Each group takes a square, through
+ * local memory, so that it reads and writes along lines whichever way they run.
+ */
+#include "gen/parts.h"
+
+static int square_side(const struct plan *plan)
+{
+    int side = 64;
+    while (side * (side + 2) * plan->bytes > gp_min(plan->device->local_bytes, 20000) && side > 16)
+        side /= 2;
+    return side;
+}
+
+/* Opens the loop over a square's vectors in the order of a view, with the variables x and y. */
+static void for_vectors(struct gemm *g, const struct view *view, int width, int threads)
+{
+    int square = square_side(&g->plan), per_line = square / width;
+    gp_for(g->out, "round", GP_UNROLLED, "%d", (int)gp_ceil_div(square * per_line, threads));
+    const char *place = text(g, "(thread + round * %d)", threads);
+    gp_if(g->out, "%s < %d", place, square * per_line);
+    gp_let(g->out, view->along_k ? "y" : "x", "%s %% %d * %d", place, per_line, width);
+    gp_let(g->out, view->along_k ? "x" : "y", "%s / %d", place, per_line);
+}
+
+static void pack_side(struct gemm *g, const struct side *side, const char *number, int threads)
+{
+    struct gp_source *out = g->out;
+    const struct view *from = &side->source, *to = &side->view;
+    struct memory source = gen_view_memory(g, side, from), copy = gen_view_memory(g, side, to);
+    int square = square_side(&g->plan), width = to->kind == VIEW_PADDED ? to->align : 1;
+    int pitch = square + (from->along_k == to->along_k ? width : g->plan.bytes < 4 ? 2 : 1);
+    int64_t most = gen_most_index(g);
+    char c = side->letter;
+    gp_let(out, "across", "ceil(%c_across, %d)", c, square);
+    gp_let(out, "deep", "ceil(%c_depth, %d)", c, square);
+    gp_define(out, "item", text(g, "$((%s) / deep / across)", number), 0, most, false);
+    gp_define(out, "x0", text(g, "$((%s) / deep %% across * %d)", number, square), 0, most, false);
+    gp_define(out, "y0", text(g, "$((%s) %% deep * %d)", number, square), 0, most, false);
+    gen_view_open(g, side, from, false);
+    gen_view_open(g, side, to, true);
+    const char *cell = to->along_k ? text(g, "x * %d + y", pitch) : text(g, "y * %d + x", pitch);
+
+    for_vectors(g, from, 1, threads);
+    gp_line(out, "square[$(%s)] = $(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s;", cell,
+            side->extent, gen_view_mask(g, side, from, "x0 + x", "y0 + y"),
+            gen_load(g, &source, gen_view_index(g, side, from, "x0 + x", "y0 + y"), 1),
+            gen_blank(g, side, 1));
+    gp_close(out);
+    gp_close(out);
+    gen_barrier(g);
+
+    struct memory local = {"__local", "square", source.dtype, gen_width(pitch, width)};
+    for_vectors(g, to, width, threads);
+    gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
+    gen_store(g, &copy, gen_view_index(g, side, to, "x0 + x", "y0 + y"), width,
+              gen_load(g, &local, cell, width));
+    gp_close(out);
+    gp_close(out);
+    gp_close(out);
+}
+
+void gen_pack(struct gemm *g)
+{
+    const struct side *packed[2];
+    const char *groups[2];
+    int count = 0, square = square_side(&g->plan);
+    int threads = (int)gp_min(256, g->plan.device->group_size);
+    for (const struct side *side = g->plan.sides; side < g->plan.sides + 2; side++) {
+        if (side->view.kind == side->source.kind)
+            continue;
+        char c = side->letter;
+        groups[count] = text(g, "%c_squares", c);
+        gen_formula(g, groups[count], 0, "%sceil(%c_across, %d) * ceil(%c_depth, %d) * batch",
+                    side->operand == GP_B ? "b_is_packed ? 0 : " : "", c, square, c, square);
+        packed[count++] = side;
+    }
+    if (count == 0)
+        return;
+    gen_kernel(g, "pack", count == 1 ? groups[0] : text(g, "%s + %s", groups[0], groups[1]),
+               threads);
+    gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));",
+            gen_raw_type(g, g->plan.variant.dtype, 1),
+            square * (square + (int)gp_max(VECTOR_BYTES / g->plan.bytes, 2)));
+    gp_define(g->out, "number", "get_group_id(0)", 0, gen_most_index(g), false);
+    gp_if(g->out, "%s", count == 1 ? "1" : text(g, "number < %s", groups[0]));
+    pack_side(g, packed[0], "number", threads);
+    if (count == 2) {
+        gp_else(g->out);
+        pack_side(g, packed[1], text(g, "number - %s", groups[0]), threads);
+    }
+    gp_close(g->out);
+    gp_close(g->out);
+
+    const struct side *right = &g->plan.sides[RIGHT];
+    char c = right->letter;
+    if (right->is_image)
+        gen_recipe(g, "image: %c_squares > 0, packed_%c_at, %c_length / 4, %c_lines * batch", c, c,
+                   c, c);
+}

@@ -1,0 +1,175 @@
+/* The built-in rules: a few proven shapes of tile for each product, and the model's pick of them.
+ */
+#include "gen/plan.h"
+
+#include <math.h>
+#include <string.h>
+
+struct rule {
+    int tile_m, tile_n, tile_k, item_m, item_n, slices, stages;
+};
+
+/* For 4-byte sums. Each list ends with a zero; the last entry fits the smallest device. */
+static const struct rule fma_rules[] = {{128, 128, 8, 8, 8, 1, 3}, {128, 64, 8, 8, 8, 1, 3},
+                                        {64, 128, 8, 8, 8, 1, 3},  {64, 64, 16, 8, 4, 1, 3},
+                                        {64, 64, 16, 4, 4, 1, 3},  {32, 64, 32, 4, 4, 2, 3},
+                                        {64, 32, 32, 4, 4, 2, 3},  {32, 32, 32, 4, 4, 4, 3},
+                                        {64, 16, 32, 4, 4, 2, 4},  {16, 64, 32, 4, 4, 2, 4},
+                                        {64, 8, 32, 4, 4, 4, 4},   {8, 64, 32, 4, 4, 4, 4},
+                                        {16, 16, 8, 4, 2, 1, 2},   {0}};
+
+/* Depths are in elements of 2 bytes. */
+static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
+                                        {128, 64, 64, 64, 32, 1, 3},
+                                        {64, 64, 64, 32, 32, 1, 4},
+                                        {64, 32, 64, 32, 16, 1, 4},
+                                        {32, 64, 64, 16, 32, 1, 4},
+                                        {32, 32, 128, 32, 32, 4, 4},
+                                        {32, 16, 128, 32, 16, 4, 4},
+                                        {16, 32, 128, 16, 32, 4, 4},
+                                        {64, 8, 128, 16, 8, 1, 4},
+                                        {32, 32, 32, 16, 16, 1, 3},
+                                        {0}};
+
+static const struct rule wgmma_rules[] = {
+    {128, 256, 64, 64, 256, 1, 4}, {128, 128, 64, 64, 128, 1, 5}, {128, 64, 64, 64, 64, 1, 4},
+    {64, 128, 64, 64, 128, 1, 4},  {64, 64, 64, 64, 64, 1, 4},    {0}};
+
+struct choice {
+    const struct gp_problem *problem;
+    const struct gp_device *device;
+    struct gp_config best;
+    double least;
+    struct gp_error *err;
+};
+
+static void consider(struct choice *choice, struct gp_config config)
+{
+    struct plan plan;
+    if (gp_config_check(&config, NULL) != GP_OK ||
+        gen_plan(&config, choice->problem, choice->device, &plan, choice->err) != GP_OK)
+        return;
+    double cost = gen_choose_split(&plan);
+    if (cost < choice->least) {
+        config.split = plan.config.split;
+        config.wave = plan.config.wave;
+        choice->least = cost;
+        choice->best = config;
+    }
+}
+
+enum gp_product gen_best_product(enum gp_dtype dtype, const struct gp_device *device)
+{
+    int sm = gp_device_sm(device);
+    if (!(device->features & GP_FEATURE_PTX) || dtype == GP_F32 || gp_dtype_is_complex(dtype))
+        return GP_FMA;
+    if (dtype == GP_F64)
+        return sm == 80 || sm == 90 ? GP_MMA : GP_FMA;
+    return dtype != GP_QASYMM8 && device->features & GP_FEATURE_WGMMA ? GP_WGMMA : GP_MMA;
+}
+
+static struct gp_config from_rule(enum gp_family family, const struct rule *rule)
+{
+    struct gp_config config = gp_config_make(family);
+    config.tile_m = rule->tile_m;
+    config.tile_n = rule->tile_n;
+    config.tile_k = rule->tile_k;
+    config.item_m = rule->item_m;
+    config.item_n = rule->item_n;
+    config.slices = rule->slices;
+    return config;
+}
+
+static void consider_tiles(struct choice *choice, enum gp_product product, const struct rule *rules)
+{
+    unsigned has = choice->device->features;
+    int bytes = gp_dtype_bytes(choice->problem->dtype), sm = gp_device_sm(choice->device);
+    /* Mali and Intel have half the registers, or fewer, for each work-item. */
+    bool is_roomy = sm || strncmp(choice->device->architecture, "gfx", 3) == 0;
+    for (const struct rule *rule = rules; rule->tile_m; rule++) {
+        struct gp_config config = from_rule(GP_TILES, rule);
+        int sum_bytes = rule->item_m * rule->item_n * (int)gp_max(bytes, 4);
+        config.product = product;
+        if (product == GP_FMA ? sum_bytes > (is_roomy ? 256 : 128)
+                              : product == GP_MMA && sum_bytes > 512 * WARP)
+            continue;
+        if (product != GP_FMA) {
+            config.tile_k = (int)gp_max(rule->tile_k * 2 / bytes, 16);
+            config.staged = bytes <= 2;
+        }
+        if (has & GP_FEATURE_PTX) {
+            config.copy = product == GP_WGMMA && has & GP_FEATURE_TMA ? GP_COPY_TMA : GP_COPY_ASYNC;
+            config.stages = rule->stages;
+        }
+        config.overlap = sm > 0;
+        config.registers = sm && product == GP_FMA && sum_bytes == 256 ? 128 : 0;
+        consider(choice, config);
+    }
+}
+
+/* The few rows or columns become the right side, and the large operand streams past them. */
+static void consider_vectors(struct choice *choice)
+{
+    struct gp_problem problem = gp_problem_row_major(choice->problem);
+    bool swap = problem.m < problem.n;
+    int few = (int)gp_max(gp_min(problem.m, problem.n), 1), bytes = gp_dtype_bytes(problem.dtype);
+    int vector = VECTOR_BYTES / bytes;
+    if (few > 4)
+        return;
+    few += few == 3;
+    bool along_k = gen_variant(&problem, GP_VECTOR).along[swap ? GP_B : GP_A] == 'k';
+    for (int slices = along_k ? 4 : 1; slices <= 64; slices *= 2) {
+        int item = along_k ? 2 : (int)gp_min(vector, 8),
+            depth = along_k ? (int)gp_min(2 * vector, 16) : 4;
+        struct rule rule = {128 / slices * item, few, slices * depth, item, few, slices, 0};
+        struct gp_config config = from_rule(GP_VECTOR, &rule);
+        config.swap = swap;
+        consider(choice, config);
+    }
+}
+
+static void consider_panels(struct choice *choice)
+{
+    const struct gp_device *device = choice->device;
+    struct gp_problem problem = gp_problem_row_major(choice->problem);
+    int lanes = gen_cpu_lanes(problem.dtype, device), wide = device->vector_bytes == 32 ? 2 : 4;
+    int tall = gp_dtype_is_complex(problem.dtype) ? 4 : 6;
+    /* Few shapes of tile, so that an application needs few builds. */
+    const struct rule rules[] = {
+        {288, 16 * lanes * 2, 128, tall, wide * lanes, 1, 0},
+        {96, 8 * lanes, 128, tall, wide * lanes, 1, 0},
+        {96, 2 * lanes, 256, 8, lanes, 1, 0},
+        {16, 4 * lanes, 256, 1, 4 * lanes, 1, 0},
+        {24, wide * lanes, 32, tall, wide * lanes, 1, 0},
+    };
+    for (size_t i = 0; i < 2 * GP_COUNT(rules); i++) {
+        struct gp_config config = from_rule(GP_PANELS, &rules[i / 2]);
+        config.swap = i % 2;
+        consider(choice, config);
+    }
+}
+
+enum gp_status gp_config_default(const struct gp_problem *problem, const struct gp_device *device,
+                                 struct gp_config *config, struct gp_error *err)
+{
+    struct gp_error reason = {0};
+    struct choice choice = {problem, device, .least = INFINITY, .err = &reason};
+    enum gp_product product = gen_best_product(problem->dtype, device);
+    if (device->features & GP_FEATURE_CPU) {
+        consider_panels(&choice);
+    } else {
+        consider_vectors(&choice);
+        consider_tiles(&choice, GP_FMA, fma_rules);
+        if (product >= GP_MMA)
+            consider_tiles(&choice, GP_MMA, mma_rules);
+        if (product == GP_WGMMA)
+            consider_tiles(&choice, GP_WGMMA, wgmma_rules);
+    }
+    /* This needs no local memory, and takes any size of group. */
+    if (isinf(choice.least))
+        consider(&choice, gp_config_make(GP_NATIVE));
+    if (isinf(choice.least))
+        return gp_fail_as(err, GP_UNFIT, "%s", reason.message);
+    *config = choice.best;
+    return GP_OK;
+}

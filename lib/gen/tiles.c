@@ -1,0 +1,188 @@
+/*
+ * The schedule for GPUs: a ring of tiles in local memory, filled some steps ahead of the product.
+ * The last tile of k, which may be ragged, goes first, so that the loop itself needs no mask.
+ */
+#include "gen/parts.h"
+
+static const struct product *const products[] = {&gen_fma, &gen_mma, &gen_wgmma};
+
+static int rounds_of(const struct plan *plan)
+{
+    return plan->config.tile_k / plan->config.slices / plan->depth;
+}
+
+/* cp.async moves 4 bytes or more, converts nothing, and fills with zeros only. */
+static bool can_copy_async(const struct plan *plan)
+{
+    bool can = plan->config.product != GP_FMA || plan->bytes >= 4;
+    for (const struct side *side = plan->sides; side < plan->sides + 2; side++)
+        can &= side->width * plan->bytes >= 4;
+    return can;
+}
+
+void gen_plan_tiles(struct plan *plan)
+{
+    static void (*const plan_product[])(struct plan *) = {gen_plan_fma, gen_plan_mma,
+                                                          gen_plan_wgmma};
+    struct gp_config *config = &plan->config;
+    plan_product[config->product](plan);
+    plan->group_size = plan->threads;
+    for (struct side *side = plan->sides; side < plan->sides + 2; side++)
+        side->width = gen_width(side->view.along_k ? config->tile_k : side->tile,
+                                (int)gp_min(plan->widest, side->view.align));
+    if (config->copy == GP_COPY_ASYNC && !can_copy_async(plan))
+        config->copy = GP_COPY_REGISTERS;
+    if (config->copy == GP_COPY_REGISTERS)
+        config->stages = (int)gp_min(config->stages, 2);
+    plan->is_raw = config->product != GP_FMA || config->copy != GP_COPY_REGISTERS;
+    if (config->product != GP_WGMMA)
+        config->overlap &= rounds_of(plan) % 2 == 0;
+    else
+        config->overlap &= config->stages > 2;
+
+    for (struct side *side = plan->sides; side < plan->sides + 2; side++) {
+        int bytes = plan->is_raw ? plan->bytes : plan->sum_bytes;
+        if (config->copy == GP_COPY_ASYNC && side->view.along_k && side->layout == TILE_ACROSS_K)
+            side->width = 1;
+        side->at = plan->local_bytes;
+        side->stage_size = (int)gp_round_up(side->stage_size, VECTOR_BYTES / bytes);
+        plan->local_bytes += config->stages * side->stage_size * bytes;
+    }
+    if (config->copy == GP_COPY_TMA)
+        gen_plan_tma(plan);
+    gen_plan_slices(plan);
+    gen_plan_block(plan);
+    if (config->product == GP_WGMMA)
+        plan->local_bytes += 1024;
+}
+
+/* How many tiles are on their way while one is multiplied. A running wgmma holds one more. */
+static int steps_ahead(const struct gp_config *config)
+{
+    if (config->copy == GP_COPY_REGISTERS)
+        return 1;
+    return config->stages - 1 - (config->product == GP_WGMMA && config->overlap);
+}
+
+static void commit(struct gemm *g)
+{
+    if (g->plan.config.copy == GP_COPY_ASYNC)
+        gp_line(g->out, "asm volatile(\"cp.async.commit_group;\");");
+}
+
+/* Waits until the next tile is in local memory for the whole group. */
+static void await_tile(struct gemm *g)
+{
+    const struct gp_config *config = &g->plan.config;
+    if (config->copy == GP_COPY_ASYNC)
+        gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");",
+                steps_ahead(config) - 1);
+    if (config->product == GP_WGMMA)
+        gp_line(g->out, "asm volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\");");
+    gen_barrier(g);
+}
+
+static void emit_prologue(struct gemm *g)
+{
+    const struct gp_config *config = &g->plan.config;
+    int ahead = steps_ahead(config);
+    gp_let(g->out, "step_last", "max(ceil(k_end, %d), 1) - 1", config->tile_k);
+    gen_copy_fetch(g, "step_last", "0", true);
+    commit(g);
+    if (config->copy == GP_COPY_REGISTERS)
+        gen_copy_put(g, "0");
+    gp_for(g->out, "early", GP_UNROLLED, "%d", ahead - 1);
+    gp_if(g->out, "step_begin + early < step_last");
+    gen_copy_fetch(g, "step_begin + early", "early + 1", false);
+    gp_close(g->out);
+    commit(g);
+    gp_close(g->out);
+    await_tile(g);
+    gp_define(g->out, "stage", "0", 0, config->stages - 1, true);
+    if (config->copy == GP_COPY_ASYNC)
+        gp_define(g->out, "filling", text(g, "%d", ahead), 0, config->stages - 1, true);
+}
+
+static void emit_fetch(struct gemm *g)
+{
+    const char *step = text(g, "step + %d", steps_ahead(&g->plan.config) - 1);
+    gp_if(g->out, "%s < step_last", step);
+    gen_copy_fetch(g, step, "filling", false);
+    gp_close(g->out);
+    commit(g);
+}
+
+static void advance(struct gemm *g, const char *stage)
+{
+    int stages = g->plan.config.stages;
+    if (stages == 2)
+        gp_line(g->out, "%s ^= 1;", stage);
+    else if (stages > 2)
+        gp_line(g->out, "%s = %s == %d ? 0 : %s + 1;", stage, stage, stages - 1, stage);
+}
+
+static void emit_next_tile(struct gemm *g)
+{
+    const struct gp_config *config = &g->plan.config;
+    if (config->product == GP_WGMMA)
+        gen_wgmma_wait(g, config->overlap);
+    advance(g, "stage");
+    if (config->copy == GP_COPY_ASYNC) {
+        advance(g, "filling");
+    } else {
+        if (config->stages == 1)
+            gen_barrier(g);
+        gp_if(g->out, "step < step_last");
+        gen_copy_put(g, "stage");
+        gp_close(g->out);
+    }
+    await_tile(g);
+}
+
+/* With overlap, each round's fragments are loaded during the one before, across the barrier too. */
+static void emit_k_loop(struct gemm *g, const struct product *product)
+{
+    bool overlaps = g->plan.config.overlap && product->load;
+    int rounds = rounds_of(&g->plan);
+    if (overlaps)
+        product->load(g, "0", "0");
+    gp_for_range(g->out, "step", "step_begin", "step_last + 1", "1");
+    if (product->load) {
+        emit_fetch(g);
+        gp_for(g->out, "round", GP_UNROLLED, "%d", rounds - overlaps);
+        product->load(g, overlaps ? "(round + 1) % 2" : "0", overlaps ? "round + 1" : "round");
+        product->multiply(g, overlaps ? "round % 2" : "0");
+        gp_close(g->out);
+    } else {
+        product->multiply(g, "0");
+        emit_fetch(g);
+    }
+    emit_next_tile(g);
+    if (overlaps) {
+        product->load(g, "0", "0");
+        product->multiply(g, "1");
+    }
+    gp_close(g->out);
+}
+
+void gen_tiles(struct gemm *g)
+{
+    const struct product *product = products[g->plan.config.product];
+    gen_kernel(g, "gemm", "works", g->plan.group_size);
+    gen_local_declare(g);
+    gen_local_tiles(g);
+    gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
+    gen_grid_work(g);
+    gen_copy_declare(g);
+    gp_blank(g->out);
+    product->begin(g);
+    gen_sums(g);
+    gp_blank(g->out);
+    emit_prologue(g);
+    emit_k_loop(g, product);
+    if (product->end)
+        product->end(g);
+    gp_blank(g->out);
+    gen_finish(g);
+    gp_close(g->out);
+}
