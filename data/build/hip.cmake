@@ -2,15 +2,8 @@
 #
 #     cmake -S . -B build -DCMAKE_HIP_ARCHITECTURES=gfx90a
 
-# CMake reads this file again while it enables HIP: the one moment to make .cu files HIP files.
-set(CMAKE_USER_MAKE_RULES_OVERRIDE_HIP "${CMAKE_CURRENT_LIST_FILE}")
-if(CMAKE_HIP_SOURCE_FILE_EXTENSIONS)
-  list(APPEND CMAKE_HIP_SOURCE_FILE_EXTENSIONS cu)
-  list(REMOVE_DUPLICATES CMAKE_HIP_SOURCE_FILE_EXTENSIONS)
-endif()
-
-# The rest is done once, and subdirectories inherit it.
-if(GPUPORT_HIP_INCLUDED OR CMAKE_PARENT_LIST_FILE MATCHES "CMakeHIPInformation")
+# Subdirectories inherit what is set here.
+if(GPUPORT_HIP_INCLUDED OR CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 set(GPUPORT_HIP_INCLUDED TRUE)
@@ -30,7 +23,7 @@ endif()
 # A distribution spreads ROCm over /usr, where neither clang nor CMake before 3.28 finds it.
 # hipcc knows which clang goes with it, and where the device libraries are.
 file(GLOB gpuport_language "/usr/lib/*/cmake/hip-lang")
-if(ROCM_PATH STREQUAL "/usr" AND gpuport_language AND NOT CMAKE_SCRIPT_MODE_FILE)
+if(ROCM_PATH STREQUAL "/usr" AND gpuport_language)
   if(NOT GPUPORT_HIPCC_COMMAND)
     execute_process(COMMAND "${CMAKE_COMMAND}" -E env HIPCC_VERBOSE=1
                             "${ROCM_HIPCC}" --offload-arch=gfx90a "-###" -c -x hip /dev/null
@@ -51,6 +44,10 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language AND NOT CMAKE_SCRIPT_MODE_FILE
   endif()
   add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:${gpuport_flags}>")
   add_link_options("$<$<LINK_LANGUAGE:HIP>:--rocm-path=/usr>")
+  # ROCm 5's own files ask for a CMake that CMake 4 no longer plays.
+  if(NOT DEFINED CMAKE_POLICY_VERSION_MINIMUM)
+    set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+  endif()
   if(CMAKE_VERSION VERSION_LESS 3.28)
     set(CMAKE_HIP_COMPILER_ROCM_ROOT "${CMAKE_BINARY_DIR}/CMakeFiles/rocm")
     file(WRITE "${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake"
@@ -60,27 +57,27 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language AND NOT CMAKE_SCRIPT_MODE_FILE
 endif()
 
 # NVTX's ranges go to roctx, where that is installed.
-if(NOT TARGET gpuport::roctx AND NOT CMAKE_SCRIPT_MODE_FILE)
+if(NOT TARGET gpuport::roctx)
   add_library(gpuport::roctx INTERFACE IMPORTED GLOBAL)
   if(EXISTS "${ROCM_LIBRARY_DIR}/libroctx64.so")
     target_link_libraries(gpuport::roctx INTERFACE "${ROCM_LIBRARY_DIR}/libroctx64.so")
   endif()
 endif()
 
-# GPU_TARGETS stands where the project named NVIDIA's architectures. It is the user's choice,
-# else this machine's GPUs, else one GPU with waves of 64 lanes.
-if(NOT GPU_TARGETS AND CMAKE_HIP_ARCHITECTURES)
-  set(GPU_TARGETS ${CMAKE_HIP_ARCHITECTURES})
-elseif(NOT GPU_TARGETS)
-  execute_process(COMMAND "${ROCM_PATH}/bin/rocm_agent_enumerator"
-                  OUTPUT_VARIABLE GPU_TARGETS ERROR_QUIET)
-  string(REGEX MATCHALL "gfx[1-9][0-9a-f]+" GPU_TARGETS "${GPU_TARGETS}")
-  if(NOT GPU_TARGETS)
-    set(GPU_TARGETS gfx90a)
+# ROCM_ARCHITECTURES stands where the project named NVIDIA's architectures. It is the user's
+# choice, else this machine's GPUs, else one GPU with waves of 64 lanes.
+if(CMAKE_HIP_ARCHITECTURES)
+  set(ROCM_ARCHITECTURES ${CMAKE_HIP_ARCHITECTURES})
+else()
+  execute_process(COMMAND "${ROCM_BIN_DIR}/rocm_agent_enumerator"
+                  OUTPUT_VARIABLE ROCM_ARCHITECTURES ERROR_QUIET)
+  string(REGEX MATCHALL "gfx[1-9][0-9a-f]+" ROCM_ARCHITECTURES "${ROCM_ARCHITECTURES}")
+  if(NOT ROCM_ARCHITECTURES)
+    set(ROCM_ARCHITECTURES gfx90a)
   endif()
-  list(REMOVE_DUPLICATES GPU_TARGETS)
+  list(REMOVE_DUPLICATES ROCM_ARCHITECTURES)
+  set(CMAKE_HIP_ARCHITECTURES ${ROCM_ARCHITECTURES})
 endif()
-set(CMAKE_HIP_ARCHITECTURES ${GPU_TARGETS})
 
 # Projects ask for CUDA's version to learn whether a feature exists. HIP's numbers would say no.
 foreach(gpuport_package CUDA CUDAToolkit)
@@ -91,37 +88,82 @@ foreach(gpuport_package CUDA CUDAToolkit)
 endforeach()
 
 # HIP's headers need this in the files that the C and C++ compilers build.
-if(NOT CMAKE_SCRIPT_MODE_FILE)
-  add_definitions(-D__HIP_PLATFORM_AMD__=1)
-endif()
+add_definitions(-D__HIP_PLATFORM_AMD__=1)
+
+# The .cu files among a property of a target, as absolute paths.
+function(gpuport_cu_files result target property)
+  get_property(sources TARGET ${target} PROPERTY ${property})
+  get_property(source_dir TARGET ${target} PROPERTY SOURCE_DIR)
+  get_property(binary_dir TARGET ${target} PROPERTY BINARY_DIR)
+  list(TRANSFORM sources REPLACE "^\\$<.*:|>+$" "")
+  list(FILTER sources INCLUDE REGEX "\\.cu$")
+  set(paths)
+  foreach(source ${sources})
+    get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${source_dir}")
+    if(NOT EXISTS "${path}")
+      get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${binary_dir}")
+    endif()
+    list(APPEND paths "${path}")
+  endforeach()
+  set(${result} "${paths}" PARENT_SCOPE)
+endfunction()
 
 # CMake has no separable compilation for HIP, so the property is turned into clang's flag.
-function(gpuport_separate_compilation directory)
-  get_directory_property(by_default DIRECTORY "${directory}"
-                         DEFINITION CMAKE_HIP_SEPARABLE_COMPILATION)
-  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
-  foreach(target ${targets})
-    get_target_property(type ${target} TYPE)
-    get_property(separate TARGET ${target} PROPERTY HIP_SEPARABLE_COMPILATION)
-    if("${separate}" STREQUAL "")
-      set(separate ${by_default})
+function(gpuport_separate_compilation target directory)
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  get_property(separate TARGET ${target} PROPERTY HIP_SEPARABLE_COMPILATION)
+  if("${separate}" STREQUAL "")
+    get_directory_property(separate DIRECTORY "${directory}"
+                           DEFINITION CMAKE_HIP_SEPARABLE_COMPILATION)
+  endif()
+  if(separate AND NOT type MATCHES "INTERFACE|UTILITY")
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)
+    set(scope PRIVATE)
+    if(type MATCHES "STATIC|OBJECT")
+      set(scope INTERFACE)
     endif()
-    if(separate AND NOT type MATCHES "INTERFACE|UTILITY")
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)
-      set(scope PRIVATE)
-      if(type MATCHES "STATIC|OBJECT")
-        set(scope INTERFACE)
-      endif()
-      target_link_options(${target} ${scope} $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
-    endif()
-  endforeach()
-  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
-  foreach(child ${children})
-    gpuport_separate_compilation("${child}")
-  endforeach()
+    target_link_options(${target} ${scope} $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
+  endif()
 endfunction()
-if(NOT CMAKE_SCRIPT_MODE_FILE)
-  cmake_language(DEFER CALL gpuport_separate_compilation "${CMAKE_CURRENT_SOURCE_DIR}")
+
+# Runs when the whole project has been read. CMake takes .cu for CUDA's suffix, and would pass
+# over such a file in silence, so each is marked as HIP for the targets that may compile it.
+function(gpuport_finish_targets)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT languages MATCHES "HIP")
+    return()
+  endif()
+  set(waiting "${CMAKE_SOURCE_DIR}")
+  set(directories)
+  set(passed_on)
+  while(waiting)
+    list(POP_FRONT waiting directory)
+    get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+    get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+    list(APPEND waiting ${children})
+    list(APPEND directories "${directory}")
+    foreach(target ${targets})
+      gpuport_cu_files(own ${target} SOURCES)
+      gpuport_cu_files(shared ${target} INTERFACE_SOURCES)
+      list(APPEND passed_on ${shared})
+      foreach(source ${own})
+        get_property(language SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE)
+        if(NOT language MATCHES "^(C|CXX)$")
+          set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE HIP)
+        endif()
+      endforeach()
+      gpuport_separate_compilation(${target} "${directory}")
+    endforeach()
+  endwhile()
+  if(passed_on)
+    set_property(SOURCE ${passed_on} DIRECTORY ${directories} PROPERTY LANGUAGE HIP)
+  endif()
+endfunction()
+
+get_property(gpuport_is_deferred GLOBAL PROPERTY GPUPORT_IS_DEFERRED)
+if(NOT gpuport_is_deferred)
+  set_property(GLOBAL PROPERTY GPUPORT_IS_DEFERRED TRUE)
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL gpuport_finish_targets)
 endif()
 
 # FindCUDA's commands, on CMake's HIP language. HIP_HIPCC_FLAGS holds what CUDA_NVCC_FLAGS held.
@@ -178,5 +220,5 @@ endfunction()
 # cuda_select_nvcc_arch_flags(VARIABLE ...): CMake passes the architectures itself.
 function(gpuport_select_arch_flags variable)
   set(${variable} "" PARENT_SCOPE)
-  set(${variable}_readable "${GPU_TARGETS}" PARENT_SCOPE)
+  set(${variable}_readable "${ROCM_ARCHITECTURES}" PARENT_SCOPE)
 endfunction()

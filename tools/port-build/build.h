@@ -111,9 +111,18 @@ bool is_own_name(const struct project *project, struct span name);
 void port_cmake(struct file *file);
 void port_make(struct file *file);
 
-/* cmake_link.c: libraries as CMake names them. `found` lists the packages already looked for. */
-void port_cmake_libraries(struct file *file, const struct command *command, struct gp_row *found);
-/* Puts a line before a command, indented like it. */
-void insert_before(struct file *file, const struct command *command, const char *line);
+/* cmake_link.c: libraries as CMake names them. */
+enum { MOST_PACKAGES = 32 };
+/* The packages that have been looked for on the way to a command, with the depth of the block. */
+struct found {
+    struct {
+        const char *name;
+        int depth;
+    } packages[MOST_PACKAGES];
+    int count, depth;
+};
+/* False if the package was already there. */
+bool note_found(struct found *found, const char *package);
+void port_cmake_libraries(struct file *file, const struct command *command, struct found *found);
 
 #endif

@@ -119,7 +119,7 @@ static void replace_values(struct file *file, const struct span *first, const st
 
 static void port_values(struct file *file, const struct command *command)
 {
-    static const char targets[] = "\"${GPU_TARGETS}\"";
+    static const char targets[] = "\"${ROCM_ARCHITECTURES}\"";
     const struct span *stop = command->arguments + command->count;
     for (const struct span *at = command->arguments; at + 1 < stop; at++) {
         size_t index = (size_t)(at - command->arguments);
@@ -203,16 +203,26 @@ static void include_compat(struct file *file)
     free(line);
 }
 
+/* A package that was looked for inside a block may not have been, outside it or in the next. */
+static void follow_blocks(const struct command *command, struct found *found)
+{
+    if (is_command(command, "else elseif endif endfunction endmacro endforeach"))
+        while (found->count && found->packages[found->count - 1].depth >= found->depth)
+            found->count--;
+    found->depth += is_command(command, "if function macro foreach");
+    found->depth -= is_command(command, "endif endfunction endmacro endforeach");
+}
+
 void port_cmake(struct file *file)
 {
-    struct gp_row found = {0};
+    struct found found = {0};
     for (struct command command = {0}; next_command(file, &command);) {
-        if (is_command(&command,
-                       "else elseif endif endfunction endmacro endforeach function macro"))
-            gp_row_free(&found);
+        bool opens = is_command(&command, "if");
+        if (!opens)
+            follow_blocks(&command, &found);
         bool is_found = port_find_toolkit(file, &command);
-        if (is_found && is_command(&command, "find_package"))
-            gp_row_set(&found, "hip", "");
+        if (is_found)
+            note_found(&found, "hip");
         if (is_found || is_command(&command, "endif else endfunction endmacro endforeach"))
             continue;
         if (!is_own_name(file->project, command.name))
@@ -221,8 +231,9 @@ void port_cmake(struct file *file)
         if (!is_command(&command, "message"))
             port_cmake_libraries(file, &command, &found);
         port_arguments(file, &command);
+        if (opens)
+            follow_blocks(&command, &found);
     }
-    gp_row_free(&found);
     /* A template becomes a file somewhere else, such as an installed package's. */
     if (file->needs_compat && !cli_name_matches(file->path, "*.in")) {
         include_compat(file);

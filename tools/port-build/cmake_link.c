@@ -13,7 +13,19 @@ static const struct {
     {"CCCL", "CCCL::CCCL", "rocthrust", "roc::rocthrust"},
 };
 
-void insert_before(struct file *file, const struct command *command, const char *line)
+bool note_found(struct found *found, const char *package)
+{
+    for (int i = 0; i < found->count; i++)
+        if (strcmp(found->packages[i].name, package) == 0)
+            return false;
+    if (found->count < MOST_PACKAGES) {
+        found->packages[found->count].name = package;
+        found->packages[found->count++].depth = found->depth;
+    }
+    return true;
+}
+
+static void insert_before(struct file *file, const struct command *command, const char *line)
 {
     const char *at = command->whole.start, *indent = at;
     while (indent > file->text && strchr(" \t", indent[-1]))
@@ -26,21 +38,20 @@ void insert_before(struct file *file, const struct command *command, const char 
 struct link {
     struct file *file;
     const struct command *command;
-    struct gp_row *found;
+    struct found *found;
 };
 
 static void need_package(const struct link *link, const char *package)
 {
     if (!*package || strcmp(package, "hip") == 0)
         link->file->needs_compat = true;
-    if (!*package || gp_row_has(link->found, package) || is_command(link->command, "elseif"))
+    if (!*package || is_command(link->command, "elseif") || !note_found(link->found, package))
         return;
     bool is_test = is_command(link->command, "if set list");
     bool is_installed = cli_name_matches(link->file->path, "*.in");
     char *line =
         cli_format("find_package(%s%s)", package, is_test || is_installed ? "" : " REQUIRED");
     insert_before(link->file, link->command, line);
-    gp_row_set(link->found, package, "");
     free(line);
 }
 
@@ -126,7 +137,7 @@ static void port_package(const struct link *link)
     }
 }
 
-void port_cmake_libraries(struct file *file, const struct command *command, struct gp_row *found)
+void port_cmake_libraries(struct file *file, const struct command *command, struct found *found)
 {
     const struct link link = {file, command, found};
     if (is_command(command, "find_library"))
