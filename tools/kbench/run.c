@@ -1,0 +1,215 @@
+#include "run.h"
+
+#include "crew.h"
+#include "intake.h"
+
+#include "base/number.h"
+#include "cli/cli.h"
+
+#include <math.h>
+#include <signal.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum { MOST_JOBS = 1024 }; /* read and not yet printed */
+enum { TICK_MS = 100 };
+/* After this many seconds, a job stops waiting for the worker that holds its build. */
+#define PATIENCE 1.0
+
+struct run {
+    const struct options *options;
+    struct crew crew;
+    int intake; /* -1 after the last job */
+    struct gp_row header;
+    struct job *jobs; /* in the order of the input */
+    int64_t read, printed, finished;
+    bool has_header, has_failure, shows_progress;
+    double start, last_review;
+};
+
+static volatile sig_atomic_t interruption;
+
+static void note_signal(int number)
+{
+    interruption = number;
+}
+
+static void catch_signals(void)
+{
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < GP_COUNT(numbers); i++)
+        if (signal(numbers[i], note_signal) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If it were ignored, no worker's end could be told. */
+}
+
+static void take_in(struct run *run)
+{
+    struct job *jobs[MOST_JOBS];
+    ssize_t got = read(run->intake, jobs, (MOST_JOBS - (run->read - run->printed)) * sizeof *jobs);
+    for (ssize_t i = 0; i < got / (ssize_t)sizeof *jobs; i++, run->read++)
+        DL_APPEND(run->jobs, jobs[i]);
+    if (got == 0) {
+        close(run->intake);
+        run->intake = -1;
+    }
+    run->crew.has_changed = true;
+}
+
+static bool is_building(const struct member *member, uint64_t key)
+{
+    return member->job && member->job->order.key == key && member->phase <= PHASE_FIRST_RUN;
+}
+
+/* Whether the job is better left to a worker that has its build, or soon will. */
+static bool is_spoken_for(const struct crew *crew, const struct job *job, double now)
+{
+    for (const struct member *member = crew->members; member < crew->members + crew->size; member++)
+        if (now - job->queued_at < PATIENCE ? crew_has_build(crew, member, job->order.key)
+                                            : is_building(member, job->order.key))
+            return true;
+    return false;
+}
+
+static struct job *find_built_job(struct run *run, const struct member *member)
+{
+    for (struct job *job = run->jobs; job; job = job->next)
+        if (job->state == JOB_QUEUED && crew_has_build(&run->crew, member, job->order.key))
+            return job;
+    return NULL;
+}
+
+/* First the jobs that need no build, then the others, to running workers before new ones. */
+static void hand_out(struct run *run, double now)
+{
+    struct crew *crew = &run->crew;
+    struct member *end = crew->members + crew->size;
+    struct job *job;
+    for (struct member *member = crew->members; member < end; member++)
+        if (member->pid && crew_is_free(crew, member) && (job = find_built_job(run, member)))
+            crew_assign(crew, member, job);
+    job = run->jobs;
+    for (int is_new = 0; is_new <= 1; is_new++)
+        for (struct member *member = crew->members; member < end; member++) {
+            if (!crew_is_free(crew, member) || (member->pid == 0) != is_new)
+                continue;
+            while (job && (job->state != JOB_QUEUED || is_spoken_for(crew, job, now)))
+                job = job->next;
+            if (job)
+                crew_assign(crew, member, job);
+        }
+}
+
+static void print_header(struct run *run)
+{
+    if (!run->has_header)
+        cli_write(&run->header, NULL);
+    run->has_header = true;
+}
+
+static void clear_progress(const struct run *run)
+{
+    if (run->shows_progress)
+        fputs("\r\033[K", stderr);
+}
+
+static void show_progress(const struct run *run, double now)
+{
+    if (!run->shows_progress || run->finished == 0)
+        return;
+    double left = (now - run->start) / (double)run->finished * (double)(run->read - run->finished);
+    clear_progress(run);
+    fprintf(stderr, "kbench: %lld of %lld%s jobs done, %s%.0f s left\r", (long long)run->finished,
+            (long long)run->read, run->intake < 0 ? "" : " or more", run->intake < 0 ? "" : "over ",
+            fmin(left, run->options->deadline - now));
+}
+
+static void print_finished(struct run *run, bool in_any_order)
+{
+    struct job *job, *next;
+    bool may_print = true;
+    int64_t held_back = 0;
+    DL_FOREACH_SAFE(run->jobs, job, next)
+    {
+        may_print &= job->state == JOB_DONE || in_any_order;
+        held_back += job->state == JOB_DONE && !may_print;
+        if (job->state != JOB_DONE || !may_print)
+            continue;
+        clear_progress(run);
+        print_header(run);
+        job_print(job, &run->header, &run->crew.device, run->options);
+        if (fflush(stdout) != 0)
+            cli_die("cannot write to standard output: %m");
+        run->has_failure |= job->result.outcome != OK && job->result.outcome != UNFIT;
+        run->printed++;
+        DL_DELETE(run->jobs, job);
+        job_free(job);
+    }
+    run->finished = run->printed + held_back;
+}
+
+static void review(struct run *run, double now)
+{
+    run->crew.has_changed = false;
+    run->last_review = now;
+    for (struct job *job = run->jobs; job; job = job->next)
+        if (job->state == JOB_NEW) {
+            job->state = job_fit(job, &run->crew.device) ? JOB_QUEUED : JOB_DONE;
+            job->queued_at = now;
+        }
+    hand_out(run, now);
+    print_finished(run, run->options->is_unordered);
+    show_progress(run, now);
+}
+
+static void wait_and_act(struct run *run)
+{
+    struct pollfd watched[MOST_WORKERS + 2];
+    int count = crew_watch(&run->crew, watched);
+    bool has_room = run->read - run->printed < MOST_JOBS;
+    watched[count] = (struct pollfd){has_room ? run->intake : -1, POLLIN, 0};
+    watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
+    double before = gp_clock_now();
+    if (poll(watched, count + 2, TICK_MS) < 0 || interruption)
+        return;
+    /* Nobody is left to read the rows. */
+    if (watched[count + 1].revents & (POLLERR | POLLHUP)) {
+        interruption = SIGPIPE;
+        return;
+    }
+    /* A longer wait means that kbench was suspended, which no candidate is to blame for. */
+    double now = gp_clock_now();
+    crew_attend(&run->crew, watched, count, fmin(now - before, 2e-3 * TICK_MS));
+    if (watched[count].revents)
+        take_in(run);
+    if (run->crew.knows_device &&
+        (run->crew.has_changed || now - run->last_review > 1e-3 * TICK_MS))
+        review(run, now);
+    crew_pass_turn(&run->crew);
+}
+
+int run_jobs(const struct options *options, int count, char **operands)
+{
+    static struct run run;
+    run.options = options;
+    run.intake = intake_start(count, operands, options, &run.header);
+    run.shows_progress = !options->is_quiet && isatty(STDERR_FILENO);
+    run.start = gp_clock_now();
+    catch_signals();
+    crew_start(&run.crew, options);
+    while ((run.intake >= 0 || run.jobs || !run.crew.knows_device) && !interruption &&
+           gp_clock_now() < options->deadline)
+        wait_and_act(&run);
+    if (interruption != SIGPIPE)
+        print_finished(&run, true);
+    clear_progress(&run);
+    crew_stop(&run.crew);
+    if (interruption) {
+        signal(interruption, SIG_DFL);
+        raise(interruption);
+    }
+    if ((run.intake >= 0 || run.jobs) && !options->is_quiet)
+        cli_remark("the budget ran out after %lld jobs", (long long)run.printed);
+    print_header(&run);
+    return run.has_failure ? CLI_NEGATIVE : CLI_DONE;
+}
