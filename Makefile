@@ -21,8 +21,8 @@ CLANG_TIDY ?= clang-tidy-14
 
 # What a tool or test program links beside libgpuport.
 LIBS_hipify := -L$(LLVM)/lib -lclang
-LIBS_kbench := -lOpenCL
 LIBS_kreport := -lxxhash
+LIBS_kbench := -lOpenCL -ljansson -lxxhash
 LIBS_stats-merge := -ljansson
 LIBS_port-check := -ljansson
 LIBS_port-tree := -lxxhash
@@ -106,6 +106,27 @@ conformance: all ## check against the reference material in REFERENCE=DIR
 	@test -d "$(REFERENCE)" || { echo 'usage: make conformance REFERENCE=DIR' >&2; exit 2; }
 	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) REFERENCE=$(abspath $(REFERENCE)) \
 		tests/run $(or $(SUITES),tests/conformance/*.bats)
+
+# ---- Benchmarks
+
+# kbench's way of verifying, for the programs that share it.
+RIG_OBJECTS := $(call objects,$(patsubst %,tools/kbench/%.c, \
+	palette reference rig statistics trial verdict word))
+$(BUILD)/obj/tests/%.o $(BUILD)/lint/tests/%: override CPPFLAGS += -Itools/kbench
+$(BUILD)/tests/verdicts: $(RIG_OBJECTS)
+test-programs: $(BUILD)/tests/bench-gemm
+
+$(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(RIG_OBJECTS) \
+		$(CLI_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL -ldl
+
+.PHONY: bench bench-gemm
+bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SHAPES=FILE NAMES= DTYPES= PEERS=)
+
+bench-gemm: $(BUILD)/tests/bench-gemm $(DATA)
+	@$< $(if $(NAMES),--names '$(NAMES)') $(if $(DTYPES),--dtypes '$(DTYPES)') \
+		$(if $(PEERS),--peers '$(PEERS)') $(SHAPES)
 
 # ---- Lint
 

@@ -1,0 +1,192 @@
+kbench(1)
+
+# NAME
+
+kbench - build, verify and time OpenCL kernels
+
+# SYNOPSIS
+
+*kbench* [_OPTION_]... [_JOBS.csv_ | _KERNEL.cl_ | _T1.json_ | _KEY_=_VALUE_]...
+
+*kbench* *--devices* | *--describe* | *--list* _T1.json_
+
+# DESCRIPTION
+
+kbench builds the kernel of each job, checks its result, times it, and prints
+the job's row with the result added. Rows come out in the order of the input.
+
+An operand is one of these. With none, standard input holds a table or a kernel.
+
+_JOBS.csv_
+	A table of jobs; see *gpuport-tables*(5). Where *config* is empty, the
+	library chooses, and the row says what it chose.
+
+_KERNEL.cl_
+	A kernel from *kgen*(1), edited or not. Its header comment gives the job.
+
+_T1.json_
+	Your own kernel, with a space of parameters; see *gpuport-t1*(5). Every
+	config of the space runs, or the one that a *config* word gives.
+
+_KEY_=_VALUE_
+	Sets that column in every row. Alone, the words are one job.
+
+A table's *kernel* column names a file of either kind. These files are code,
+which runs with your rights: use only those that you trust.
+
+# OPTIONS
+
+*--device* _DEVICE_
+	An index, part of a name, *gpu* or *cpu*. The default is GPUPORT_DEVICE,
+	else the first GPU, else the CPU.
+
+*--runs* _N_
+	Take exactly _N_ samples, up to 100. With 0, only verify. A *runs* column
+	does the same for one job.
+
+*--prune* _FACTOR_
+	Take only one sample of a job that is _FACTOR_ times slower than the best
+	of its problem (1.5; 0 for never). The best is the job's *best_ms* column,
+	or else the best of this run.
+
+*--cold*
+	Flush the device's caches before each sample.
+
+*--samples*
+	Add the columns *build_ms* and *samples_ms*, which holds every sample.
+
+*--seed* _N_
+	The seed of the test data (1).
+
+*--timeout* _SECONDS_
+	The limit on one run. The default is 3 s on a GPU and 20 s on a CPU or for
+	a T1 kernel, plus the problem's time at 0.5 GFLOP/s per compute unit.
+
+*--build-timeout* _SECONDS_
+	The limit on one build (60). A CPU driver compiles again in the first run,
+	which gets the longer of the two limits.
+
+*--budget* _SECONDS_
+	Stop after this long, and print the rows that are done.
+
+*--workers* _N_
+	Build _N_ jobs at once. The default is one for each core, and on a GPU at
+	most one for each GiB of its memory.
+
+*--unordered*
+	Print each row as soon as it is done. Since jobs are read as they arrive, a
+	program can then hold a dialogue with kbench over two pipes.
+
+*--quiet*
+	Print no remarks and no progress.
+
+*--devices*
+	List the OpenCL devices.
+
+*--describe*
+	Print the device as *gpuport-device*(5) describes it.
+
+*--list*
+	Print a job for each config of a T1 problem. This needs no device.
+
+# RESULTS
+
+*status* is one of these, and *detail* says why. Only *ok* rows have a time.
+
+[[ *ok*
+:< The result is right.
+|  *wrong*
+:  It is not, or the kernel wrote outside it.
+|  *build*
+:  The kernel does not compile.
+|  *launch*
+:  The device refused the kernel, or failed while running it.
+|  *crash*
+:  The compiler or the kernel ended its process.
+|  *timeout*
+:  The build or a run passed its limit.
+|  *unfit*
+:  The job is beyond this device. Nothing was allocated.
+
+*time_ms* is the median time of a call, and *spread* the interquartile range
+over it. *error* is the worst error over its tolerance, so above 1 is wrong.
+
+The detail of a wrong row names the first bad element, its value, the right
+value, and the block and thread that store it in the kernel as kgen prints it.
+kbench also prints a command that shows what that thread loads and stores. A
+kernel that calls printf is verified, and timed only if *--runs* says so.
+
+# VERIFICATION
+
+Each kernel runs on two inputs. Small integers must come out exact, apart from
+rounding to the output's type. Random data must come within a tolerance that the
+type sets and that grows with the square root of k. For f16, bf16 and tf32 it
+also allows for tensor cores, which truncate. NaN never passes.
+
+The reference is plain loops in higher precision. In a large problem the rows of
+A, the columns of B and the items of a batch repeat, with prime periods that
+differ between the two inputs. Nothing repeats along k. The result then repeats
+too, so a reference for one corner of it checks every element, on the device.
+
+The padding of A and B holds NaN, and so does C where beta is 0. C's padding and
+the guard zones on both sides of it must stay untouched.
+
+A batch whose inputs partly overlap cannot repeat. It is *unfit* beyond 2^24
+results or 2^33 products.
+
+# TIMING
+
+A sample runs from the start of a call's first kernel to the end of its last, by
+the device's clock. Short calls are warmed up and timed in batches. Sampling
+goes on until the median is stable, or for 6 ms on a GPU and 50 ms on a CPU, but
+takes at least 5 samples, or 3 of a call over 2 ms.
+
+Jobs run in worker processes, which build side by side and take turns on the
+device. On a CPU, the others are paused during a timing. A worker keeps its
+builds and references, and gets the later jobs that can use those builds.
+
+A hang or a crash costs one row. That row is printed only after a new worker has
+built and run a sound kernel; if it cannot, the host is at fault, and kbench
+stops. No worker outlives kbench.
+
+# EXIT STATUS
+
+*0*
+	Every row is *ok* or *unfit*.
+
+*1*
+	A row has another status.
+
+*2*
+	Misuse, bad input, or a fault of the host: disk, memory or a lost device.
+	The rows printed before it are sound.
+
+On SIGINT, SIGTERM and SIGHUP, kbench prints the rows that are done and ends by
+that signal.
+
+# EXAMPLES
+
+List the devices, and time the library's choice for a problem:
+
+```
+kbench --devices
+kbench m=64 n=64 k=64
+```
+
+Time a kernel file, at its own size and at another:
+
+```
+kgen m=64 n=64 k=64 > gemm.cl
+kbench gemm.cl
+kbench --cold gemm.cl m=128 k=192
+```
+
+Compare the first two configs that fit the device:
+
+```
+kgen --list m=64 n=64 k=64 | sed -n 1,3p | kbench --prune 0
+```
+
+# SEE ALSO
+
+*kgen*(1), *ktune*(1), *gpuport-tables*(5), *gpuport-t1*(5)

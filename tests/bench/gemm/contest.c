@@ -1,0 +1,235 @@
+#include "contest.h"
+
+#include "statistics.h"
+#include "verdict.h"
+
+#include "base/number.h"
+#include "cli/cli.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* Seconds. Beside a sample, the one wait at its end must be small. */
+#define GPU_SAMPLE 8e-3
+#define CPU_SAMPLE 5e-2
+#define SLOW_CALL 0.5 /* beyond this, three rounds will do */
+enum { MOST_CALLS = 1000, MOST_THREADS = 16 };
+
+struct preparation {
+    struct rig *rig;
+    const struct contest *contests;
+    size_t count;
+    unsigned entrants;
+    atomic_size_t next;
+};
+
+/* The last peers first: their few builds are the long ones. */
+static void *prepare_some(void *shared)
+{
+    struct preparation *work = shared;
+    for (size_t i; (i = work->next++) < PEERS * work->count;) {
+        size_t peer = PEERS - 1 - i / work->count;
+        const struct task *task = &work->contests[i % work->count].task;
+        if (work->entrants & 1u << peer && peers[peer]->prepare &&
+            peers[peer]->supports(&task->problem))
+            peers[peer]->prepare(work->rig, task);
+    }
+    return NULL;
+}
+
+void contest_prepare(struct rig *rig, const struct contest *contests, size_t count,
+                     unsigned entrants)
+{
+    struct preparation work = {rig, contests, count, entrants, 0};
+    pthread_t threads[MOST_THREADS];
+    int64_t helpers = gp_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS) - 1, started = 0;
+    /* PoCL builds one program at a time. */
+    while (!(rig->device.features & GP_FEATURE_CPU) && started < helpers &&
+           pthread_create(&threads[started], NULL, prepare_some, &work) == 0)
+        started++;
+    prepare_some(&work);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    clFinish(rig->queue);
+}
+
+/* Enqueues `calls` calls back to back, and waits once. */
+static enum gp_status time_calls(struct rig *rig, const struct peer *peer, const struct task *task,
+                                 int calls, double *seconds, struct gp_error *err)
+{
+    if (peer->wait)
+        GP_TRY(peer->wait(rig, err));
+    double start = gp_clock_now();
+    for (int i = 0; i < calls; i++)
+        GP_TRY(peer->call(rig, task, err));
+    if (peer->wait)
+        GP_TRY(peer->wait(rig, err));
+    *seconds = (gp_clock_now() - start) / calls;
+    return GP_OK;
+}
+
+static enum gp_status check_result(struct rig *rig, const struct peer *peer,
+                                   const struct task *task, const struct trial *trial,
+                                   struct verdict *verdict, struct gp_error *err)
+{
+    double seconds;
+    GP_TRY(rig_load(rig, trial, err));
+    if (peer->load)
+        GP_TRY(peer->load(rig, task, err));
+    GP_TRY(time_calls(rig, peer, task, 1, &seconds, err));
+    if (peer->collect)
+        GP_TRY(peer->collect(rig, task, err));
+    return verdict_reach(rig, trial, verdict, err);
+}
+
+static void disqualify(struct contest *contest, int peer, const char *failure, const char *reason)
+{
+    contest->scores[peer].failure = failure;
+    cli_remark("%s in %s: %s: %s: %s", contest->name, gp_dtype_names[contest->task.problem.dtype],
+               peers[peer]->name, failure, reason);
+}
+
+static bool qualifies(struct rig *rig, struct contest *contest, int peer, const struct trial *trial)
+{
+    struct gp_error err;
+    struct verdict verdict;
+    enum gp_status status = check_result(rig, peers[peer], &contest->task, trial, &verdict, &err);
+    if (status != GP_OK)
+        disqualify(contest, peer, status == GP_UNFIT ? "unfit" : "failed", err.message);
+    else if (verdict.is_wrong)
+        disqualify(contest, peer, "wrong", verdict.detail);
+    return !contest->scores[peer].failure;
+}
+
+/* By default cuBLAS may round the parts of a split sum to a 16-bit result's type. */
+static void allow_rounded_parts(struct trial *trial)
+{
+    const struct gp_problem *problem = &trial->problem;
+    double step = problem->out_dtype == GP_F16    ? 0x1p-10
+                  : problem->out_dtype == GP_BF16 ? 0x1p-7
+                                                  : 0;
+    for (int64_t i = 0; i < lattice_corner(&trial->lattice[GP_C]); i++)
+        trial->expected[i].tolerance +=
+            4 * step * fabs(problem->alpha[0]) * sqrt((double)problem->k);
+}
+
+/* Leaves the random data loaded, and returns the entrants that gave the right result. */
+static unsigned verify(struct rig *rig, struct contest *contest, unsigned entrants)
+{
+    struct gp_error err;
+    struct trial *trial;
+    for (enum trial_kind kind = 0; kind < TRIAL_KINDS; kind++) {
+        cli_check(trial_make(&contest->task.problem, kind, 1, &trial, &err), &err);
+        for (int peer = 0; peer < (kind == TRIAL_RANDOM ? PEERS : GPUPORT + 1); peer++) {
+            if (peer == GPUPORT + 1)
+                allow_rounded_parts(trial);
+            if (entrants & 1u << peer && !qualifies(rig, contest, peer, trial))
+                entrants &= ~(1u << peer);
+        }
+        if (kind == TRIAL_RANDOM)
+            cli_check(rig_load(rig, trial, &err), &err);
+        trial_free(trial);
+    }
+    return entrants;
+}
+
+struct series {
+    int calls, count;
+    float samples[MOST_ROUNDS];
+};
+
+/* A short call is first made untimed, which brings back the peer's context and its caches. */
+static enum gp_status take_sample(struct rig *rig, const struct peer *peer, const struct task *task,
+                                  struct series *series, struct gp_error *err)
+{
+    double wanted = rig->device.features & GP_FEATURE_CPU ? CPU_SAMPLE : GPU_SAMPLE, seconds;
+    if (series->count >= 3 && series->samples[0] > SLOW_CALL)
+        return GP_OK;
+    if (series->calls != 1)
+        GP_TRY(time_calls(rig, peer, task, 1, &seconds, err));
+    if (series->calls == 0 && seconds < wanted)
+        GP_TRY(time_calls(rig, peer, task, seconds < wanted / 32 ? 16 : 1, &seconds, err));
+    if (series->calls == 0)
+        series->calls = (int)fmin(ceil(wanted / seconds), MOST_CALLS);
+    GP_TRY(time_calls(rig, peer, task, series->calls, &seconds, err));
+    series->samples[series->count++] = (float)seconds;
+    return GP_OK;
+}
+
+/* The peers take turns, in an order that alternates, so that heat and noise fall on all alike. */
+static void race(struct rig *rig, struct contest *contest, unsigned entrants, int rounds)
+{
+    struct series series[PEERS] = {0};
+    struct gp_error err;
+    for (int round = 0; round < rounds; round++)
+        for (int i = 0; i < PEERS; i++) {
+            int peer = round % 2 ? PEERS - 1 - i : i;
+            if (entrants & 1u << peer && !contest->scores[peer].failure &&
+                take_sample(rig, peers[peer], &contest->task, &series[peer], &err) != GP_OK)
+                disqualify(contest, peer, "failed", err.message);
+        }
+    for (int peer = 0; peer < PEERS; peer++)
+        if (series[peer].count > 0 && !contest->scores[peer].failure) {
+            struct summary summary = summarise(series[peer].samples, series[peer].count);
+            contest->scores[peer] = (struct score){summary.median, summary.spread, NULL};
+        }
+}
+
+void contest_hold(struct rig *rig, struct contest *contest, unsigned entrants, int rounds)
+{
+    struct gp_error err;
+    for (int peer = 0; peer < PEERS; peer++)
+        if (!peers[peer]->supports(&contest->task.problem))
+            entrants &= ~(1u << peer);
+    if (entrants == 0)
+        return;
+    if (rig_fit(&contest->task.problem, &rig->device, &err) != GP_OK) {
+        disqualify(contest, GPUPORT, "unfit", err.message);
+        return;
+    }
+    if (entrants & 1u << GPUPORT)
+        peer_gpuport_config(rig, &contest->task, contest->config, sizeof contest->config);
+    race(rig, contest, verify(rig, contest, entrants), rounds);
+}
+
+static double time_transfers(struct rig *rig, const cl_mem buffers[2], size_t bytes)
+{
+    enum { REPEATS = 4 };
+    struct gp_error err;
+    double start = gp_clock_now();
+    for (int i = 0; i < REPEATS; i++)
+        cli_check(buffers ? rig_status(clEnqueueCopyBuffer(rig->queue, buffers[0], buffers[1], 0, 0,
+                                                           bytes, 0, NULL, NULL),
+                                       "clEnqueueCopyBuffer", &err)
+                          : rig_flush_caches(rig, &err),
+                  &err);
+    cli_check(rig_finish(rig, &err), &err);
+    return (gp_clock_now() - start) / REPEATS;
+}
+
+double contest_measure_bandwidth(struct rig *rig)
+{
+    const struct gp_device *device = &rig->device;
+    size_t bytes = gp_min(gp_min(device->buffer_bytes, device->global_bytes / 16),
+                          device->features & GP_FEATURE_CPU ? 1 << 28 : 1 << 30) /
+                   4096 * 4096;
+    struct gp_error err;
+    cl_mem buffers[2];
+    cl_int code;
+    for (int i = 0; i < 2; i++) {
+        buffers[i] = clCreateBuffer(rig->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+        cli_check(rig_status(code, "clCreateBuffer", &err), &err);
+        clEnqueueFillBuffer(rig->queue, buffers[i], "data", 4, 0, bytes, 0, NULL, NULL);
+    }
+    double best = 0;
+    for (int round = 0; round < 3; round++) {
+        best = fmax(best, 2 * (double)bytes / time_transfers(rig, buffers, bytes));
+        double seconds = time_transfers(rig, NULL, 0);
+        best = fmax(best, (double)rig->ballast.bytes / seconds);
+    }
+    clReleaseMemObject(buffers[0]);
+    clReleaseMemObject(buffers[1]);
+    return best;
+}

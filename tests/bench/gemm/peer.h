@@ -1,0 +1,60 @@
+/* A library that multiplies matrices: gpuport, or one that it is measured against. */
+#ifndef BENCH_PEER_H
+#define BENCH_PEER_H
+
+#include "rig.h"
+
+struct task {
+    struct gp_problem problem;
+    const char *config; /* gpuport's; "" for its own choice */
+};
+
+/* Any function but `supports` and `call` may be null. */
+struct peer {
+    const char *name;
+    bool (*suits)(const struct gp_device *device); /* whether it runs unless asked for */
+    enum gp_status (*open)(struct rig *rig, struct gp_error *err);
+    bool (*supports)(const struct gp_problem *problem);
+    /* Compiles what the task needs. Many threads call this at once. */
+    void (*prepare)(struct rig *rig, const struct task *task);
+    /* Copies the operands from the rig to where the library wants them. */
+    enum gp_status (*load)(struct rig *rig, const struct task *task, struct gp_error *err);
+    /* Enqueues one product. */
+    enum gp_status (*call)(struct rig *rig, const struct task *task, struct gp_error *err);
+    enum gp_status (*wait)(struct rig *rig, struct gp_error *err);
+    /* Copies the result back to the rig. */
+    enum gp_status (*collect)(struct rig *rig, const struct task *task, struct gp_error *err);
+};
+
+/* CLBlast cannot take back tuned parameters, so that peer runs after all the others have. */
+enum { GPUPORT, CUBLAS, CLBLAST, OPENBLAS, CLBLAST_TUNED, PEERS };
+extern const struct peer peer_gpuport, peer_cublas, peer_clblast, peer_openblas, peer_clblast_tuned;
+extern const struct peer *const peers[PEERS];
+
+/* The config that gpuport runs for the task; "" if it has none. */
+void peer_gpuport_config(struct rig *rig, const struct task *task, char *config, size_t size);
+
+struct symbol {
+    const char *name;
+    void *pointer; /* the address of a function pointer */
+};
+
+/* Loads the first of `files` that is there. Both lists end with a null name. */
+enum gp_status peer_link(const char *const *files, const struct symbol *symbols,
+                         struct gp_error *err);
+
+/* The bytes of an operand's buffer, and their copying from or to the rig. */
+size_t peer_bytes(const struct gp_problem *problem, enum gp_operand operand);
+enum gp_status peer_read(struct rig *rig, enum gp_operand operand, size_t offset, size_t bytes,
+                         void *to, struct gp_error *err);
+enum gp_status peer_write_c(struct rig *rig, size_t offset, size_t bytes, const void *from,
+                            struct gp_error *err);
+
+/* The types and options that every BLAS has. */
+bool peer_is_plain_blas(const struct gp_problem *problem);
+
+/* CBLAS's numbers for these, which are CLBlast's too. */
+int peer_order(const struct gp_problem *problem);
+int peer_transpose(enum gp_transpose transpose);
+
+#endif
