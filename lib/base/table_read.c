@@ -90,6 +90,32 @@ static bool is_empty(const struct gp_row *record)
     return true;
 }
 
+/* "Trans A", "transA" and "Time (ms)" are trans_a and time_ms. */
+static int find_known(const char *const *known, const char *name)
+{
+    static const char gaps[] = " _-()";
+    for (int i = 0; known[i]; i++)
+        for (const char *a = known[i], *b = name;; a++, b++) {
+            a += strspn(a, gaps);
+            b += strspn(b, gaps);
+            if (*a != (*b >= 'A' && *b <= 'Z' && *a != *b ? *b | 0x20 : *b))
+                break;
+            if (!*a)
+                return i;
+        }
+    return -1;
+}
+
+/* A title such as "Device,H100" names a column without being a header. */
+static bool is_caption(const struct gp_row *record)
+{
+    static const char *const subjects[] = {"name", "device", "driver", "timestamp", "status", NULL};
+    size_t filled = 0;
+    for (size_t i = 0; i < record->count; i++)
+        filled += *record->cells[i].text != '\0';
+    return filled == 2 && gp_text_find(subjects, record->cells[0].text) >= 0;
+}
+
 /* Parses the line with this separator, and counts the known names among its cells. */
 static size_t count_names(struct gp_table *table, const char *line, char separator,
                           const char *const *known)
@@ -103,9 +129,9 @@ static size_t count_names(struct gp_table *table, const char *line, char separat
     size_t count = 0;
     for (size_t i = 0; i < table->record.count; i++) {
         const char *name = table->record.cells[i].text;
-        count += known ? gp_text_find(known, name) >= 0 : *name != '\0';
+        count += known ? find_known(known, name) >= 0 : *name != '\0';
     }
-    return count;
+    return known && count == 1 && is_caption(&table->record) ? 0 : count;
 }
 
 /* Whether the current line is the header. If so, the parser has its separator. */
@@ -131,7 +157,7 @@ static enum gp_status name_columns(struct gp_table *table, const char *const *kn
         return gp_fail(err, "there are more than %d columns", GP_TABLE_COLUMNS);
     for (size_t i = 0; i < table->record.count; i++) {
         const char *name = table->record.cells[i].text;
-        int index = known ? gp_text_find(known, name) : -1;
+        int index = known ? find_known(known, name) : -1;
         if (index >= 0)
             name = known[index];
         if (gp_row_has(&table->header, name))
@@ -240,12 +266,37 @@ static enum gp_status name_cells(const struct gp_table *table, struct gp_row *ro
     return row->failed ? gp_fail_memory(err) : GP_OK;
 }
 
+/* Rows that hold no data: a header again, as cat leaves it, a code fence, a spreadsheet's sums. */
+static bool is_aside(const struct gp_table *table)
+{
+    static const char *const sums[] = {"total", "total:", "totals", "grand total", "sum", NULL};
+    const struct gp_row *record = &table->record, *names = &table->names;
+    if (is_empty(record) || (record->count == 1 && strcmp(record->cells[0].text, "```") == 0))
+        return true;
+    const char *first = record->cells[0].text;
+    if (gp_text_find(sums, first) >= 0 && gp_row_has(names, "m") && !gp_row_has(names, "config")) {
+        gp_log(GP_LOG_WARNING,
+               "%s:%" PRId64 ": the row \"%s\" is taken for sums, and skipped; rename it if it is "
+               "a shape",
+               table->name, table->record_line, first);
+        return true;
+    }
+    bool is_header = record->count == names->count && names->count > 1;
+    for (size_t i = 0; is_header && i < names->count; i++) {
+        const char *text = record->cells[i].text;
+        text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        is_header = find_known((const char *const[]){names->cells[i].name, NULL}, text) == 0 ||
+                    gp_text_same(names->cells[i].name, text);
+    }
+    return is_header;
+}
+
 bool gp_table_next(struct gp_table *table, struct gp_row *row, struct gp_error *err)
 {
     gp_row_free(row);
     do
         err->status = read_record(table, err);
-    while (err->status == GP_OK && table->record_ended && is_empty(&table->record));
+    while (err->status == GP_OK && table->record_ended && is_aside(table));
     if (err->status == GP_OK && !table->record_ended)
         return false;
     if (err->status == GP_OK)

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "blas/heuristics.h"
+#include "gen/plan.h"
 
 #include <math.h>
 
@@ -86,39 +87,26 @@ static double correction(const struct gp_config *config, const struct gp_sample 
     return pow(sample->time_ms * 1e-3 / gp_config_cost(config, &problem, device), share_of_error);
 }
 
-static double cost_if_fit(const struct gp_config *config, const struct gp_problem *problem,
-                          const struct gp_device *device)
-{
-    return gp_config_fit(config, problem, device, NULL) == GP_OK
-               ? gp_config_cost(config, problem, device)
-               : INFINITY;
-}
-
-static bool set_split(struct gp_config *config, int split)
-{
-    char text[GP_CONFIG_TEXT];
-    config->split = split;
-    gp_config_format(config, text);
-    return gp_config_parse(text, config, NULL) == GP_OK && config->split == split;
-}
-
 /* Gives the config its best split, and returns its cost. */
 static double suit_split(struct gp_config *config, const struct gp_problem *problem,
                          const struct gp_device *device)
 {
-    double best = cost_if_fit(config, problem, device), to_beat = best / margin_split;
-    const struct gp_config tuned = *config;
-    for (int split = 1; split <= gp_max(problem->k / 16, 1); split += (int)gp_max(split / 6, 1)) {
-        struct gp_config other = tuned;
-        if (!set_split(&other, split))
-            break;
-        double cost = cost_if_fit(&other, problem, device);
-        if (cost < to_beat) {
-            best = to_beat = cost;
-            *config = other;
-        }
-    }
-    return best;
+    struct plan plan;
+    struct gp_config other = *config;
+    double tuned = gp_config_cost(config, problem, device);
+    other.split = 1;
+    other.wave = 0;
+    if (gen_plan(&other, problem, device, &plan, NULL) != GP_OK)
+        return tuned;
+    double least = gen_choose_split(&plan);
+    other.split = plan.config.split;
+    other.wave = plan.config.wave;
+    /* The model's choice also stands in a tie, where a split would only be a needless build. */
+    bool is_better = least * (other.split == 1 ? 1 : margin_split) <= tuned;
+    if (!is_better || gp_config_fit(&other, problem, device, NULL) != GP_OK)
+        return tuned;
+    *config = other;
+    return least;
 }
 
 static double score(struct gp_config *config, struct neighbour neighbour,
