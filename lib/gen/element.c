@@ -139,6 +139,10 @@ static void widen(struct gemm *g, enum gp_dtype dtype, int width)
         gp_line(g->out, "return value;");
     } else if (dtype == GP_BF16) {
         gp_line(g->out, "return as_float((uint)raw << 16);");
+    } else if (g->plan.has_ptx) {
+        gp_line(g->out, "float value;");
+        gp_line(g->out, "asm(\"cvt.f32.f16 %%0, %%1;\" : \"=f\"(value) : \"h\"(raw));");
+        gp_line(g->out, "return value;");
     } else {
         gp_line(g->out, "const ushort%s bits = as_ushort%s(raw);", n, n);
         gp_line(g->out, "return vload_half%s(0, (const __private half *)&bits);", n);
@@ -159,6 +163,11 @@ static void narrow(struct gemm *g, enum gp_dtype dtype, int width)
                     gp_dtype_names[dtype], 2 * pair, 2 * pair + 1);
             gp_line(g->out, "%s = both;", word(g, width, pair));
         }
+        gp_line(g->out, "return raw;");
+    } else if (g->plan.has_ptx) {
+        gp_line(g->out, "ushort raw;");
+        gp_line(g->out, "asm(\"cvt.rn.%s.f32 %%0, %%1;\" : \"=h\"(raw) : \"f\"(value));",
+                gp_dtype_names[dtype]);
         gp_line(g->out, "return raw;");
     } else if (dtype == GP_BF16) {
         gp_line(g->out, "const uint%s bits = as_uint%s(value);", n, n);

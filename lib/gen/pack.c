@@ -23,13 +23,22 @@ static void for_vectors(struct gemm *g, const struct view *view, int width, int 
     gp_let(g->out, view->along_k ? "x" : "y", "%s / %d", place, per_line);
 }
 
-static void pack_side(struct gemm *g, const struct side *side, const char *number, int threads)
+static int square_pitch(const struct plan *plan, const struct side *side, int width)
+{
+    bool turns = side->source.along_k != side->view.along_k;
+    return square_side(plan) + (!turns ? width : plan->bytes < 4 ? 2 : 1);
+}
+
+/* Half of the copy of square `number`: into local memory, or out of it. */
+static void move_square(struct gemm *g, const struct side *side, const char *number, int threads,
+                        bool is_out)
 {
     struct gp_source *out = g->out;
-    const struct view *from = &side->source, *to = &side->view;
-    struct memory source = gen_view_memory(g, side, from), copy = gen_view_memory(g, side, to);
-    int square = square_side(&g->plan), width = to->kind == VIEW_PADDED ? to->align : 1;
-    int pitch = square + (from->along_k == to->along_k ? width : g->plan.bytes < 4 ? 2 : 1);
+    const struct view *view = is_out ? &side->view : &side->source;
+    struct memory global = gen_view_memory(g, side, view);
+    int square = square_side(&g->plan),
+        width = side->view.kind == VIEW_PADDED ? side->view.align : 1;
+    int pitch = square_pitch(&g->plan, side, width);
     int64_t most = gen_most_index(g);
     char c = side->letter;
     gp_let(out, "across", "ceil(%c_across, %d)", c, square);
@@ -37,25 +46,20 @@ static void pack_side(struct gemm *g, const struct side *side, const char *numbe
     gp_define(out, "item", text(g, "$((%s) / deep / across)", number), 0, most, false);
     gp_define(out, "x0", text(g, "$((%s) / deep %% across * %d)", number, square), 0, most, false);
     gp_define(out, "y0", text(g, "$((%s) %% deep * %d)", number, square), 0, most, false);
-    gen_view_open(g, side, from, false);
-    gen_view_open(g, side, to, true);
-    const char *cell = to->along_k ? text(g, "x * %d + y", pitch) : text(g, "y * %d + x", pitch);
-
-    for_vectors(g, from, 1, threads);
-    gp_line(out, "square[$(%s)] = $(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s;", cell,
-            side->extent, gen_view_mask(g, side, from, "x0 + x", "y0 + y"),
-            gen_load(g, &source, gen_view_index(g, side, from, "x0 + x", "y0 + y"), 1),
-            gen_blank(g, side, 1));
-    gp_close(out);
-    gp_close(out);
-    gen_barrier(g);
-
-    struct memory local = {"__local", "square", source.dtype, gen_width(pitch, width)};
-    for_vectors(g, to, width, threads);
-    gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
-    gen_store(g, &copy, gen_view_index(g, side, to, "x0 + x", "y0 + y"), width,
-              gen_load(g, &local, cell, width));
-    gp_close(out);
+    gen_view_open(g, side, view, is_out);
+    for_vectors(g, view, is_out ? width : 1, threads);
+    const char *cell = text(g, side->view.along_k ? "x * %d + y" : "y * %d + x", pitch);
+    const char *index = gen_view_index(g, side, view, "x0 + x", "y0 + y");
+    if (is_out) {
+        struct memory local = {"__local", "square", global.dtype, gen_width(pitch, width)};
+        gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
+        gen_store(g, &global, index, width, gen_load(g, &local, cell, width));
+        gp_close(out);
+    } else {
+        gp_line(out, "square[$(%s)] = $(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s;", cell,
+                side->extent, gen_view_mask(g, side, view, "x0 + x", "y0 + y"),
+                gen_load(g, &global, index, 1), gen_blank(g, side, 1));
+    }
     gp_close(out);
     gp_close(out);
 }
@@ -83,13 +87,17 @@ void gen_pack(struct gemm *g)
             gen_raw_type(g, g->plan.variant.dtype, 1),
             square * (square + (int)gp_max(VECTOR_BYTES / g->plan.bytes, 2)));
     gp_define(g->out, "number", "get_group_id(0)", 0, gen_most_index(g), false);
-    gp_if(g->out, "%s", count == 1 ? "1" : text(g, "number < %s", groups[0]));
-    pack_side(g, packed[0], "number", threads);
-    if (count == 2) {
-        gp_else(g->out);
-        pack_side(g, packed[1], text(g, "number - %s", groups[0]), threads);
+    for (int is_out = 0; is_out < 2; is_out++) {
+        gp_if(g->out, "%s", count == 1 ? "1" : text(g, "number < %s", groups[0]));
+        move_square(g, packed[0], "number", threads, is_out);
+        if (count == 2) {
+            gp_else(g->out);
+            move_square(g, packed[1], text(g, "number - %s", groups[0]), threads, is_out);
+        }
+        gp_close(g->out);
+        if (!is_out)
+            gen_barrier(g);
     }
-    gp_close(g->out);
     gp_close(g->out);
 
     const struct side *right = &g->plan.sides[RIGHT];
