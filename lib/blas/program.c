@@ -65,6 +65,11 @@ enum gp_status gp_program_build(cl_context context, cl_device_id device, const c
     return status;
 }
 
+void gp_program_keep(const struct gp_program *program, cl_device_id device, const char *source)
+{
+    gp_cl_keep(program->program, device, source, program->recipe.options);
+}
+
 void gp_program_free(struct gp_program *program)
 {
     if (!program)

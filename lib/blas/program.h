@@ -53,6 +53,9 @@ enum gp_status gp_program_enqueue(struct gp_program *program, cl_command_queue q
                                   const cl_event *wait_list, cl_event *first, cl_event *last,
                                   struct gp_error *err);
 
+/* gp_cl_keep, for the program that was built from `source`. */
+void gp_program_keep(const struct gp_program *program, cl_device_id device, const char *source);
+
 void gp_program_free(struct gp_program *program);
 void gp_scratch_free(struct gp_scratch *scratch);
 

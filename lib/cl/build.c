@@ -103,3 +103,13 @@ enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *
         store(*program, device, key);
     return GP_OK;
 }
+
+void gp_cl_keep(cl_program program, cl_device_id device, const char *source, const char *options)
+{
+    struct gp_cache_key key = gp_cache_key(device, source, options ? options : "");
+    size_t size;
+    void *kept = gp_cache_get(key, &size);
+    if (!kept && gp_cache_is_writable())
+        store(program, device, key);
+    free(kept);
+}

@@ -26,6 +26,12 @@ enum gp_status gp_cl_describe(cl_device_id device, struct gp_device *description
 enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *source,
                            const char *options, cl_program *program, struct gp_error *err);
 
+/*
+ * Caches a CPU's program, which gp_cl_build does not. PoCL compiles a kernel at its first launch,
+ * so a binary that is taken before then saves little.
+ */
+void gp_cl_keep(cl_program program, cl_device_id device, const char *source, const char *options);
+
 /* "CALL: CL_NAME_OF_CODE", as GP_HOST if the host is at fault and else as `status`. */
 enum gp_status gp_cl_fail(struct gp_error *err, enum gp_status status, const char *call,
                           cl_int code);
