@@ -3,9 +3,9 @@
  * Tests kbench's verification without any generated kernel. On random problems of every type, a
  * product computed here in the type's own precision must pass, and one with a flaw must not.
  */
+#include "random_problem.h"
 #include "verdict.h"
 
-#include "base/number.h"
 #include "cli/cli.h"
 
 #include <complex.h>
@@ -20,35 +20,6 @@ static const char *const flaw_names[] = {
 
 static struct rig rig;
 static struct gp_error err;
-static uint64_t state;
-
-static int64_t below(int64_t bound)
-{
-    return gp_random_below(&state, bound);
-}
-
-static void choose_types(struct gp_problem *p, int index)
-{
-    p->dtype = p->out_dtype = index % GP_I32;
-    p->epilogue = below(2) ? 0 : below(8);
-    p->alpha[0] = (double[]){1, -0.5, 0.3}[below(3)];
-    p->beta[0] = (double[]){0, 1, -0.7}[below(3)];
-    if ((p->dtype == GP_F16 || p->dtype == GP_BF16) && below(2))
-        p->out_dtype = GP_F32;
-    if (gp_dtype_is_complex(p->dtype)) {
-        p->epilogue &= GP_BIAS;
-        p->alpha[1] = 2;
-        p->beta[1] = p->beta[0] / 2;
-    }
-    if (p->dtype == GP_QASYMM8) {
-        p->epilogue &= GP_BIAS | GP_RELU;
-        p->out_dtype = below(2) ? GP_I32 : GP_QASYMM8;
-        p->alpha[0] = p->out_dtype == GP_I32 ? 1 : 0.01;
-        p->beta[0] = 0;
-        for (int i = GP_A; i <= GP_C; i++)
-            p->zero[i] = i == GP_C && p->out_dtype == GP_I32 ? 0 : (int)(20 + below(200));
-    }
-}
 
 /* By turns: all corner; wide enough to repeat; deep enough for tf32 to hide in the tolerance. */
 static struct gp_problem choose_problem(int index)
@@ -60,17 +31,9 @@ static struct gp_problem choose_problem(int index)
         .n = side + below(regime == 2 ? 3 : 20),
         .k = regime == 2 ? 20000 + below(9000) : 2 + below(regime == 1 ? 4 : 70),
         .batch = 1 + below(regime == 0 ? 3 : 2),
-        .order = below(2),
     };
-    choose_types(&p, index);
-    p.trans_a = below(gp_dtype_is_complex(p.dtype) ? 3 : 2);
-    p.trans_b = below(gp_dtype_is_complex(p.dtype) ? 3 : 2);
-    gp_problem_pack(&p);
-    for (enum gp_operand i = GP_A; i <= GP_C; i++) {
-        p.layout[i].offset = below(4);
-        p.layout[i].ld += below(3);
-        p.layout[i].stride = gp_problem_extent(&p, i).lines * p.layout[i].ld + below(5);
-    }
+    choose_variant(&p, index % GP_I32);
+    choose_layouts(&p, 1);
     cli_check(gp_problem_check(&p, &err), &err);
     return p;
 }
