@@ -122,7 +122,7 @@ static void open_device(struct session *session)
     if (status == GP_OK)
         status = gp_cl_describe(id, device, &err);
     const char *sole = sole_device(session->heuristics);
-    if (sole && !settings->device && status != GP_INVALID &&
+    if (sole && !settings->device && !settings->falls_back && status != GP_INVALID &&
         (status != GP_OK || !has_tree_for(session->heuristics, device))) {
         *device = (struct gp_device){0};
         gp_text_print(device->name, sizeof device->name, "%s", sole);
@@ -144,7 +144,8 @@ static struct gp_device device_for(struct session *session, const struct gp_row 
                   *ip ? ip : gp_row_get(row, "architecture"));
     gp_text_print(named.vendor, sizeof named.vendor, "%s", gp_row_get(row, "vendor"));
     gp_text_print(named.driver, sizeof named.driver, "%s", gp_row_get(row, "driver"));
-    bool is_chosen = session->settings->device || session->settings->device_file;
+    const struct settings *settings = session->settings;
+    bool is_chosen = settings->device || settings->device_file || settings->falls_back;
     if (!is_chosen && (*named.name || *named.architecture || *named.vendor))
         return named;
     if (!session->has_device)
@@ -168,7 +169,8 @@ static enum gp_status answer_problem(struct session *session, struct gp_row *row
         show_path(pick.file->name, pick.tree, features);
     }
     /* Where the leaf will not do, the answer is what the library falls back on. */
-    bool falls_back = status == GP_UNFIT && device.compute_units;
+    bool falls_back = device.compute_units &&
+                      (status == GP_UNFIT || (status == GP_MISS && session->settings->falls_back));
     if (falls_back)
         status = gp_choose(session->heuristics, &problem, &device, &choice, err);
     if (status != GP_OK)

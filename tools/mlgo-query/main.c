@@ -11,12 +11,13 @@ static const char usage[] =
     "  --device DEVICE      an index, part of a name, gpu or cpu\n"
     "  --device-file FILE   a description of a device, which need not be here\n"
     "  --explain            print the path to each answer on standard error\n"
+    "  --fall-back          answer a miss as gp_gemm does, from shipped trees or rules\n"
     "  --check              check the file, and warn of leaves that cannot be used\n"
     "  --list               print a row for each tree\n"
     "  --leaves             print each leaf's config on the shapes it was measured on\n"
     "  --dot                print the trees for Graphviz\n";
 
-enum { CHECK = 256, LIST, LEAVES, DOT, DEVICE, DEVICE_FILE, EXPLAIN };
+enum { CHECK = 256, LIST, LEAVES, DOT, DEVICE, DEVICE_FILE, EXPLAIN, FALL_BACK };
 
 static const struct option options[] = {
     {"check", no_argument, NULL, CHECK},
@@ -26,6 +27,7 @@ static const struct option options[] = {
     {"device", required_argument, NULL, DEVICE},
     {"device-file", required_argument, NULL, DEVICE_FILE},
     {"explain", no_argument, NULL, EXPLAIN},
+    {"fall-back", no_argument, NULL, FALL_BACK},
     {0},
 };
 
@@ -44,6 +46,8 @@ int main(int argc, char **argv)
             settings.device_file = optarg;
         else if (option == EXPLAIN)
             settings.explains = true;
+        else if (option == FALL_BACK)
+            settings.falls_back = true;
         else if (mode && mode != option)
             cli_die("--%s and --%s exclude each other", options[mode - CHECK].name,
                     options[option - CHECK].name);

@@ -7,7 +7,7 @@
 
 struct settings {
     const char *device, *device_file;
-    bool explains;
+    bool explains, falls_back;
 };
 
 /* Prints the answers. False if any was a miss. */
