@@ -13,8 +13,10 @@ SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LIBRARY_LIBS := -lOpenCL -lcsv -lxxhash -lm -ldl -pthread
 LINK_LIBRARY = -L$(BUILD)/lib -lgpuport -Wl,-rpath,'$$ORIGIN/../lib' -lm -pthread
 
+# This machine's libclang is of no use to a compiler for another.
+IS_NATIVE := $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
-	$(sort $(wildcard /usr/lib/llvm-*/include/clang-c/Index.h))))
+	$(sort $(if $(IS_NATIVE),$(wildcard /usr/lib/llvm-*/include/clang-c/Index.h)))))
 SCDOC ?= $(shell command -v scdoc)
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
@@ -37,7 +39,7 @@ LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
 PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS) $(PIPELINES))
-DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f))
+DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f -not -path 'data/packaging/*'))
 PAGES := $(foreach page,$(basename $(notdir $(wildcard man/*.scd))), \
 	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 PROPERTY_TESTS := $(patsubst tests/property/%.c,$(BUILD)/tests/%,$(wildcard tests/property/*.c))
@@ -79,6 +81,32 @@ $(BUILD)/share/gpuport/%: data/%
 $(PAGES): man/$$(@F).scd
 	@mkdir -p $(@D)
 	$(SCDOC) <$< >$@
+
+# ---- Installing
+
+PREFIX ?= /usr/local
+COMPLETIONS := $(BUILD)/share/bash-completion/completions
+programs: $(BUILD)/include/gpuport.h $(BUILD)/lib/pkgconfig/gpuport.pc \
+	$(addprefix $(COMPLETIONS)/,$(TOOLS) $(PIPELINES))
+
+$(BUILD)/include/gpuport.h: lib/gpuport.h
+	@install -D -m 644 $< $@
+
+$(BUILD)/lib/pkgconfig/gpuport.pc: data/packaging/gpuport.pc Makefile
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(COMPLETIONS)/%: data/packaging/completion.bash
+	@mkdir -p $(@D) && sed 's/@PROGRAMS@/$*/' $< >$@
+
+.PHONY: install uninstall deb
+install: all ## install under PREFIX (/usr/local), inside DESTDIR if it is set
+	sh data/packaging/install '$(BUILD)' '$(DESTDIR)' '$(PREFIX)'
+
+uninstall: ## remove what `make install` put there
+	sh data/packaging/install --remove '$(DESTDIR)' '$(PREFIX)'
+
+deb: all ## make a Debian package in build/ (needs dpkg-dev)
+	sh data/packaging/deb '$(BUILD)' $(VERSION)
 
 # ---- Trying and testing
 
@@ -127,6 +155,29 @@ bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SHAP
 bench-gemm: $(BUILD)/tests/bench-gemm $(DATA)
 	@$< $(if $(NAMES),--names '$(NAMES)') $(if $(DTYPES),--dtypes '$(DTYPES)') \
 		$(if $(PEERS),--peers '$(PEERS)') $(SHAPES)
+
+# ---- Heuristics
+
+.PHONY: heuristics bench-dispatch fuzz
+heuristics: programs ## tune this device again for data/heuristics/NAME.mlgo (BUDGET= COUNT= DTYPES=)
+	@test -n '$(NAME)' || { echo 'usage: make heuristics NAME=cpu|hopper' >&2; exit 2; }
+	PATH="$(abspath $(BUILD))/bin:$$PATH" data/heuristics/regenerate data/heuristics/$(NAME).mlgo \
+		$(BUILD)/$(NAME)-results.csv $(or $(BUDGET),600) $(or $(COUNT),100) $(or $(DTYPES),f32)
+
+$(BUILD)/tests/bench-dispatch: $(BUILD)/obj/tests/bench/dispatch.o $(CLI_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL
+
+test-programs: $(BUILD)/tests/bench-dispatch
+bench-dispatch: $(BUILD)/tests/bench-dispatch $(DATA) ## time gp_gemm beside a direct launch
+	@$<
+
+fuzz: ## run libFuzzer on the DotMLGO reader for BUDGET seconds (needs clang and its runtime)
+	@mkdir -p $(BUILD)/fuzz/corpus
+	$(or $(FUZZ_CC),clang) $(CPPFLAGS) $(SANITIZERS) -fsanitize=fuzzer -o $(BUILD)/fuzz/mlgo \
+		tests/fuzz/mlgo.c $(wildcard lib/mlgo/*.c lib/base/*.c lib/problem/*.c) $(LIBRARY_LIBS)
+	$(BUILD)/fuzz/mlgo -max_total_time=$(or $(BUDGET),600) -max_len=8192 \
+		-artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus tests/fixtures/mlgo
 
 # ---- Lint
 
