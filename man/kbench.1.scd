@@ -131,7 +131,8 @@ too, so a reference for one corner of it checks every element, on the device.
 The padding of A and B holds NaN, and so does C where beta is 0. C's padding and
 the guard zones on both sides of it must stay untouched.
 
-A batch whose inputs partly overlap cannot repeat. It is *unfit* beyond 2^24
+Rounding to qasymm8 can hide a small fault in a result of only a few elements. A
+batch whose inputs partly overlap cannot repeat, and is *unfit* beyond 2^24
 results or 2^33 products.
 
 # TIMING

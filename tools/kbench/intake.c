@@ -100,7 +100,8 @@ static void gather_columns(struct gp_row *header)
 {
     if (intake.has_rows)
         gp_row_merge(header, &intake.input.header);
-    if (gp_row_has(header, "kernel") && !job_is_t1_path(gp_row_get(&intake.words, "kernel")))
+    bool is_t1 = gp_row_has(header, "config") && !gp_row_has(header, "m");
+    if (gp_row_has(header, "kernel") && !is_t1)
         for (size_t i = 0; i < GP_COUNT(variant_columns); i++)
             gp_row_set(header, variant_columns[i], "");
     for (int i = 0; i < intake.kernel_count; i++) {

@@ -156,11 +156,11 @@ static enum gp_status fit(struct job *job, const struct gp_device *device, struc
 {
     struct order *order = &job->order;
     char config[GP_CONFIG_TEXT];
+    GP_TRY(rig_fit(&order->problem, device, err));
     if (!job->has_config)
         GP_TRY(gp_choose_config(&order->problem, device, &order->config, err));
     gp_config_format(&order->config, config);
     gp_row_set(&job->row, "config", config);
-    GP_TRY(rig_fit(&order->problem, device, err));
     GP_TRY(gp_config_fit(&order->config, &order->problem, device, err));
     if (order->source == SOURCE_GENERATOR)
         order->key = gp_kernel_key(&order->problem, &order->config);

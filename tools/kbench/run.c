@@ -13,7 +13,7 @@
 
 enum { MOST_JOBS = 1024 }; /* read and not yet printed */
 enum { TICK_MS = 100 };
-/* After this many seconds, a job stops waiting for the worker that holds its build. */
+/* After this many seconds, a worker with nothing else to do repeats another's build. */
 #define PATIENCE 1.0
 
 struct run {
@@ -61,43 +61,40 @@ static bool is_building(const struct member *member, uint64_t key)
     return member->job && member->job->order.key == key && member->phase <= PHASE_FIRST_RUN;
 }
 
-/* Whether the job is better left to a worker that has its build, or soon will. */
-static bool is_spoken_for(const struct crew *crew, const struct job *job, double now)
+/* What a free worker takes, in order of preference. */
+enum claim { OWN_BUILD, NEW_BUILD, NEW_BUILD_IN_NEW_WORKER, SECOND_BUILD, CLAIMS };
+
+static bool may_claim(const struct crew *crew, const struct member *member, const struct job *job,
+                      enum claim claim, double now)
 {
-    for (const struct member *member = crew->members; member < crew->members + crew->size; member++)
-        if (now - job->queued_at < PATIENCE ? crew_has_build(crew, member, job->order.key)
-                                            : is_building(member, job->order.key))
-            return true;
-    return false;
+    uint64_t key = job->order.key;
+    if (claim == OWN_BUILD)
+        return crew_has_build(crew, member, key);
+    if (claim == SECOND_BUILD && now - job->queued_at < PATIENCE)
+        return false;
+    for (const struct member *other = crew->members; other < crew->members + crew->size; other++)
+        if (claim == SECOND_BUILD ? is_building(other, key) : crew_has_build(crew, other, key))
+            return false;
+    return true;
 }
 
-static struct job *find_built_job(struct run *run, const struct member *member)
-{
-    for (struct job *job = run->jobs; job; job = job->next)
-        if (job->state == JOB_QUEUED && crew_has_build(&run->crew, member, job->order.key))
-            return job;
-    return NULL;
-}
-
-/* First the jobs that need no build, then the others, to running workers before new ones. */
 static void hand_out(struct run *run, double now)
 {
     struct crew *crew = &run->crew;
-    struct member *end = crew->members + crew->size;
-    struct job *job;
-    for (struct member *member = crew->members; member < end; member++)
-        if (member->pid && crew_is_free(crew, member) && (job = find_built_job(run, member)))
-            crew_assign(crew, member, job);
-    job = run->jobs;
-    for (int is_new = 0; is_new <= 1; is_new++)
-        for (struct member *member = crew->members; member < end; member++) {
-            if (!crew_is_free(crew, member) || (member->pid == 0) != is_new)
+    for (enum claim claim = 0; claim < CLAIMS; claim++) {
+        struct job *job = run->jobs;
+        for (struct member *member = crew->members; member < crew->members + crew->size; member++) {
+            if (!crew_is_free(crew, member) || (!member->pid && claim < NEW_BUILD_IN_NEW_WORKER))
                 continue;
-            while (job && (job->state != JOB_QUEUED || is_spoken_for(crew, job, now)))
+            /* For the other claims, what one member has passed over, all will. */
+            if (claim == OWN_BUILD)
+                job = run->jobs;
+            while (job && (job->state != JOB_QUEUED || !may_claim(crew, member, job, claim, now)))
                 job = job->next;
             if (job)
                 crew_assign(crew, member, job);
         }
+    }
 }
 
 static void print_header(struct run *run)

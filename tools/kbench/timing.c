@@ -75,7 +75,9 @@ static enum gp_status run_batch(struct worker *worker, struct candidate *candida
 
 enum gp_status timing_call(struct worker *worker, struct candidate *candidate, struct gp_error *err)
 {
+    double fastest = candidate->has_run ? candidate->fastest : INFINITY;
     GP_TRY(run_batch(worker, candidate, 1, &candidate->seconds, err));
+    candidate->fastest = fmin(fastest, candidate->seconds);
     worker_enter(PHASE_CHECK);
     return GP_OK;
 }
@@ -102,10 +104,12 @@ static bool is_enough(const struct result *result, double seconds_left)
            summary.spread <= STABLE_ERROR * sqrt(result->sample_count);
 }
 
-/* One hiccup of the host can spoil a short sample, so it gets a second chance before it prunes. */
+/* One hiccup can spoil a sample, so the earlier calls must agree, and a short one is repeated. */
 static enum gp_status confirm_hopeless(struct worker *worker, struct candidate *candidate,
                                        int calls, struct result *result, struct gp_error *err)
 {
+    if (candidate->fastest <= worker->turn.cutoff && !worker->briefing.is_cold)
+        return GP_OK;
     if (result->samples[0] > worker->turn.cutoff && result->samples[0] < LONG_CALL) {
         GP_TRY(take_sample(worker, candidate, calls, result, err));
         result->samples[0] = fminf(result->samples[0], result->samples[1]);

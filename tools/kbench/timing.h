@@ -10,6 +10,7 @@ struct candidate {
     void *self;
     bool has_run;
     double seconds; /* of the latest timing_call, from its first kernel to the end of its last */
+    double fastest; /* of all timing_calls */
 };
 
 /* Makes one call, and waits for it. */
