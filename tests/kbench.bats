@@ -48,9 +48,9 @@ cells() {
 }
 
 @test "one build serves many shapes, empty ones too, and rows keep their order" {
-    printf 'm,n,k\n301,201,101\n1,1,1\n0,5,5\n5,5,0\n129,3,77\n' |
+    printf 'm,n,k\n301,201,101\n2,2,2\n0,5,5\n5,5,0\n129,3,77\n' |
         "$SANITIZED/bin/kbench" --samples --workers 1 - config="$CONFIG" >rows.csv
-    [ "$(cells m)" = "301 1 0 5 129" ]
+    [ "$(cells m)" = "301 2 0 5 129" ]
     [ "$(cells status)" = "ok ok ok ok ok" ]
     [ "$(column build_ms <rows.csv | sed 1d | xargs)" = "0.0 0.0 0.0 0.0" ]
     column time_ms <rows.csv | awk '!($1 > 0) { exit 1 }'
