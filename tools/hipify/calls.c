@@ -1,6 +1,8 @@
 /* Calls whose arguments differ in HIP, rewritten by the patterns in the rules. */
 #include "unit.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 
 struct call {
@@ -68,12 +70,51 @@ static void print_separator(FILE *out, const struct call *call, const char *next
     render_gap(out, call->unit, comma);
 }
 
+/* Whether the argument begins with a cast, of either style, to the type spelled in `type`. */
+static bool is_cast_to(const struct unit *unit, struct range argument, const char *type,
+                       const char *end)
+{
+    int token = argument.first + is(unit, argument.first, "reinterpret_cast");
+    if (!is_any(unit, token++, "( <"))
+        return false;
+    for (; type < end; type += strspn(type, " ")) {
+        const struct token *it = &unit->tokens[token++];
+        if (token > argument.last || strncmp(type, it->text, it->length) != 0)
+            return false;
+        type += it->length;
+    }
+    return is_any(unit, token, ") >");
+}
+
+/* Prints `reinterpret_cast<T>($1)` in C's style for C, and not twice. Null if `at` is no cast. */
+static const char *print_cast(FILE *out, const struct call *call, const char *at)
+{
+    static const char keyword[] = "reinterpret_cast<";
+    const char *end = has_prefix(at, keyword) ? strstr(at, ">(") : NULL,
+               *type = at + strlen(keyword);
+    struct reference reference;
+    if (!end || !read_reference(end + 2, &reference) || reference.takes_rest ||
+        *reference.end != ')')
+        return NULL;
+    struct range argument = call->arguments[reference.index];
+    bool is_needed = !is_cast_to(call->unit, argument, type, end);
+    if (is_needed)
+        fprintf(out, has_suffix(call->unit->path, ".c") ? "(%.*s)(" : "reinterpret_cast<%.*s>(",
+                (int)(end - type), type);
+    render(out, call->unit, argument);
+    fputs(is_needed ? ")" : "", out);
+    return reference.end + 1;
+}
+
 static void print_arguments(FILE *out, const struct call *call, const char *at, const char *end)
 {
     struct reference reference;
     for (at += strspn(at, " "); at < end && at[strspn(at, " ")] != ';';) {
         const char *next = at + 1 + strspn(at + 1, " ");
-        if (*at == ',') {
+        const char *after_cast = print_cast(out, call, at);
+        if (after_cast) {
+            at = after_cast;
+        } else if (*at == ',') {
             if (!read_reference(next, &reference) || reference.index < call->count)
                 print_separator(out, call, next);
             at = next;
@@ -95,6 +136,13 @@ static void print_arguments(FILE *out, const struct call *call, const char *at, 
 static void rewrite(struct unit *unit, const struct call *call, const char *pattern,
                     const char *end)
 {
+    /* A pattern may begin with another function's name and a colon. */
+    pattern += strspn(pattern, " ");
+    size_t length = strcspn(pattern, ": ");
+    if (has_prefix(pattern + length, ": ")) {
+        replace(unit, (struct range){call->open - 1, call->open - 1}, "%.*s", (int)length, pattern);
+        pattern += length + 1;
+    }
     char *text;
     size_t size;
     FILE *out = cli_need(open_memstream(&text, &size));
@@ -132,9 +180,8 @@ static void port_call(struct unit *unit, int name, const struct rule *rule)
         }
         pattern = bar ? bar + 3 : end;
     }
-    char *remedy;
-    if (asprintf(&remedy, "write %s(%s) by hand", rule->target, rule->arguments) < 0)
-        cli_die("out of memory");
+    char *remedy = cli_need(gp_text_format(
+        "adapt the call to %s by hand; the usual rewrite is (%s)", rule->target, rule->arguments));
     warn(unit, name, "arguments", NULL, "takes other arguments in HIP than it is given here",
          remedy);
     free(remedy);

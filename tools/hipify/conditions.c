@@ -109,6 +109,31 @@ static void find_nvidia_branches(struct unit *unit)
     }
 }
 
+/* A test for a CUDA older than any that HIP was modelled on only asks whether there is a runtime.
+ */
+static bool port_ancient_test(struct unit *unit, int token)
+{
+    enum { CUDA_7 = 7000 };
+    int64_t version = integer_value(unit, token + 2);
+    if (!is_any(unit, token, "CUDA_VERSION CUDART_VERSION") || !in_condition(unit, token) ||
+        !is_any(unit, token + 1, "< <= > >=") || version < 0 || version >= CUDA_7)
+        return false;
+    for (int i = unit->tokens[token].directive; unit->tokens[i].kind != BREAK; i++) {
+        if (is_same(unit, i, token) && (i == token || is_defined_test(unit, i))) {
+            replace(unit, (struct range){i, i}, "HIP_VERSION");
+            count_reference(unit, i, &(struct rule){.type = "define", .api = "CUDA RT API"},
+                            CONVERTED);
+        }
+    }
+    return true;
+}
+
+static bool is_version(const struct unit *unit, int token)
+{
+    return (begins_with(unit, token, "CUDA") || begins_with(unit, token, "__CUDA")) &&
+           is_any(unit, token, version_macros);
+}
+
 static void warn_of_version(struct unit *unit, int token)
 {
     char *name = spell(unit, token);
@@ -125,14 +150,14 @@ static void warn_of_version(struct unit *unit, int token)
 void port_conditions(struct unit *unit)
 {
     find_nvidia_branches(unit);
-    for (int i = MARGIN; i < unit->end; i++) {
-        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen ||
+    /* From the last, so that a comparison is seen before the defined() that guards it. */
+    for (int i = unit->end - 1; i >= MARGIN; i--) {
+        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen || unit->tokens[i].edit ||
             is_any(unit, i - 1, "define undef"))
             continue;
         if (is(unit, i, arch))
             port_arch(unit, i);
-        else if ((begins_with(unit, i, "CUDA") || begins_with(unit, i, "__CUDA")) &&
-                 is_any(unit, i, version_macros))
+        else if (is_version(unit, i) && !port_ancient_test(unit, i))
             warn_of_version(unit, i);
     }
 }

@@ -42,7 +42,7 @@ static const struct rule *label_rule(const struct unit *unit, int token)
     return rule && rule->target && is(unit, token - 1, "case") ? rule : NULL;
 }
 
-/* HIP gives some of CUDA's constants one value, and its two error types one name. */
+/* HIP has one constant for several of CUDA's. */
 static void check_merged_label(struct unit *unit, int token)
 {
     enum { FARTHEST = 2048 };
@@ -61,28 +61,36 @@ static void check_merged_label(struct unit *unit, int token)
     }
 }
 
-/* The name of a function that is defined with this type for its first parameter, or 0. */
-static int overload_on(const struct unit *unit, int type)
+/* CUDA's texture and surface objects are integers, and HIP's are pointers. */
+static void check_handle_bits(struct unit *unit, int type)
 {
-    int open = type - 1 - is(unit, type - 1, "const");
-    bool is_definition = is(unit, open, "(") && is(unit, unit->tokens[open].partner + 1, "{");
-    return is_definition && unit->tokens[open - 1].kind == NAME ? open - 1 : 0;
-}
-
-static void check_merged_overload(struct unit *unit, int type)
-{
-    int name = overload_on(unit, type);
-    for (int i = MARGIN; name && i < unit->end; i++) {
-        int other = unit->tokens[i].rule && is_any(unit, i, "cudaError_t cudaError")
-                        ? overload_on(unit, i)
-                        : 0;
-        if (other && is_same(unit, name, other)) {
-            warn(unit, name, "review", NULL,
-                 "is overloaded on CUresult and cudaError_t, which are both hipError_t",
-                 "keep one of the two functions");
+    enum { FARTHEST = 512 };
+    int name = type + 1;
+    for (int i = name + 1; unit->tokens[name].kind == NAME && i < unit->end && i < name + FARTHEST;
+         i++) {
+        if (is_same(unit, i, name) && is_any(unit, i + 1, "& | ^ << >>")) {
+            char *spelling = spell(unit, type);
+            warn(unit, i, "review", spelling,
+                 "is a pointer in HIP, so its bits cannot be computed with",
+                 "cast it to uintptr_t and back");
+            free(spelling);
             return;
         }
     }
+}
+
+/* `T a[n] = {0};` where n is a parameter, which gcc takes and clang does not. */
+static void check_array_initializer(struct unit *unit, int open)
+{
+    if (unit->tokens[open + 1].kind != NAME || !is(unit, open + 3, "=") ||
+        !is(unit, open + 4, "{") || unit->tokens[open].partner != open + 2 ||
+        (unit->tokens[open - 2].kind != NAME && unit->tokens[open - 2].kind != KEYWORD))
+        return;
+    struct range head = function_head(unit, open);
+    for (int i = head.first; i <= head.last; i++)
+        if (is_same(unit, i, open + 1) && is(unit, unit->tokens[i].parent, "("))
+            warn(unit, open, "review", "variable-sized array",
+                 "cannot have an initializer in clang", "clear it with memset, or use std::vector");
 }
 
 void check_hazards(struct unit *unit)
@@ -95,7 +103,9 @@ void check_hazards(struct unit *unit)
                  "rewrite it in C++, or with __builtin_amdgcn_ functions");
         if (label_rule(unit, i))
             check_merged_label(unit, i);
-        if (unit->tokens[i].rule && is(unit, i, "CUresult"))
-            check_merged_overload(unit, i);
+        if (unit->tokens[i].rule && is_any(unit, i, "cudaTextureObject_t cudaSurfaceObject_t"))
+            check_handle_bits(unit, i);
+        if (unit->has_device_code && is(unit, i, "["))
+            check_array_initializer(unit, i);
     }
 }

@@ -20,7 +20,8 @@ struct include {
     char *path;
     bool is_quoted;
     const struct rule *rule;
-    char *target; /* what the port includes; null if the line goes */
+    char *target;        /* what the port includes; null if the line goes */
+    const char *prelude; /* a header that the port includes just before it */
 };
 
 struct includes {
@@ -117,7 +118,8 @@ static const struct include *find_earlier(const struct unit *unit, const struct 
 {
     for (int i = 0; i < all->count && all->items[i].directive < directive; i++) {
         const struct include *it = &all->items[i];
-        if (it->target && strcmp(it->target, header) == 0 &&
+        if (((it->target && strcmp(it->target, header) == 0) ||
+             (it->prelude && strcmp(it->prelude, header) == 0)) &&
             encloses(unit, unit->tokens[it->directive].branch, branch))
             return it;
     }
@@ -178,8 +180,7 @@ static void port_include(struct unit *unit, const struct includes *all, struct i
 {
     const struct rule *rule = include->rule;
     warn_of_rule(unit, include->directive, include->path, rule);
-    if (rule->target)
-        need_header(unit, rule->needs);
+
     if (rule->target && include->target && strcmp(include->target, include->path) == 0)
         return;
     stats_count(&unit->stats, rule->target ? CONVERTED : UNCONVERTED, rule->type, rule->api,
@@ -195,7 +196,15 @@ static void port_include(struct unit *unit, const struct includes *all, struct i
         return;
     }
     char *text = spell_header(unit, include->target, include->is_quoted);
-    replace(unit, include->name, "%s", text);
+    if (rule->needs && !words_have(&unit->needs, rule->needs) &&
+        !find_earlier(unit, all, rule->needs, include->directive,
+                      unit->tokens[include->directive].branch)) {
+        char *prelude = spell_header(unit, include->prelude = rule->needs, false);
+        replace(unit, include->name, "%s%s#include %s", prelude, line_ending(unit), text);
+        free(prelude);
+    } else {
+        replace(unit, include->name, "%s", text);
+    }
     free(text);
 }
 

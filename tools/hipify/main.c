@@ -36,7 +36,7 @@ static void run_passes(struct unit *unit)
     port_names(unit);
     check_lanes(unit);
     port_calls(unit);
-    port_vector_operators(unit);
+    port_overloads(unit);
     check_hazards(unit);
     port_includes(unit);
 }

@@ -38,9 +38,6 @@ static const struct rule *find_plain(const struct unit *unit, int token)
         !is(unit, token - 1, "namespace") &&
         !(is(unit, token - 1, "=") && is(unit, token - 3, "namespace")))
         return NULL;
-    /* Words such as umin and saturate are CUDA's only where they are called. */
-    if (rule_is(rule, "device_function") && it->text[0] != '_' && !is(unit, token + 1, "("))
-        return NULL;
     return rule;
 }
 
@@ -76,6 +73,9 @@ static const struct rule *find_rule(const struct unit *unit, int token,
         rule = find_plain(unit, token);
         return rule && rule_is(rule, "type") && is(unit, token - 1, "->") ? rule : NULL;
     }
+    /* Some of CUDA's tags are typedefs in HIP. */
+    if (is_any(unit, token - 1, "struct enum") && find_key(unit, token - 1, " ", token, ""))
+        return find_key(unit, token - 1, " ", token, "");
     bool is_qualified = is(unit, token - 1, "::") &&
                         (unit->tokens[token - 2].kind == NAME || is(unit, token - 2, ">"));
     /* In `#define F ::cudaFree` and `a > ::cudaSuccess`, a blank tells that nothing qualifies. */
@@ -85,9 +85,26 @@ static const struct rule *find_rule(const struct unit *unit, int token,
     return is_qualified ? find_qualified(unit, token, aliases) : find_plain(unit, token);
 }
 
+static bool mentions(struct unit *unit, const char *word)
+{
+    if (!words_have(&unit->mentioned, word) && !words_have(&unit->unmentioned, word))
+        words_add(strstr(unit->source, word) ? &unit->mentioned : &unit->unmentioned, word,
+                  strlen(word));
+    return words_have(&unit->mentioned, word);
+}
+
+static bool applies(struct unit *unit, int token, const struct rule *rule)
+{
+    /* Words such as umin and saturate are CUDA's only where they are called. */
+    if (rule_is(rule, "device_function") && unit->tokens[token].text[0] != '_' &&
+        !is(unit, token + 1, "("))
+        return false;
+    return !rule->with || mentions(unit, rule->with);
+}
+
 static bool renames(const struct rule *rule)
 {
-    return rule->target && strcmp(rule->target, rule->name) != 0;
+    return rule->target && rule->name[0] != '.' && strcmp(rule->target, rule->name) != 0;
 }
 
 static bool is_about_lanes(const struct rule *rule)
@@ -145,6 +162,8 @@ void find_rules(struct unit *unit)
         }
         if (token->kind == NAME || (token->kind == KEYWORD && token->text[0] == '_'))
             token->rule = find_rule(unit, i, &aliases);
+        if (token->rule && !applies(unit, i, token->rule))
+            token->rule = NULL;
         has_cuda_names |= token->rule && renames(token->rule) && !is_about_lanes(token->rule) &&
                           !in_directive(unit, i, "define");
     }
@@ -200,6 +219,9 @@ void warn_of_rule(struct unit *unit, int token, const char *name, const struct r
         gp_text_print(reason, sizeof reason, "%s", age);
         warn(unit, token, rule->removed ? "removed" : "deprecated", name, reason,
              rule->note ? rule->note : "it is ported, but plan to move to its successor");
+    } else if (rule->note && rule->needs && !renames(rule)) {
+        gp_text_print(reason, sizeof reason, "is not in HIP, so %s supplies it", rule->needs);
+        warn(unit, token, "compat", name, reason, rule->note);
     } else if (rule->note) {
         warn(unit, token, "review", name, "needs a second look", rule->note);
     }
@@ -222,7 +244,10 @@ void port_names(struct unit *unit)
             unit->tokens[i].rule = NULL;
             continue;
         }
-        if (!is(unit, i, rule->target))
+        if (strcmp(rule->target, "-") == 0) {
+            struct edit *edit = replace(unit, (struct range){i, i}, "%s", "");
+            edit->end += (int)strspn(unit->source + edit->end, " ");
+        } else if (!is(unit, i, rule->target))
             replace(unit, (struct range){i, i}, "%s", rule->target);
         if (!is(unit, i, rule->target) || rule->needs)
             count_reference(unit, i, rule, CONVERTED);

@@ -40,7 +40,7 @@ static void spare_macro(struct unit *unit, int name)
         return;
     /* `#define cudaFree hipFree` is a port already. */
     bool is_ported = rule->target && find_any(unit, body, rule->target);
-    if (is_ported)
+    if (is_ported || (rule->target && strcmp(rule->target, "-") == 0))
         unit->tokens[name].rule = NULL;
     else if (!rule->target || is(unit, name, rule->target))
         spare_range(unit, name, whole_file(unit), true);

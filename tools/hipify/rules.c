@@ -25,13 +25,16 @@ enum column {
     ARGUMENTS,
     ROC_ARGUMENTS,
     NEEDS,
+    ROC_NEEDS,
+    WITH,
     NOTE,
     COLUMNS
 };
 
 static const char *const column_names[COLUMNS + 1] = {
-    "cuda",       "hip",     "since",          "until",     "roc",           "roc_since", "type",
-    "deprecated", "removed", "hip_deprecated", "arguments", "roc_arguments", "needs",     "note",
+    "cuda",  "hip",        "since",   "until",          "roc",       "roc_since",
+    "type",  "deprecated", "removed", "hip_deprecated", "arguments", "roc_arguments",
+    "needs", "roc_needs",  "with",    "note",
 };
 
 /* One table being read. */
@@ -69,9 +72,9 @@ static int version_in(const struct reader *reader, enum column column)
 /* A copy of `draft` that holds its own texts. */
 static struct rule *rule_make(struct rule draft)
 {
-    const char **texts[] = {&draft.name,  &draft.target,         &draft.type, &draft.arguments,
-                            &draft.needs, &draft.deprecated,     &draft.note, &draft.removed,
-                            &draft.since, &draft.hip_deprecated, &draft.until};
+    const char **texts[] = {&draft.name,  &draft.target,         &draft.type,  &draft.arguments,
+                            &draft.needs, &draft.deprecated,     &draft.note,  &draft.removed,
+                            &draft.since, &draft.hip_deprecated, &draft.until, &draft.with};
     size_t size = 0;
     for (size_t i = 0; i < GP_COUNT(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -100,7 +103,8 @@ static struct rule resolve_row(const struct reader *reader)
         .type = cell(reader, TYPE) ? cell(reader, TYPE) : "library",
         .api = reader->api,
         .arguments = cell(reader, is_roc ? ROC_ARGUMENTS : ARGUMENTS),
-        .needs = cell(reader, NEEDS),
+        .needs = cell(reader, is_roc && cell(reader, ROC_NEEDS) ? ROC_NEEDS : NEEDS),
+        .with = cell(reader, WITH),
         .note = cell(reader, NOTE),
         .deprecated = cell(reader, DEPRECATED),
         .removed = cell(reader, REMOVED),
@@ -114,6 +118,9 @@ static struct rule resolve_row(const struct reader *reader)
         rule.until = cell(reader, UNTIL);
     if (rule.hip_deprecated && options->hip_version < version_parse(rule.hip_deprecated))
         rule.hip_deprecated = NULL;
+    if (options->roc && !is_roc && !rule.note && reader->places[ROC] >= 0 && rule.target &&
+        rule_is(&rule, "library"))
+        rule.note = "it has no roc counterpart, so pass it the hip library's handles and constants";
     if (rule.since || rule.until)
         rule.target = NULL;
     return rule;

@@ -10,7 +10,7 @@
 /* A text that the table leaves empty is null. */
 struct rule {
     const char *name, *target, *type, *api;
-    const char *arguments, *needs, *note;
+    const char *arguments, *needs, *with, *note;
     const char *deprecated, *removed, *hip_deprecated;
     /* Set where there is no target only because of --hip-version. */
     const char *since, *until;

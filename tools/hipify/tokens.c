@@ -263,6 +263,8 @@ void unit_free(struct unit *unit)
     free(unit->tokens);
     free(unit->branches);
     words_free(&unit->spellings);
+    words_free(&unit->mentioned);
+    words_free(&unit->unmentioned);
     words_free(&unit->needs);
     words_free(&unit->compat_files);
     stats_free(&unit->stats);

@@ -69,8 +69,9 @@ struct unit {
     struct words spellings; /* of tokens that a splice interrupts */
 
     bool has_device_code, has_kernels, is_hip;
-    struct words needs;        /* headers that the port must include */
-    struct words compat_files; /* the compatibility headers that it does include */
+    struct words mentioned, unmentioned; /* answers for rules that have a `with` */
+    struct words needs;                  /* headers that the port must include */
+    struct words compat_files;           /* the compatibility headers that it does include */
 
     struct edit *edits; /* from 1 */
     int edit_count;
@@ -165,7 +166,7 @@ void port_conditions(struct unit *unit);
 void port_names(struct unit *unit);
 void check_lanes(struct unit *unit);
 void port_calls(struct unit *unit);
-void port_vector_operators(struct unit *unit);
+void port_overloads(struct unit *unit);
 void check_hazards(struct unit *unit);
 void port_includes(struct unit *unit);
 

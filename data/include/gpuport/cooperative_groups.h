@@ -32,7 +32,7 @@ namespace gpuport
 GPUPORT_OPERATOR(plus, a + b)
 GPUPORT_OPERATOR(less, b < a ? b : a)
 GPUPORT_OPERATOR(greater, a < b ? b : a)
-GPUPORT_OPERATOR(bit_and, a & b)
+GPUPORT_OPERATOR(bit_and, a &b)
 GPUPORT_OPERATOR(bit_or, a | b)
 GPUPORT_OPERATOR(bit_xor, a ^ b)
 

@@ -158,7 +158,7 @@ GPUPORT_REDUCTION(min, int, a < b ? a : b)
 GPUPORT_REDUCTION(min, unsigned, a < b ? a : b)
 GPUPORT_REDUCTION(max, int, a > b ? a : b)
 GPUPORT_REDUCTION(max, unsigned, a > b ? a : b)
-GPUPORT_REDUCTION(and, unsigned, a & b)
+GPUPORT_REDUCTION(and, unsigned, a &b)
 GPUPORT_REDUCTION(or, unsigned, a | b)
 GPUPORT_REDUCTION(xor, unsigned, a ^ b)
 

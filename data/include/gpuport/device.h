@@ -1,0 +1,150 @@
+/* Device functions that CUDA has and HIP lacks. See gpuport-compat(7). */
+#ifndef GPUPORT_DEVICE_H
+#define GPUPORT_DEVICE_H
+
+#if defined(__HIP__) && !defined(__CUDACC__)
+
+#include <hip/hip_runtime.h>
+
+#include <type_traits>
+
+/* Each is a template, so that a function of that name in HIP, or in your code, comes first. */
+#define GPUPORT_DEVICE template <int = 0> __device__ inline
+#define GPUPORT_BOTH template <int = 0> __host__ __device__ inline
+
+/* ---- Minima and maxima */
+
+#define GPUPORT_ORDER(prefix, type)                                                                \
+    GPUPORT_BOTH type prefix##min(type a, type b)                                                  \
+    {                                                                                              \
+        return a < b ? a : b;                                                                      \
+    }                                                                                              \
+    GPUPORT_BOTH type prefix##max(type a, type b)                                                  \
+    {                                                                                              \
+        return a > b ? a : b;                                                                      \
+    }
+
+GPUPORT_ORDER(u, unsigned)
+GPUPORT_ORDER(ll, long long)
+GPUPORT_ORDER(ull, unsigned long long)
+
+/* The type in which two numbers of different types are compared. */
+template <class A, class B>
+using gpuport_mixed =
+    typename std::enable_if<!std::is_same<A, B>::value && std::is_arithmetic<A>::value &&
+                                std::is_arithmetic<B>::value,
+                            decltype(A() + B())>::type;
+
+template <class A, class B> __host__ __device__ inline gpuport_mixed<A, B>(min)(A a, B b)
+{
+    gpuport_mixed<A, B> x = a, y = b;
+    return x < y || y != y ? x : y;
+}
+
+template <class A, class B> __host__ __device__ inline gpuport_mixed<A, B>(max)(A a, B b)
+{
+    gpuport_mixed<A, B> x = a, y = b;
+    return x > y || y != y ? x : y;
+}
+
+/* ---- Control */
+
+GPUPORT_DEVICE void __trap()
+{
+    __builtin_trap();
+}
+
+/* A step of s_sleep is 64 clocks, which is 30 to 60 ns. */
+GPUPORT_DEVICE void __nanosleep(unsigned nanoseconds)
+{
+    for (unsigned left = nanoseconds < 1000000 ? nanoseconds : 1000000; left >= 64; left -= 64)
+        __builtin_amdgcn_s_sleep(1);
+}
+
+/* ---- Loads and stores with a cache hint, which only __ldcv needs for its meaning */
+
+#define GPUPORT_LOAD(name)                                                                         \
+    template <class T> __device__ inline T name(const T *address)                                  \
+    {                                                                                              \
+        return *address;                                                                           \
+    }
+
+GPUPORT_LOAD(__ldca)
+GPUPORT_LOAD(__ldcs)
+GPUPORT_LOAD(__ldlu)
+
+/* These two see what another block has written, so they must not be served from a nearer cache. */
+template <class T> __device__ inline T __ldcv(const T *address)
+{
+    typedef typename std::conditional<alignof(T) % 4 == 0, unsigned, unsigned char>::type Word;
+    Word words[sizeof(T) / sizeof(Word)];
+    for (unsigned i = 0; i < sizeof(T) / sizeof(Word); i++)
+        words[i] = ((const volatile Word *)address)[i];
+    T value;
+    __builtin_memcpy((void *)&value, words, sizeof(T));
+    return value;
+}
+
+template <class T> __device__ inline T __ldcg(const T *address)
+{
+    return __ldcv(address);
+}
+
+#define GPUPORT_STORE(name)                                                                        \
+    template <class T, class Value> __device__ inline void name(T *address, Value value)           \
+    {                                                                                              \
+        *address = value;                                                                          \
+    }
+
+GPUPORT_STORE(__stcg)
+GPUPORT_STORE(__stcs)
+GPUPORT_STORE(__stwb)
+GPUPORT_STORE(__stwt)
+
+/* ---- Atomics. One that holds for the device holds for a block. */
+
+#define GPUPORT_BLOCK_ATOMIC(name)                                                                 \
+    template <class T, class... Values>                                                            \
+    __device__ inline T name##_block(T *address, Values... values)                                 \
+    {                                                                                              \
+        return name(address, (T)values...);                                                        \
+    }
+
+GPUPORT_BLOCK_ATOMIC(atomicAdd)
+GPUPORT_BLOCK_ATOMIC(atomicSub)
+GPUPORT_BLOCK_ATOMIC(atomicMin)
+GPUPORT_BLOCK_ATOMIC(atomicMax)
+GPUPORT_BLOCK_ATOMIC(atomicAnd)
+GPUPORT_BLOCK_ATOMIC(atomicOr)
+GPUPORT_BLOCK_ATOMIC(atomicXor)
+GPUPORT_BLOCK_ATOMIC(atomicInc)
+GPUPORT_BLOCK_ATOMIC(atomicDec)
+GPUPORT_BLOCK_ATOMIC(atomicExch)
+GPUPORT_BLOCK_ATOMIC(atomicCAS)
+
+GPUPORT_DEVICE unsigned atomicInc_system(unsigned *address, unsigned limit)
+{
+    unsigned old = *address, seen;
+    while ((seen = atomicCAS_system(address, old, old >= limit ? 0 : old + 1)) != old)
+        old = seen;
+    return old;
+}
+
+GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
+{
+    unsigned old = *address, seen;
+    while ((seen = atomicCAS_system(address, old, old == 0 || old > limit ? limit : old - 1)) !=
+           old)
+        old = seen;
+    return old;
+}
+
+#undef GPUPORT_BLOCK_ATOMIC
+#undef GPUPORT_BOTH
+#undef GPUPORT_DEVICE
+#undef GPUPORT_LOAD
+#undef GPUPORT_ORDER
+#undef GPUPORT_STORE
+
+#endif
+#endif
