@@ -11,6 +11,11 @@
 
 enum { MOST_PLANS = 8192 };
 
+static uint64_t hash_config(const char *config)
+{
+    return config && *config ? XXH3_64bits(config, strlen(config)) : 0;
+}
+
 /*
  * Calls that differ only in their scalars, or in offsets of the same alignment, share a plan.
  * Far into a buffer the offset itself counts, since it may decide the width of the indexes.
@@ -28,8 +33,7 @@ static void make_key(const struct gp_request *request, struct gp_plan_key *key)
         if (offset > 0 && offset < FAR)
             problem->layout[operand].offset = -(bits & -bits);
     }
-    const char *config = request->config;
-    key->config_hash = config && *config ? XXH3_64bits(config, strlen(config)) : 0;
+    key->config_hash = hash_config(request->config);
 }
 
 static enum gp_status choose(const struct gp_lane *lane, const struct gp_request *request,
@@ -59,61 +63,90 @@ static enum gp_status make_plan(struct gp_lane *lane, const struct gp_request *r
     return GP_OK;
 }
 
-static enum gp_status find_plan(struct gp_lane *lane, const struct gp_request *request,
-                                const struct gp_plan **found, struct gp_error *err)
+static enum gp_status add_plan(struct gp_lane *lane, const struct gp_request *request,
+                               const struct gp_plan_key *key, unsigned hash, struct gp_error *err)
 {
-    unsigned epoch = gp_choice_epoch();
-    if (lane->epoch != epoch || HASH_COUNT(lane->plans) > MOST_PLANS)
-        gp_lane_forget_plans(lane);
-    lane->epoch = epoch;
-
-    struct gp_plan_key key;
-    struct gp_plan *plan;
-    make_key(request, &key);
-    unsigned hash = (unsigned)XXH3_64bits(&key, sizeof key);
-    HASH_FIND_BYHASHVALUE(hh, lane->plans, &key, sizeof key, hash, plan);
-    *found = plan;
-    if (plan)
-        return GP_OK;
-
-    plan = malloc(sizeof *plan);
+    struct gp_plan *plan = calloc(1, sizeof *plan);
     enum gp_status status = plan ? make_plan(lane, request, plan, err) : gp_fail_memory(err);
     if (status == GP_OK) {
-        memcpy(&plan->key, &key, sizeof key);
-        HASH_ADD_BYHASHVALUE(hh, lane->plans, key, sizeof key, hash, plan);
+        memcpy(&plan->key, key, sizeof *key);
+        HASH_ADD_BYHASHVALUE(hh, lane->plans, key, sizeof *key, hash, plan);
         status = plan->hh.tbl ? GP_OK : gp_fail_memory(err);
     }
     if (status == GP_OK)
-        *found = plan;
+        lane->latest = plan;
     else
         free(plan);
     return status;
 }
 
-static enum gp_status check_buffer(const char *name, cl_mem buffer, int64_t elements,
-                                   enum gp_dtype dtype, struct gp_error *err)
+static bool is_repeat(const struct gp_plan *plan, const struct gp_request *request)
 {
-    size_t bytes;
-    if (elements == 0)
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time */
+    return plan && memcmp(&plan->latest, &request->problem, sizeof plan->latest) == 0;
+}
+
+/* Checks the problem, and leaves its plan in lane->latest. */
+static enum gp_status find_plan(struct gp_lane *lane, const struct gp_request *request,
+                                struct gp_error *err)
+{
+    static _Atomic uint64_t stamps;
+    const struct gp_problem *problem = &request->problem;
+    unsigned epoch = gp_choice_epoch();
+    if (lane->epoch != epoch || HASH_COUNT(lane->plans) > MOST_PLANS)
+        gp_lane_forget_plans(lane);
+    lane->epoch = epoch;
+    if (is_repeat(lane->latest, request) &&
+        lane->latest->key.config_hash == hash_config(request->config))
         return GP_OK;
-    if (!buffer || clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL))
-        return gp_fail(err, "%s is not an OpenCL buffer", name);
-    if (bytes < (uint64_t)elements * (uint64_t)gp_dtype_bytes(dtype))
-        return gp_fail(err, "the buffer of %s holds %zu elements, and the call needs %" PRId64,
-                       name, bytes / (size_t)gp_dtype_bytes(dtype), elements);
+
+    struct gp_plan_key key;
+    make_key(request, &key);
+    unsigned hash = (unsigned)XXH3_64bits(&key, sizeof key);
+    HASH_FIND_BYHASHVALUE(hh, lane->plans, &key, sizeof key, hash, lane->latest);
+    if (is_repeat(lane->latest, request))
+        return GP_OK;
+    GP_TRY(gp_problem_check(problem, err));
+    if (!lane->latest)
+        GP_TRY(add_plan(lane, request, &key, hash, err));
+
+    struct gp_plan *plan = lane->latest;
+    memcpy(&plan->latest, problem, sizeof *problem);
+    plan->stamp = ++stamps;
+    for (enum gp_operand i = GP_A; i <= GP_C; i++)
+        plan->bytes[i] = (uint64_t)gp_problem_elements(problem, i) *
+                         (uint64_t)gp_dtype_bytes(i == GP_C ? problem->out_dtype : problem->dtype);
     return GP_OK;
 }
 
-static enum gp_status check_buffers(const struct gp_request *request, struct gp_error *err)
+static enum gp_status check_buffer(const char *name, cl_mem buffer, uint64_t needed,
+                                   enum gp_dtype dtype, struct gp_error *err)
+{
+    size_t bytes;
+    if (needed == 0)
+        return GP_OK;
+    if (!buffer || clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL))
+        return gp_fail(err, "%s is not an OpenCL buffer", name);
+    if (bytes >= needed)
+        return GP_OK;
+    size_t each = (size_t)gp_dtype_bytes(dtype);
+    return gp_fail(err, "the buffer of %s holds %zu elements, and the call needs %" PRIu64, name,
+                   bytes / each, needed / each);
+}
+
+static enum gp_status check_buffers(const struct gp_request *request, const struct gp_plan *plan,
+                                    struct gp_error *err)
 {
     static const char *const names[] = {"A", "B", "C"};
     const struct gp_problem *problem = &request->problem;
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
-        GP_TRY(check_buffer(names[i], request->buffers[i], gp_problem_elements(problem, i),
+        GP_TRY(check_buffer(names[i], request->buffers[i], plan->bytes[i],
                             i == GP_C ? problem->out_dtype : problem->dtype, err));
     if (!(problem->epilogue & GP_BIAS))
         return GP_OK;
-    return check_buffer("the bias", request->bias, problem->n, gp_problem_bias_dtype(problem), err);
+    enum gp_dtype dtype = gp_problem_bias_dtype(problem);
+    return check_buffer("the bias", request->bias, (uint64_t)problem->n * gp_dtype_bytes(dtype),
+                        dtype, err);
 }
 
 /* Frees the packed copies that have gone unused the longest, until `bytes` more are within bounds.
@@ -192,10 +225,11 @@ static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *req
                               cl_uint wait_count, const cl_event *wait_list, cl_event *event,
                               struct gp_error *err)
 {
-    const struct gp_plan *plan;
+    GP_TRY(find_plan(lane, request, err));
+    const struct gp_plan *plan = lane->latest;
+    GP_TRY(check_buffers(request, plan, err));
     if (lane->is_traced)
         trace(&request->problem);
-    GP_TRY(find_plan(lane, request, &plan, err));
     struct gp_workspace *workspace = find_workspace(lane, request, plan);
     struct gp_call call = {
         .problem = &request->problem,
@@ -206,6 +240,7 @@ static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *req
         .bias = request->bias,
         .scratch = &workspace->scratch,
         .b_is_packed = workspace->plan && workspace->b_tag == request->b_tag,
+        .stamp = workspace == lane->workspaces ? plan->stamp : 0,
     };
     workspace->plan = NULL;
     workspace->last_call = ++lane->calls;
@@ -232,8 +267,6 @@ enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *requ
     if (!wait_count != !wait_list)
         return gp_fail(err, "wait_count is %u, and wait_list is %snull", wait_count,
                        wait_list ? "not " : "");
-    GP_TRY(gp_problem_check(&request->problem, err));
-    GP_TRY(check_buffers(request, err));
     GP_TRY(gp_lane_enter(queue, &lane, err));
     enum gp_status status = enqueue(lane, request, wait_count, wait_list, event, err);
     gp_lane_leave(lane);
@@ -243,9 +276,9 @@ enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *requ
 static enum gp_status prepare(struct gp_lane *lane, const struct gp_request *request,
                               struct gp_explanation *explanation, struct gp_error *err)
 {
-    const struct gp_plan *plan;
     struct gp_choice choice;
-    GP_TRY(find_plan(lane, request, &plan, err));
+    GP_TRY(find_plan(lane, request, err));
+    const struct gp_plan *plan = lane->latest;
     if (!explanation)
         return GP_OK;
     GP_TRY(choose(lane, request, &choice, err));
@@ -260,7 +293,6 @@ enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_reque
                                    struct gp_explanation *explanation, struct gp_error *err)
 {
     struct gp_lane *lane;
-    GP_TRY(gp_problem_check(&request->problem, err));
     GP_TRY(gp_lane_enter(queue, &lane, err));
     enum gp_status status = prepare(lane, request, explanation, err);
     gp_lane_leave(lane);

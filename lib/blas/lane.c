@@ -22,6 +22,7 @@ struct shelf {
 
 static pthread_mutex_t lanes_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gp_lane *lanes;
+static _Atomic uint64_t lanes_dropped = 1;
 
 void gp_workspace_free(struct gp_workspace *workspace)
 {
@@ -35,6 +36,7 @@ void gp_lane_forget_plans(struct gp_lane *lane)
 {
     struct gp_plan *plan = lane->plans;
     HASH_CLEAR(hh, lane->plans);
+    lane->latest = NULL;
     for (struct gp_plan *next; plan; plan = next) {
         next = plan->hh.next;
         free(plan);
@@ -60,6 +62,7 @@ static void drop_lane(struct gp_lane **link)
 {
     struct gp_lane *lane = *link;
     *link = lane->next;
+    lanes_dropped++;
     gp_lane_forget_plans(lane);
     gp_workspace_free(&lane->workspaces[0]);
     if (--lane->shelf->lane_count == 0)
@@ -129,6 +132,18 @@ static enum gp_status add_lane(cl_command_queue queue, struct gp_error *err)
 
 enum gp_status gp_lane_enter(cl_command_queue queue, struct gp_lane **lane, struct gp_error *err)
 {
+    /* A thread mostly stays with one queue, and then needs no lock on the list. */
+    static _Thread_local struct {
+        cl_command_queue queue;
+        struct gp_lane *lane;
+        uint64_t lanes_dropped;
+    } latest;
+    if (latest.queue == queue && latest.lanes_dropped == lanes_dropped) {
+        *lane = latest.lane;
+        pthread_mutex_lock(&(*lane)->lock);
+        return GP_OK;
+    }
+
     enum gp_status status = GP_OK;
     pthread_mutex_lock(&lanes_lock);
     for (*lane = lanes; *lane && (*lane)->queue != queue;)
@@ -137,10 +152,13 @@ enum gp_status gp_lane_enter(cl_command_queue queue, struct gp_lane **lane, stru
         status = add_lane(queue, err);
         *lane = lanes;
     }
+    latest.lanes_dropped = status == GP_OK ? lanes_dropped : 0;
     pthread_mutex_unlock(&lanes_lock);
-    if (status == GP_OK)
-        pthread_mutex_lock(&(*lane)->lock);
-    return status;
+    GP_TRY(status);
+    latest.queue = queue;
+    latest.lane = *lane;
+    pthread_mutex_lock(&(*lane)->lock);
+    return GP_OK;
 }
 
 void gp_lane_leave(struct gp_lane *lane)

@@ -20,6 +20,10 @@ struct gp_plan {
     struct gp_config config;
     struct gp_program *program; /* the context's */
     size_t scratch_bytes;
+    /* The latest call, which need not be checked again: its buffers' sizes and its gp_call.stamp.
+     */
+    struct gp_problem latest;
+    uint64_t bytes[3], stamp;
     UT_hash_handle hh;
 };
 
@@ -44,7 +48,7 @@ struct gp_lane {
     bool is_out_of_order, is_traced;
     /* Held for a whole call, since the kernels of two calls must not take turns on one scratch. */
     pthread_mutex_t lock;
-    struct gp_plan *plans;
+    struct gp_plan *plans, *latest;
     unsigned epoch; /* gp_choice_epoch when the plans were made */
     uint64_t calls;
     struct gp_workspace workspaces[GP_LANE_WORKSPACES]; /* the first is for calls without a tag */

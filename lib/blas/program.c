@@ -29,6 +29,10 @@ struct gp_program {
         bool is_set;
         union value values[RECIPE_MOST_ARGUMENTS];
     } kernels[RECIPE_MOST_LAUNCHES];
+    /* What the latest call worked out, and left in the kernels' arguments. */
+    uint64_t stamp;
+    int64_t values[RECIPE_MOST_VALUES], groups[RECIPE_MOST_LAUNCHES], sizes[RECIPE_MOST_LAUNCHES];
+    size_t scratch_bytes;
 };
 
 static enum gp_status build(cl_device_id device, const char *source, struct gp_program *program,
@@ -262,11 +266,13 @@ static size_t value_of(const struct recipe_argument *argument, const struct gp_c
 
 static enum gp_status set_arguments(const struct recipe *recipe, struct kernel *kernel,
                                     const struct gp_call *call, const int64_t *values,
-                                    struct gp_error *err)
+                                    bool is_repeat, struct gp_error *err)
 {
     bool was_set = kernel->is_set;
     kernel->is_set = false;
     for (int i = 0; i < recipe->argument_count; i++) {
+        if (is_repeat && recipe->arguments[i].kind > RECIPE_IMAGE)
+            continue;
         union value value;
         size_t size = value_of(&recipe->arguments[i], call, values, &value);
         /* A new buffer may have the handle of a released one, so only numbers are remembered. */
@@ -298,20 +304,27 @@ static enum gp_status launch_all(struct gp_program *program, struct chain *chain
                                  const struct gp_call *call, struct gp_error *err)
 {
     const struct recipe *recipe = &program->recipe;
-    int64_t values[RECIPE_MOST_VALUES], groups[RECIPE_MOST_LAUNCHES];
+    int64_t *values = program->values, *groups = program->groups;
+    bool is_repeat = call->stamp && call->stamp == program->stamp &&
+                     (!recipe->scratch || call->scratch->bytes >= program->scratch_bytes);
     int last = -1;
-    if (!is_empty(call->problem)) {
+    program->stamp = 0;
+    if (!is_repeat && !is_empty(call->problem)) {
         GP_TRY(prepare(program, chain, call, values, err));
-        for (int i = 0; i < recipe->launch_count; i++)
-            if ((groups[i] = gp_expr_evaluate(recipe->launches[i].groups, values)) > 0)
-                last = i;
+        program->scratch_bytes = recipe->scratch ? call->scratch->bytes : 0;
+        for (int i = 0; i < recipe->launch_count; i++) {
+            groups[i] = gp_expr_evaluate(recipe->launches[i].groups, values);
+            program->sizes[i] = gp_expr_evaluate(recipe->launches[i].size, values);
+        }
     }
+    for (int i = 0; i < recipe->launch_count && !is_empty(call->problem); i++)
+        if (groups[i] > 0)
+            last = i;
     for (int i = 0; i <= last; i++) {
         if (groups[i] <= 0)
             continue;
-        size_t size = (size_t)gp_expr_evaluate(recipe->launches[i].size, values),
-               all = size * (size_t)groups[i];
-        GP_TRY(set_arguments(recipe, &program->kernels[i], call, values, err));
+        size_t size = (size_t)program->sizes[i], all = size * (size_t)groups[i];
+        GP_TRY(set_arguments(recipe, &program->kernels[i], call, values, is_repeat, err));
         cl_int code = clEnqueueNDRangeKernel(chain->queue, program->kernels[i].kernel, 1, NULL,
                                              &all, &size, chain->wait_count, chain->wait_list,
                                              next_event(chain, i == last));
@@ -320,6 +333,7 @@ static enum gp_status launch_all(struct gp_program *program, struct chain *chain
             gp_expr_evaluate(recipe->image[0], values))
             GP_TRY(copy_to_image(recipe, chain, call->scratch, values, err));
     }
+    program->stamp = recipe->image[0] ? 0 : call->stamp;
     if (last >= 0 || !next_event(chain, true))
         return GP_OK;
     cl_int code = clEnqueueMarkerWithWaitList(chain->queue, chain->wait_count, chain->wait_list,

@@ -29,6 +29,8 @@ struct gp_call {
      * buffer of an element; its writer stores its block x, y, z and thread x, y, z in the others.
      */
     cl_mem owner;
+    /* Not 0: calls with this stamp differ only in their buffers, so the rest is worked out once. */
+    uint64_t stamp;
 };
 
 /* GP_INVALID for a bad header; GP_BUILD, with the start of the compiler's log. */

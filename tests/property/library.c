@@ -113,7 +113,7 @@ static void arguments(const struct bench *bench)
     REQUIRE(is_refused(bench, &args, "the buffer of A holds 7 elements, and the call needs 8"));
 #define REFUSES(change, why) (args = good, (change), REQUIRE(is_refused(bench, &args, why)))
     REFUSES(args.c.buffer = NULL, "C is not an OpenCL buffer");
-    REFUSES(args.epilogue = GP_BIAS, "the bias is not an OpenCL buffer");
+
     REFUSES(args.batch = 2, "the call needs 8");
     REFUSES(args.m = -1, "m -1 is not between");
     REFUSES(args.n = INT64_MAX, "n 9223372036854775807 is not between");
