@@ -28,6 +28,7 @@ LIBS_kbench := -lOpenCL -ljansson -lxxhash
 LIBS_stats-merge := -ljansson
 LIBS_port-check := -ljansson
 LIBS_port-tree := -lxxhash
+LIBS_ktune := -ljansson -lxxhash
 $(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/%: \
 	override CPPFLAGS += -isystem $(LLVM)/include
 
@@ -39,7 +40,8 @@ LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
 PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS) $(PIPELINES))
-DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f -not -path 'data/packaging/*'))
+DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f -not -path 'data/packaging/*')) \
+	$(BUILD)/share/gpuport/nightly.mk
 PAGES := $(foreach page,$(basename $(notdir $(wildcard man/*.scd))), \
 	$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 PROPERTY_TESTS := $(patsubst tests/property/%.c,$(BUILD)/tests/%,$(wildcard tests/property/*.c))
@@ -74,6 +76,9 @@ $(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
 
 $(addprefix $(BUILD)/bin/,$(PIPELINES)): $(BUILD)/bin/%: pipelines/%
 	install -D -m 755 $< $@
+
+$(BUILD)/share/gpuport/%.mk: pipelines/%.mk
+	@install -D -m 644 $< $@
 
 $(BUILD)/share/gpuport/%: data/%
 	@install -D -m 644 $< $@
@@ -130,7 +135,13 @@ test: ## install what is missing, then run the tests (SUITES=tests/kgen.bats for
 	@$(MAKE) -s -j$(JOBS) all test-programs sanitized
 	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) tests/run $(or $(SUITES),tests/*.bats)
 
-conformance: all ## check against the reference material in REFERENCE=DIR
+.PHONY: test-slurm
+test-slurm: ## as root: test nightly.mk on a two-node Slurm on the loopback address
+	@.ci/install build run test slurm
+	@$(MAKE) -s -j$(JOBS) all test-programs
+	@BUILD=$(abspath $(BUILD)) tests/slurm/cluster tests/run tests/slurm/nightly.bats
+
+conformance: all test-programs ## check against the reference material in REFERENCE=DIR
 	@test -d "$(REFERENCE)" || { echo 'usage: make conformance REFERENCE=DIR' >&2; exit 2; }
 	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) REFERENCE=$(abspath $(REFERENCE)) \
 		tests/run $(or $(SUITES),tests/conformance/*.bats)

@@ -1,0 +1,138 @@
+/*
+ * One job that has come out ok is run again through the night. Two slow runs in a row mean that
+ * the device is throttled or shared: rows are then marked, and when it is over, those that might
+ * have won are measured again, back to the last usual run.
+ */
+#include "tuner.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <math.h>
+
+/* The control takes about a thirtieth of the time at most. */
+static double period(struct tuner *tuner)
+{
+    double seconds = fmin(fmax(tuner->options.budget / 60, 2), 10);
+    return tuner->control.shape ? fmax(seconds, 30 * shape_job_seconds(tuner->control.shape))
+                                : seconds;
+}
+
+static double tolerance(const struct tuner *tuner)
+{
+    return (tuner->device.features & GP_FEATURE_CPU ? 1.3 : 1.15) + 2 * tuner->control.spread;
+}
+
+/* The leader whose time is nearest a millisecond: long enough to be steady, and still cheap. */
+static void choose(struct tuner *tuner)
+{
+    struct control *control = &tuner->control;
+    for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
+        const struct podium *podium = shape_podium(shape);
+        struct trial *trial = podium->count ? podium->trials[0] : NULL;
+        if (trial && (!control->trial || fabs(log(trial->time)) < fabs(log(control->usual)))) {
+            control->shape = shape;
+            control->trial = trial;
+            control->usual = trial->time;
+            control->spread = fmin(trial->spread, 0.25);
+        }
+    }
+}
+
+static void list_retakes(struct tuner *tuner, double since, double slowdown)
+{
+    for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
+        double reach = 1.05 * slowdown * shape_best_time(shape);
+        for (struct trial *trial = shape->trials; trial; trial = trial->hh.next)
+            if ((trial->measured_at > since || trial->is_disturbed) && trial->time < reach &&
+                trial->candidate && !trial->has_final) {
+                tuner->retakes =
+                    make_room(tuner->retakes, tuner->retake_count, sizeof *tuner->retakes);
+                tuner->retakes[tuner->retake_count++] = (struct retake){shape, trial};
+            }
+    }
+}
+
+static bool send_retake(struct tuner *tuner)
+{
+    if (tuner->retake_count == 0 || tuner->control.slowdown > 0 || !flight_has_room(tuner, BUILT))
+        return false;
+    struct retake *retake = &tuner->retakes[tuner->retake_count - 1];
+    if (!flight_has_room(tuner, flight_build_state(tuner, retake->shape, retake->trial->candidate)))
+        return false;
+    flight_send(tuner, retake->shape, retake->trial->candidate, STAGE_AGAIN);
+    tuner->retake_count--;
+    return true;
+}
+
+bool control_send(struct tuner *tuner)
+{
+    struct control *control = &tuner->control;
+    if (control->due == 0)
+        control->due = gp_clock_now() + period(tuner);
+    if (control->is_flying || gp_clock_now() < control->due || tuner->flying == BENCH_MOST_JOBS)
+        return send_retake(tuner);
+    if (!control->trial)
+        choose(tuner);
+    if (!control->trial)
+        return false;
+    flight_send(tuner, control->shape, control->trial->candidate, STAGE_CONTROL);
+    control->is_flying = true;
+    return true;
+}
+
+static void note_slow(struct tuner *tuner, double slowdown)
+{
+    struct control *control = &tuner->control;
+    if (control->slowdown == 0 && control->disturbances++ == 0) {
+        progress_clear(tuner);
+        gp_log(GP_LOG_WARNING,
+               "the control kernel is %.0f%% slower than before: the device is throttled or in "
+               "other use, and rows are marked as disturbed while that lasts",
+               100 * (slowdown - 1));
+    }
+    control->slowdown = fmax(control->slowdown, slowdown);
+}
+
+static void note_calm(struct tuner *tuner, double time)
+{
+    struct control *control = &tuner->control;
+    if (time * tolerance(tuner) < control->usual) { /* What passed for usual was disturbed. */
+        tuner->retake_count = 0;
+        list_retakes(tuner, 0, fmax(control->slowdown, 1) * control->usual / time);
+        control->usual = time;
+    } else if (control->slowdown > 0) {
+        tuner->retake_count = 0;
+        list_retakes(tuner, control->calm_at, control->slowdown);
+    }
+    control->slowdown = 0;
+    control->calm_at = gp_clock_now();
+}
+
+void control_judge(struct tuner *tuner, struct gp_row *result)
+{
+    struct control *control = &tuner->control;
+    double time = result_number(result, "time_ms", 0), limit = tolerance(tuner);
+    control->is_flying = false;
+    control->due = gp_clock_now() + period(tuner);
+    if (time == 0 || !gp_text_same(gp_row_get(result, "status"), "ok")) {
+        control->trial = NULL;
+        return;
+    }
+    bool is_off = time > limit * control->usual || time * limit < control->usual;
+    if (is_off && control->doubted == 0 && control->slowdown == 0) {
+        control->doubted = time;
+        control->due = gp_clock_now();
+        return;
+    }
+    /* Of two runs, believe the one that is nearer the usual. */
+    if (control->doubted > 0)
+        time =
+            fmin(fmax(control->usual, fmin(time, control->doubted)), fmax(time, control->doubted));
+    control->doubted = 0;
+    if (time > limit * control->usual)
+        note_slow(tuner, time / control->usual);
+    else
+        note_calm(tuner, time);
+    gp_row_set(result, "disturbed", control->slowdown > 0 ? "1" : "0");
+}

@@ -1,0 +1,185 @@
+#include "shape.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+const char *const stage_names[] = {"search", "cross", "again", "final", "control", NULL};
+
+struct shape *shape_get(struct shape **shapes, struct gp_row *row, uint64_t origin, bool may_add,
+                        struct gp_error *err)
+{
+    const char *kernel = gp_row_get(row, "kernel");
+    struct gp_problem problem = {.count = 1};
+    bool is_t1 = is_t1_file(kernel);
+    err->status = GP_OK;
+    if (!is_t1 && gp_problem_read(row, &problem, err) != GP_OK)
+        return NULL;
+    uint64_t key = is_t1 ? XXH3_64bits(kernel, strlen(kernel)) : gp_problem_hash(&problem);
+    key ^= origin;
+    struct shape *shape;
+    HASH_FIND(hh, *shapes, &key, sizeof key, shape);
+    if (!shape && may_add) {
+        shape = cli_need(calloc(1, sizeof *shape));
+        shape->key = key;
+        shape->problem = problem;
+        shape->is_t1 = is_t1;
+        HASH_ADD(hh, *shapes, key, sizeof key, shape);
+    }
+    return shape;
+}
+
+static void shape_free(struct shape *shape)
+{
+    struct trial *trial = shape->trials;
+    HASH_CLEAR(hh, shape->trials);
+    for (struct trial *next; trial; trial = next) {
+        next = trial->hh.next;
+        free(trial);
+    }
+    search_free(shape->search);
+    free(shape->listed.items);
+    free(shape->queue.items);
+    free(shape->points.items);
+    gp_row_free(&shape->row);
+    free(shape);
+}
+
+void shapes_free(struct shape *shapes)
+{
+    struct shape *shape = shapes;
+    HASH_CLEAR(hh, shapes);
+    for (struct shape *next; shape; shape = next) {
+        next = shape->hh.next;
+        shape_free(shape);
+    }
+}
+
+struct trial *shape_find_trial(const struct shape *shape, const struct candidate *candidate)
+{
+    struct trial *trial;
+    HASH_FIND_PTR(shape->trials, &candidate, trial);
+    return trial;
+}
+
+struct trial *shape_add_trial(struct shape *shape, struct candidate *candidate)
+{
+    struct trial *trial = shape_find_trial(shape, candidate);
+    if (trial)
+        return trial;
+    trial = cli_need(calloc(1, sizeof *trial));
+    *trial = (struct trial){.candidate = candidate, .point = NO_POINT, .time = INFINITY};
+    HASH_ADD_PTR(shape->trials, candidate, trial);
+    for (size_t i = 0; i < shape->points.count && trial->point == NO_POINT; i++)
+        if (shape->points.items[i] == candidate) {
+            trial->point = (int64_t)i;
+            search_claim(shape->search, i);
+        }
+    return trial;
+}
+
+double result_number(const struct gp_row *result, const char *name, double otherwise)
+{
+    double value = gp_text_strtod(gp_row_get(result, name), NULL);
+    return value > 0 && isfinite(value) ? value : otherwise;
+}
+
+static void enter_podium(struct podium *podium, struct trial *trial)
+{
+    if (isinf(trial->time) || !trial->candidate || trial->candidate->is_wrong)
+        return;
+    int place = podium->count;
+    podium->count += podium->count < MOST_LEADERS;
+    for (; place > 0 && trial->time < podium->trials[place - 1]->time; place--)
+        if (place < MOST_LEADERS)
+            podium->trials[place] = podium->trials[place - 1];
+    if (place < MOST_LEADERS)
+        podium->trials[place] = trial;
+}
+
+const struct podium *shape_podium(struct shape *shape)
+{
+    struct podium *podium = &shape->podium;
+    for (int i = 0; i < podium->count; i++)
+        shape->is_podium_stale |= podium->trials[i]->candidate->is_wrong;
+    if (shape->is_podium_stale) {
+        podium->count = 0;
+        for (struct trial *trial = shape->trials; trial; trial = trial->hh.next)
+            enter_podium(podium, trial);
+        shape->is_podium_stale = false;
+    }
+    return podium;
+}
+
+double shape_best_time(struct shape *shape)
+{
+    const struct podium *podium = shape_podium(shape);
+    return podium->count ? podium->trials[0]->time : INFINITY;
+}
+
+bool shape_is_solved(struct shape *shape)
+{
+    return shape->is_trivial || shape_podium(shape)->count > 0;
+}
+
+static void note_first_row(struct shape *shape, struct trial *trial)
+{
+    double best = shape_best_time(shape);
+    shape->has_news |= trial->time < 1.03 * best;
+    shape->trials_since_gain = trial->time < 0.99 * best ? 0 : shape->trials_since_gain + 1;
+    enter_podium(&shape->podium, trial);
+}
+
+void shape_record(struct shape *shape, struct trial *trial, const struct gp_row *result)
+{
+    const char *status = gp_row_get(result, "status");
+    bool is_ok = gp_text_same(status, "ok"), is_first = trial->evidence == 0;
+    bool is_final = gp_text_same(gp_row_get(result, "stage"), stage_names[STAGE_FINAL]);
+    bool is_disturbed = result_number(result, "disturbed", 0) > 0;
+    double time = is_ok ? result_number(result, "time_ms", INFINITY) : INFINITY;
+    int evidence = 1 + is_final + 2 * !is_disturbed;
+
+    shape->is_trivial |= is_ok && !shape->is_t1 && gp_problem_flops(&shape->problem) == 0;
+    shape->unfit_count += gp_text_same(status, "unfit");
+    shape->has_news &= !is_final;
+    trial->has_final |= is_final;
+    trial->has_failed |= !is_ok;
+    if (evidence >= trial->evidence || trial->has_failed) {
+        trial->evidence = evidence;
+        trial->time = trial->has_failed ? INFINITY : time;
+        trial->spread = result_number(result, "spread", 0);
+        trial->is_disturbed = is_disturbed;
+    }
+    if (is_first)
+        note_first_row(shape, trial);
+    else
+        shape->is_podium_stale = true;
+    if (trial->point != NO_POINT)
+        search_tell(shape->search, trial->point, trial->time);
+}
+
+double shape_job_seconds(struct shape *shape)
+{
+    double best = shape_best_time(shape), guess = 0.015 + (isfinite(best) ? 0.007 * best : 0);
+    return (2 * guess + shape->quick_spent) / (2 + shape->quick_count);
+}
+
+void shape_title(const struct shape *shape, char title[SHAPE_TITLE])
+{
+    const struct gp_problem *p = &shape->problem;
+    const char *name = gp_row_get(&shape->row, "name");
+    char batch[32] = "";
+    if (p->batch != 1)
+        gp_text_print(batch, sizeof batch, " batch %" PRId64, p->batch);
+    if (shape->is_t1)
+        gp_text_print(title, SHAPE_TITLE, "%s", gp_row_get(&shape->row, "kernel"));
+    else
+        gp_text_print(title, SHAPE_TITLE, "%.60s%s%" PRId64 "x%" PRId64 "x%" PRId64 "%s %s %c%c%s",
+                      name, *name ? " (" : "", p->m, p->n, p->k, batch, gp_dtype_names[p->dtype],
+                      "NTC"[p->trans_a], "NTC"[p->trans_b], *name ? ")" : "");
+    for (char *letter = title; *letter; letter++)
+        if ((unsigned char)*letter < ' ')
+            *letter = ' '; /* A name must not steer the terminal. */
+}
