@@ -81,6 +81,7 @@ static void write_night_tics(const struct study *study, struct chart *chart)
 static bool plot_trend(const struct study *study, struct chart *chart)
 {
     int last = study->night_count - 1, points = 0;
+    double least = 100, most = 100;
     write_night_tics(study, chart);
     fputs("$data << END\n", chart->script);
     for (int night = 0; night <= last; night++) {
@@ -92,14 +93,20 @@ static bool plot_trend(const struct study *study, struct chart *chart)
                 count++;
             }
         }
-        if (count > 0 && ++points)
-            fprintf(chart->script, "%d %g %d\n", night, 100 * exp(sum / count),
-                    night_is_disturbed(&study->nights[night]) ? 6 : 7);
+        if (count == 0)
+            continue;
+        double percent = 100 * exp(sum / count);
+        fprintf(chart->script, "%d %g %d\n", night, percent,
+                night_is_disturbed(&study->nights[night]) ? 6 : 7);
+        least = fmin(least, percent);
+        most = fmax(most, percent);
+        points++;
     }
-    fputs("END\nset ylabel '% of the last night'\nset yrange [*<95:105<*]\n"
-          "plot $data using 1:2 with lines ls 1 notitle, "
-          "$data using 1:2:3 with points lc '#2b6cb0' pt variable notitle\n",
-          chart->script);
+    fprintf(chart->script,
+            "END\nset ylabel '%% of the last night'\nset yrange [%g:%g]\n"
+            "plot $data using 1:2 with lines ls 1 notitle, "
+            "$data using 1:2:3 with points lc '#2b6cb0' pt variable notitle\n",
+            0.95 * least, 1.05 * most);
     return points > 1;
 }
 
