@@ -32,6 +32,9 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language)
     set(GPUPORT_HIPCC_COMMAND "${GPUPORT_HIPCC_COMMAND}" CACHE INTERNAL "")
   endif()
   string(REGEX MATCH "/[^ ]*clang[^ ]*" ROCM_CLANG "${GPUPORT_HIPCC_COMMAND}")
+  # Called by its link in /usr/bin, clang would take the linker of another release.
+  get_filename_component(ROCM_CLANG "${ROCM_CLANG}" REALPATH)
+  string(REGEX REPLACE "[^/]+$" "clang++" ROCM_CLANG "${ROCM_CLANG}")
   string(REGEX MATCHALL "--(hip-version|rocm-path|hip-device-lib-path)=[^ ]*" gpuport_flags
          "${GPUPORT_HIPCC_COMMAND}")
   if(NOT CMAKE_HIP_COMPILER AND NOT DEFINED ENV{HIPCXX})

@@ -10,6 +10,9 @@
 
 #define COMPAT_FILE "gpuport_compat/hip.cmake"
 
+/* A file's text has this many newlines before it and a NUL after it, so scans may look around. */
+enum { MARGIN = 2 };
+
 enum syntax { CMAKE, MAKE };
 
 struct span {

@@ -165,7 +165,9 @@ static void port_arguments(struct file *file, const struct command *command)
         span_holds(command->whole, "nvcc") || span_holds(command->whole, ":CUDA") ||
         span_holds(command->whole, "CUDA_FLAGS") || span_holds(command->name, "cuda") ||
         (is_command(command, "set list string") && span_holds(first, "cuda"));
-    bool is_string = is_command(command, "string") || span_holds(command->whole, "_FLAGS \"") ||
+    bool is_string = is_command(command, "string") || span_holds(command->whole, "COMPILE_FLAGS") ||
+                     span_holds(command->whole, "LINK_FLAGS") ||
+                     (is_command(command, "set") && command->count == 2) ||
                      (span_starts(first, "CMAKE_") && span_holds(first, "_FLAGS"));
     bool is_test = is_command(command, "if elseif") ||
                    (is_command(command, "string") && !span_among(first, "APPEND PREPEND CONCAT"));

@@ -62,6 +62,9 @@ static enum gp_status open_file(struct run *run, const char *path, struct file *
         free(text);
         return gp_fail(err, "%s: is not text", path);
     }
+    char *padded = cli_format("%.*s%s", MARGIN, "\n\n", text);
+    free(text);
+    text = padded + MARGIN;
     bool is_cmake = cli_name_matches(path, "CMakeLists.txt* *.cmake *.cmake.in");
     *file = (struct file){
         .project = &run->project,
@@ -130,7 +133,7 @@ static int port_files(struct run *run)
             continue;
         if (file.syntax == CMAKE && !is_cuda_module(path))
             note_own_names(&file);
-        free((char *)file.text);
+        free((char *)file.text - MARGIN);
     }
     for (char *path = NULL; (path = argz_next(run->paths, run->paths_size, path));) {
         if (open_file(run, path, &file, &err) != GP_OK) {
@@ -141,7 +144,7 @@ static int port_files(struct run *run)
         if (file.syntax == CMAKE && strcmp(path, "-") == 0)
             note_own_names(&file);
         port_file(run, &file);
-        free((char *)file.text);
+        free((char *)file.text - MARGIN);
     }
     if (run->project.uses_compat)
         write_compat(run);

@@ -60,9 +60,7 @@ static bool next_line(const struct file *file, struct span *code, const char **e
     const char *start = *end ? *end + 1 : file->text;
     if (start >= file->end)
         return false;
-    *end = *start == '\n'                         ? start
-           : start[0] == '\r' && start[1] == '\n' ? start + 1
-                                                  : line_end(start);
+    *end = line_end(start);
     *code = (struct span){start, code_end((struct span){start, *end})};
     return true;
 }

@@ -9,49 +9,97 @@ static const char nvidia_headers[] = "cuda* nv* npp* cub cu*blas* cufft* cufile*
                                      "optix* cooperative_groups* crt mma.h sm_* cuComplex.h nccl* "
                                      "device_launch_parameters.h device_functions.h";
 
-/* Cuts "FILE:LINE:COLUMN: error: REASON", and the source line under it, out of the log. */
-static void find_first_error(char *log, struct cli_place *place)
+/* Cuts "FILE:LINE" off the start of `text`. */
+static bool cut_spot(char *text, const char *stop, struct cli_place *place)
 {
-    for (char *line; (line = strsep(&log, "\n"));) {
-        char *mark = strstr(line, "error: "), *digits;
-        if (!mark || *line == ' ')
-            continue;
-        place->reason = mark + strlen("error: ");
-        for (digits = line; (digits = strchr(digits, ':')) && digits < mark; digits++)
-            if (isdigit((unsigned char)digits[1]))
-                break;
-        if (digits && digits < mark) {
-            *digits = '\0';
-            place->file = line;
-            place->line = strtol(digits + 1, NULL, 10);
-            const char *shown = log ? log + strspn(log, " 0123456789") : "";
-            place->source = *shown == '|' ? shown + 2 : log;
+    for (char *colon = text; (colon = strchr(colon, ':')) && colon < stop; colon++) {
+        if (isdigit((unsigned char)colon[1])) {
+            *colon = '\0';
+            place->file = text;
+            place->line = strtol(colon + 1, NULL, 10);
+            return true;
         }
-        return;
     }
+    return false;
+}
+
+/* The compiler runs in the tree, so what lies outside it has an absolute path. */
+static void enter_file(const struct cli_place *spot, struct cli_place *place, const char **outsider)
+{
+    if (*spot->file != '/') {
+        place->file = spot->file;
+        place->line = spot->line;
+        *outsider = NULL;
+    } else if (!*outsider) {
+        *outsider = spot->file;
+    }
+}
+
+/*
+ * Finds the first error, and the last line of the tree on the way to it. Returns the header
+ * outside the tree that this line includes, if the error is in or below one.
+ */
+static const char *find_first_error(char *log, struct cli_place *place)
+{
+    static const char lead[] = "In file included from ";
+    const char *outsider = NULL;
+    for (char *line; (line = strsep(&log, "\n"));) {
+        struct cli_place spot;
+        char *mark = *line == ' ' ? NULL : strstr(line, "error: ");
+        if (strncmp(line, lead, strlen(lead)) == 0) {
+            if (cut_spot(line + strlen(lead), line + strlen(line), &spot) && *spot.file != '<')
+                enter_file(&spot, place, &outsider);
+        } else if (mark) {
+            place->reason = mark + strlen("error: ");
+            if (!cut_spot(line, mark, &spot) || *spot.file == '<')
+                break;
+            enter_file(&spot, place, &outsider);
+            const char *shown = log ? log + strspn(log, " 0123456789") : "";
+            place->source = outsider ? NULL : *shown == '|' ? shown + 2 : log;
+            break;
+        }
+    }
+    return outsider;
 }
 
 /* The first thing that the compiler quotes, or else its whole message. */
 static char *name_error(const char *reason)
 {
-    const char *quote = strchr(reason, '\'');
+    const char *quote = *reason == '\'' ? reason : strstr(reason, " '");
+    if (quote && *quote == ' ')
+        quote++;
     size_t length = quote ? strcspn(quote + 1, "'") : 0;
     return length > 1 ? cli_format("%.*s", (int)length, quote + 1) : cli_format("%s", reason);
 }
 
-static void judge_header(struct cli_place *place, const char *header)
+static bool is_nvidias(const char *header)
 {
     char *top = cli_format("%.*s", (int)strcspn(header, "/"), header);
-    if (cli_name_matches(top, nvidia_headers)) {
-        place->remedy = "this header is NVIDIA's: replace the code that needs it";
-    } else {
-        bool is_rocms = cli_name_matches(top, "hip* roc* miopen rccl* thrust");
-        place->status = "missing";
-        place->kind = "dependency";
-        place->remedy = is_rocms ? "install the ROCm library that has this header, or a newer ROCm"
-                                 : "install or generate this header, or name its folder with -I";
-    }
+    bool is = cli_name_matches(top, nvidia_headers);
     free(top);
+    return is;
+}
+
+static bool is_generated(const struct check *check, const char *header)
+{
+    char *template = cli_format("%s.in", basename(header));
+    struct source *source;
+    HASH_FIND(by_name, check->names, template, strlen(template), source);
+    free(template);
+    return source;
+}
+
+static void lack_header(const struct check *check, struct cli_place *place)
+{
+    static const char *const rocm_prefixes[] = {"hip", "roc", "miopen/", "rccl", "thrust/"};
+    place->status = "missing";
+    place->kind = "dependency";
+    place->remedy = is_generated(check, place->name)
+                        ? "the build makes this header: configure the port, and check with -p"
+                        : "install this header, or name its folder with -I";
+    for (size_t i = 0; i < GP_COUNT(rocm_prefixes); i++)
+        if (strncmp(place->name, rocm_prefixes[i], strlen(rocm_prefixes[i])) == 0)
+            place->remedy = "install the ROCm library that has this header, or a newer ROCm";
 }
 
 void write_verdict(const struct check *check, const struct source *unit, char *log)
@@ -64,15 +112,19 @@ void write_verdict(const struct check *check, const struct source *unit, char *l
         .reason = "the compiler failed without a message",
         .remedy = "mend it in the port; porting again keeps your edit",
     };
-    find_first_error(log, &place);
-    size_t root = strlen(check->root);
-    bool is_in_tree = strncmp(place.file, check->root, root) == 0 && place.file[root] == '/';
-    char *file = join_path(".", is_in_tree ? place.file + root + 1 : place.file);
-    char *name = name_error(place.reason);
+    const char *outsider = find_first_error(log, &place);
+    const char *included = outsider ? strstr(outsider, "/include/") : NULL;
+    char *file = join_path(".", place.file), *name = name_error(place.reason);
     place.file = file;
     place.name = name;
-    if (strstr(place.reason, "' file not found"))
-        judge_header(&place, name);
+    bool is_absent = strstr(place.reason, "' file not found");
+    /* Where CUDA is installed, its headers are found, and then clash with HIP's. */
+    if (included && is_nvidias(included + strlen("/include/")))
+        place.name = included + strlen("/include/");
+    if (place.name != name || (is_absent && is_nvidias(name)))
+        place.remedy = "this header is NVIDIA's: replace the code that needs it";
+    else if (is_absent)
+        lack_header(check, &place);
     else if (strncasecmp(name, "hip", 3) == 0 && strstr(place.reason, "undeclared"))
         place.remedy = "the installed HIP does not declare it: use a newer ROCm, or port with "
                        "--hip-version";

@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
+/* The first name shows its places, unless they would push the others off the screen. */
+enum { OPEN_PLACES = 8 };
+
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -56,7 +61,7 @@ static const char *plural(int64_t count)
 static void put_bar(FILE *out, int64_t part, int64_t whole)
 {
     fprintf(out, "<span class=\"bar\"><i style=\"width: %.1f%%\"></i></span>",
-            percent(part, whole));
+            fmin(percent(part, whole), 100));
 }
 
 static void open_card(FILE *out, int64_t part, int64_t whole, const char *what)
@@ -114,7 +119,9 @@ static void put_place(FILE *out, const struct place *place, const struct place *
 static void put_blocker(FILE *out, const struct report *report, const struct blocker *blocker)
 {
     int64_t files = HASH_COUNT(blocker->files), places = (int64_t)blocker->place_count;
-    fprintf(out, "<details><summary><b>%" PRId64 " file%s</b>", files, plural(files));
+    bool is_open = blocker == report->blockers && places <= OPEN_PLACES;
+    fprintf(out, "<details%s><summary><b>%" PRId64 " file%s</b>", is_open ? " open" : "", files,
+            plural(files));
     put_bar(out, files, HASH_COUNT(report->blockers->files));
     put(out, "<code>", blocker->name, "</code> <small>");
     if (places) {
@@ -201,10 +208,14 @@ void write_html(FILE *out, const struct report *report)
     fputs(head, out);
     put_cards(out, report);
     fputs("<h2>What holds up the rest, by files affected</h2>\n", out);
-    if (!report->blockers)
+    if (!report->blockers || report->blockers->is_advice)
         fputs("<p>Nothing that these statistics name.</p>\n", out);
-    for (const struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next)
+    for (const struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
+        const struct blocker *previous = blocker->hh.prev;
+        if (blocker->is_advice && !(previous && previous->is_advice))
+            fputs("<h2>Ported, but deprecated</h2>\n", out);
         put_blocker(out, report, blocker);
+    }
     put_apis(out, &report->total);
     put_files(out, report);
     fputs("</html>\n", out);

@@ -72,6 +72,7 @@ static json_t *blocker_json(const struct blocker *blocker)
     for (size_t i = 0; i < blocker->place_count; i++)
         append(places, place_json(&blocker->places[i]));
     set(object, "name", text(blocker->name));
+    set(object, "advice", json_boolean(blocker->is_advice));
     set(object, "references", json_integer(blocker->references));
     set(object, "files", files);
     set(object, "places", places);

@@ -278,10 +278,20 @@ static struct blocker *block(struct report *report, const char *name, const char
 
 static int compare_blockers(const struct blocker *a, const struct blocker *b)
 {
-    int result = order(HASH_COUNT(b->files), HASH_COUNT(a->files));
+    int result = order(a->is_advice, b->is_advice);
+    if (!result)
+        result = order(HASH_COUNT(b->files), HASH_COUNT(a->files));
     if (!result)
         result = order((int64_t)b->place_count, (int64_t)a->place_count);
     return result ? result : strcmp(a->name, b->name);
+}
+
+static bool is_advice(const struct blocker *blocker)
+{
+    for (size_t i = 0; i < blocker->place_count; i++)
+        if (strcmp(blocker->places[i].kind, "deprecated") != 0)
+            return false;
+    return blocker->references == 0;
 }
 
 static void rank_blockers(struct report *report)
@@ -304,8 +314,10 @@ static void rank_blockers(struct report *report)
         if (strcmp(check->status, "ok") != 0)
             block(report, check->name, check->unit);
     }
-    for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next)
+    for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
         HASH_SORT(blocker->files, compare_entries);
+        blocker->is_advice = is_advice(blocker);
+    }
     HASH_SORT(report->blockers, compare_blockers);
     report->blocked_files = HASH_COUNT(report->places_by_file);
 }

@@ -69,6 +69,7 @@ struct blocker {
     int64_t references;         /* unconverted ones, by the statistics */
     const struct place *places; /* a run of report.places */
     size_t place_count;
+    bool is_advice; /* it was ported everywhere, and is only deprecated */
     UT_hash_handle hh;
 };
 

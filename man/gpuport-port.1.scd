@@ -1,0 +1,148 @@
+gpuport-port(1)
+
+# NAME
+
+gpuport-port - port a CUDA repository to HIP, and keep the port up to date
+
+# SYNOPSIS
+
+*gpuport-port* [_option_]... _src_ _out_
+
+*gpuport-port* [_option_]... *--in-place* _dir_
+
+# DESCRIPTION
+
+*gpuport-port* copies the tree _src_ to _out_. On the way, *hipify*(1) ports the C, C++
+and CUDA sources, several processes at once, and *port-build*(1) ports the CMake
+files and Makefiles. A template, _file_*.in*, is ported like _file_. Names stay as they
+are, *.cu* included. _src_ is only read.
+
+It prints a summary, and leaves these in _out_:
+
+[[ *.gpuport/report.html*
+:[ how much is ported, what holds up the rest, and each line's remedy
+|  *.gpuport/report.json*
+:  the same for scripts; see *stats-merge*(1)
+|  *.gpuport/places.csv*
+:  the lines that need a person; see *gpuport-places*(5)
+|  *.gpuport/statistics.csv*
+:  the statistics, in hipify-clang's form
+|  *.gpuport/check/*
+:  the compiler's messages for each file that failed *--check*
+|  *.gpuport/manifest*, *base/*
+:  the last port, which the next merge needs: keep or commit them
+|  *gpuport_compat/*
+:  the headers and the CMake helper that the port includes, if any
+
+## What is copied
+
+Modes, empty folders and symbolic links are kept. Links are never followed: a
+loop, or a link that leads out of the tree, is copied and named. An absolute link
+into _src_ becomes a relative one. Submodules are ported like any other folder.
+
+Left out are *.git*, *.hg* and *.svn*, object files, CMake's own files, and build trees:
+folders with *CMakeCache.txt* or *config.status* but no project of their own, with
+*meson-private*, or with *CACHEDIR.TAG*. A *.git* in _out_ is never touched.
+
+CUDA in Fortran, Python, Julia and other languages, PTX files, and build systems
+other than CMake and make are copied as they are, and listed in the report.
+
+## Porting again
+
+Mend the port by hand, and run the same command when _src_ or gpuport's rules have
+changed. Each file is merged three ways, from the last port, your version and the
+new port. Files that did not change are not rewritten.
+
+[[ *Upstream*
+:[ *You*
+:[ *Result*
+|  changed
+:  changed other lines
+:  both changes
+|  changed
+:  changed the same lines
+:  a conflict, marked in the file as git marks it
+|  removed
+:  nothing
+:  removed
+|  renamed
+:  edited or removed
+:  your change follows the file
+|  changed
+:  renamed
+:  the change follows your file
+|  removed
+:  edited
+:  your file stays; _file_*.conflict* says why
+|  changed
+:  removed, or changed a binary file or link
+:  yours stays; _file_*.conflict* is upstream's
+
+A rename is found by content: at least half of the lines must be the same. A
+conflict is reported by every run until its marks, or its *.conflict* file, are gone.
+Until then the file is left alone, and what upstream did meanwhile is merged
+afterwards.
+
+The first port goes into a folder that is new, or holds nothing in its way.
+
+## When something goes wrong
+
+A source that is binary, or larger than 64 MiB, is named and copied as it is, and
+so is a build file of more than 16 MiB. A file or folder that cannot be read is
+named and left out. If either was ported before, that port stays. The rest of the
+tree is ported, and the exit status is 2. *--exclude* accepts such a file as it is.
+
+Each file is replaced in one step and then recorded. After a kill or a full disk,
+run the command again. Two runs cannot work in one _out_ at once.
+
+# OPTIONS
+
+*--in-place*
+	Port _dir_ itself. The first version of each file that changes is kept as
+	_file_*.prehip*. A later run ports the files as they then stand, so no edit is lost.
+
+*--exclude* _glob_
+	Copy what matches as it is: a name, a path from the root, or a folder. May be
+	repeated.
+
+*--hip-version* _x.y_, *--roc*, *--miopen*, *--rules* _dir_
+	As for *hipify*(1).
+
+*-j*, *--jobs* _n_
+	Run _n_ processes at once. The default is the number of cores.
+
+*--check*
+	Compile the port for an AMD GPU with *port-check*(1), which needs no GPU and
+	changes no file. The last line is then "_n_ of _m_ compile". A *compile_commands.json*
+	in _src_ or _out_, or in a folder of either, gives the flags.
+
+*--arch* _gpu_, *--compiler* _clang_, *-p* _path_, *-I* _dir_, *--isystem* _dir_, *-D* _macro_
+	For *--check*; see *port-check*(1).
+
+# EXIT STATUS
+
+*0* if the tree is ported, with or without warnings. *1* if a conflict is open, or a
+checked file does not compile. *2* for misuse, _out_ inside _src_, a file that could not
+be ported, or a fault of the host.
+
+# EXAMPLES
+
+Port a tree, mend the port, and port again after a change upstream:
+
+```
+mkdir app
+printf '%s\\n' '#include <cuda_runtime.h>' '' 'int size = 1;' '' \\
+    'void stop() { cudaDeviceReset(); }' >app/app.cu
+gpuport-port app app-hip
+
+sed -i 's/size = 1/size = 64/' app-hip/app.cu
+echo 'void wait() { cudaDeviceSynchronize(); }' >>app/app.cu
+gpuport-port app app-hip
+grep 'size = 64' app-hip/app.cu
+grep hipDeviceSynchronize app-hip/app.cu
+```
+
+# SEE ALSO
+
+*hipify*(1), *port-build*(1), *port-check*(1), *port-tree*(1), *stats-merge*(1),
+*gpuport-libraries*(7)

@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # the dollars are make's and CMake's
+load helpers
+
+# ports SYNTAX TEXT EXPECTED: apart from the lines that define what the port needs.
+ports() {
+    printf '%s\n' "$2" | "$SANITIZED/bin/port-build" --syntax "$1" "${@:4}" >ported 2>warnings
+    diff <(grep -vE 'gpuport_compat|^(ROCM_PATH|GPU_TARGETS) \?= \$\(or' ported) - <<<"$3"
+    port-build --syntax "$1" "${@:4}" <ported 2>/dev/null | cmp - ported
+}
+
+stays() {
+    ports "$1" "$2" "$2"
+    [ ! -s warnings ]
+}
+
+@test "make: the compiler, the toolkit's folder and the libraries" {
+    ports make 'NVCC := /usr/local/cuda-12.4/bin/nvcc' 'NVCC := $(ROCM_PATH)/bin/hipcc'
+    grep -qx 'ROCM_PATH ?= $(or $(shell hipconfig --rocmpath),/opt/rocm)' ported
+    ports make 'L = -L$(CUDA_HOME)/lib64 -lcudart_static -lcublas -lcufft -lcurl -lm' \
+        'L = -L$(ROCM_PATH)/lib -lamdhip64 -lhipblas -lhipfft -lcurl -lm'
+    ports make 'CFLAGS += -I/opt/cuda/targets/x86_64-linux/include -O2' \
+        'CFLAGS += -I$(ROCM_PATH)/include -D__HIP_PLATFORM_AMD__ -O2'
+    ports make 'L = $(D)/libcusparse.so.12 -lcublas' 'L = $(D)/libhipsparse.so -lhipblas -lrocblas' --roc
+}
+
+@test "make: architectures become one, in every spelling" {
+    for flags in '-arch=sm_70' '-arch sm_70' '--gpu-architecture=compute_80 --gpu-code=sm_80' \
+        '-gencode arch=compute_50,code=[sm_50,compute_50] -gencode=arch=compute_75,code=sm_75' \
+        '-gencode arch=compute_$(SM),code=\"sm_$(SM),compute_$(SM)\"' '-arch=native'; do
+        ports make "F = -O2 $flags -g" 'F = -O2 --offload-arch=$(GPU_TARGETS) -g'
+    done
+    ports make '$(foreach s,$(SMS),$(eval F += -gencode arch=compute_$(s),code=sm_$(s)))' \
+        '$(foreach s,$(SMS),$(eval F += --offload-arch=$(GPU_TARGETS)))'
+}
+
+@test "make: the host compiler's flags are unwrapped, and nvcc's own are translated or dropped" {
+    ports make 'F = -Xcompiler -Wall,-fPIC --compiler-options "-O2 $(C)" -Xcompiler=-Wl,-z,now' \
+        'F = -Wall -fPIC -O2 $(C) -Wl,-z,now'
+    ports make 'F = -Xptxas -v -ccbin g++ --expt-relaxed-constexpr -rdc=true -fmad=false' \
+        'F = -fgpu-rdc -ffp-contract=off'
+    ports make $'CU = nvcc\nOPT = -G\nx.o: x.cc\n\t$(CU) $(OPT) -x cu --std c++17 -dc $<' \
+        $'CU = hipcc\nOPT = -g\nx.o: x.cc\n\t$(CU) $(OPT) -x hip -std=c++17 -fgpu-rdc -c $<'
+}
+
+@test "make: comments, messages, other programs' flags and the user's names stay" {
+    stays make '# nvcc -arch=sm_70 -lcudart'
+    stays make 'CFLAGS = -arch x86_64 -G 0 # for -lcublas'
+    stays make $'all:\n\t@echo "nvcc builds this"\n\tcmake -G Ninja; sort -t , x'
+    stays make 'X = $(nvcc) nvcc.txt'
+    stays make 'include tools/nvcc/nvcc_wrapper.mk /home/me/opt/cuda/x.mk'
+}
+
+@test "what has no counterpart stays, with a warning that gives the line" {
+    ports make $'\nL = -lnppig' $'\nL = -lnppig'
+    grep -qx "port-build: -:2: warning: '-lnppig' is a library that only NVIDIA has; use RPP.*" warnings
+    ports cmake 'cuda_compile_ptx(out a.cu)' 'cuda_compile_ptx(out a.cu)'
+    grep -q "warning: 'cuda_compile_ptx' has no counterpart" warnings
+}
+
+@test "cmake: the language, in every place that names one" {
+    ports cmake 'project(CUDA LANGUAGES CXX CUDA)' 'project(CUDA LANGUAGES CXX HIP)'
+    ports cmake 'ENABLE_LANGUAGE ("CUDA")' 'ENABLE_LANGUAGE ("HIP")'
+    ports cmake 'set_source_files_properties(a.cpp PROPERTIES LANGUAGE CUDA)' \
+        'set_source_files_properties(a.cpp PROPERTIES LANGUAGE HIP)'
+    ports cmake 'add_compile_options($<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-G>)' \
+        'add_compile_options($<$<COMPILE_LANG_AND_ID:HIP,Clang>:-g>)'
+    ports cmake 'target_compile_features(a PUBLIC cuda_std_17)' \
+        'target_compile_features(a PUBLIC hip_std_17)'
+}
+
+@test "cmake: architectures and the compiler" {
+    ports cmake 'set(CMAKE_CUDA_ARCHITECTURES 70 80 CACHE STRING "")' \
+        'set(CMAKE_HIP_ARCHITECTURES "${ROCM_ARCHITECTURES}" CACHE STRING "")'
+    ports cmake 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "70;80" CUDA_STANDARD 17)' \
+        'set_target_properties(a PROPERTIES HIP_ARCHITECTURES "${ROCM_ARCHITECTURES}" HIP_STANDARD 17)'
+    ports cmake 'set(CMAKE_CUDA_COMPILER /usr/local/cuda/bin/nvcc)' \
+        'set(CMAKE_HIP_COMPILER "${ROCM_CLANG}")'
+}
+
+@test "cmake: flags keep the form of their list or string" {
+    ports cmake 'list(APPEND CUDA_NVCC_FLAGS "-gencode" "arch=compute_70,code=sm_70" "-Xcompiler=-g,-O1")' \
+        'list(APPEND HIP_HIPCC_FLAGS "-g;-O1")'
+    ports cmake 'set(CUDA_NVCC_FLAGS ${CUDA_NVCC_FLAGS};-arch=sm_35;-Xcompiler;-O2)' \
+        'set(HIP_HIPCC_FLAGS ${HIP_HIPCC_FLAGS};-O2)'
+    ports cmake 'set(CMAKE_CUDA_FLAGS "-Xcompiler=-g,-O1")' 'set(CMAKE_HIP_FLAGS "-g -O1")'
+}
+
+@test "cmake: each library's package is found once, in the branch that links it" {
+    ports cmake 'find_package(CUDAToolkit 11.0 REQUIRED)
+if(A)
+  target_link_libraries(a CUDA::cudart CUDA::cublas_static)
+  target_link_libraries(b cublas)
+else()
+  target_link_libraries(a ${CUDA_CUBLAS_LIBRARIES})
+endif()' 'find_package(hip REQUIRED)
+if(A)
+  find_package(hipblas REQUIRED)
+  target_link_libraries(a hip::host roc::hipblas)
+  target_link_libraries(b roc::hipblas)
+else()
+  find_package(hipblas REQUIRED)
+  target_link_libraries(a roc::hipblas)
+endif()'
+}
+
+@test "cmake: comments, messages and the project's own names stay" {
+    stays cmake $'# project(a CUDA)\n#[[\nenable_language(CUDA)\n]]\nmessage("needs nvcc and CUDA")'
+    stays cmake $'option(USE_CUDA "" ON)\nset(CUDA_ARCHITECTURES 70)\nadd_definitions(-DWITH_CUDA)'
+    stays cmake $'add_library(cuda x.c)\ntarget_link_libraries(a cuda)'
+    stays cmake $'macro(cuda_add_library)\nendmacro()\ncuda_add_library(a)'
+}
+
+@test "the helper is included by a relative path, after the minimum version, but not in a template" {
+    mkdir -p src/deep
+    printf 'cmake_minimum_required(VERSION 3.21)\r\nproject(a CUDA)' >src/deep/CMakeLists.txt
+    printf 'find_dependency(CUDAToolkit 12)\n' >aConfig.cmake.in
+    port-build --o-tree out src/deep/CMakeLists.txt aConfig.cmake.in
+    printf 'cmake_minimum_required(VERSION 3.21)\r\n%s\r\nproject(a HIP)' \
+        'include("${CMAKE_CURRENT_LIST_DIR}/../../gpuport_compat/hip.cmake")' |
+        cmp - out/src/deep/CMakeLists.txt
+    [ "$(cat out/aConfig.cmake.in)" = 'find_dependency(hip)' ]
+    cmp out/gpuport_compat/hip.cmake "$ROOT/data/build/hip.cmake"
+}
+
+@test "a build file cut off at any byte is read cleanly" {
+    for file in CMakeLists.txt Makefile; do
+        text=$(<"$ROOT/data/examples/heat/$file")
+        for ((size = 0; size < ${#text}; size++)); do
+            printf '%s' "${text:0:size}" >"$file.$size"
+            printf '%s' "${text:size}" >"$file.-$size"
+        done
+        "$SANITIZED/bin/port-build" "$file".* >/dev/null
+    done
+}
+
+@test "the ported example links for gfx90a with make" {
+    gpuport-port "$ROOT/data/examples/heat" heat
+    make -C heat GPU_TARGETS=gfx90a
+    grep -q amdhsa--gfx90a heat/heat
+}
+
+@test "a project of FindCUDA, with separate device code in a subdirectory, links with CMake" {
+    mkdir -p src/lib
+    cat >src/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.10)
+project(old CXX)
+find_package(CUDA 9.0 REQUIRED)
+set(CUDA_SEPARABLE_COMPILATION ON)
+list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_70,code=sm_70 -Xcompiler -fPIC -DSEVEN=7)
+add_subdirectory(lib)
+cuda_add_executable(old main.cu)
+target_link_libraries(old seven ${CUDA_LIBRARIES})
+END
+    echo 'cuda_add_library(seven STATIC seven.cu)' >src/lib/CMakeLists.txt
+    echo '__device__ int seven() { return SEVEN; }' >src/lib/seven.cu
+    printf '%s\n' '__device__ int seven();' '__global__ void k(int *p) { *p = seven(); }' \
+        'int main() { k<<<1, 1>>>(0); }' >src/main.cu
+    gpuport-port src out
+    cmake -S out -B build -DCMAKE_HIP_ARCHITECTURES=gfx1030
+    cmake --build build
+    grep -q amdhsa--gfx1030 build/old
+}
+
+@test "the examples of port-build(1) run" {
+    run_examples port-build.1
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+load helpers
+
+# A stand-in for the compiler, where only its command line matters.
+fake_compiler() {
+    printf '#!/bin/sh\necho "$*" >>"%s/commands"\n' "$PWD" >fake
+    chmod +x fake
+}
+
+@test "each file is compiled, and a missing dependency is told from a porting fault" {
+    mkdir -p src/app src/far/include/util
+    echo '#define SEVEN 7' >src/far/include/util/seven.h
+    printf '#include <util/seven.h>\n__global__ void k(int *p) { *p = SEVEN; }\n' >src/app/good.cu
+    echo '#include <nowhere/lib.h>' >src/lacks.cu
+    echo '#include <npp.h>' >src/nvidia.cu
+    echo '__global__ void k(int *p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }' >src/ptx.cu
+    run -1 gpuport-port --check src out
+    [ "${lines[-1]}" = "1 of 4 compile" ]
+    [ "$(jq -r '.checks[] | .unit, .status' out/.gpuport/report.json | xargs)" = \
+        'app/good.cu ok lacks.cu missing nvidia.cu failed ptx.cu failed' ]
+    grep -q "^lacks.cu,[0-9]*,nowhere/lib.h,dependency,.*,#include <nowhere/lib.h>" out/.gpuport/places.csv
+    grep -q "file not found" out/.gpuport/check/lacks.cu.log
+    gpuport-port src unchecked
+    diff -r -x .gpuport out unchecked
+}
+
+@test "compile_commands.json gives the flags, with paths moved into the port" {
+    fake_compiler
+    mkdir -p src/inc src/build toolkit
+    touch src/inc/a.h src/a.cu src/plain.cpp src/build/CMakeCache.txt toolkit/cuda_runtime.h
+    echo 'void f() { cudaFree(0); }' >src/host.c
+    echo "-I\"$PWD/src/inc\" -isystem=$PWD/toolkit" >src/build/flags.rsp
+    cat >src/build/compile_commands.json <<END
+[{"directory": "$PWD/src/build", "file": "../a.cu",
+  "command": "nvcc -D 'A=b c' --options-file flags.rsp -I. -std=c++14 -arch=sm_70 -fplugin=x.so"},
+ {"directory": "/elsewhere/project", "file": "host.c", "arguments": ["gcc", "-Iinc", "-UB"]},
+ {"directory": "/elsewhere/project", "file": "plain.cpp", "arguments": ["g++"]}]
+END
+    run -0 gpuport-port --check --compiler ./fake --arch gfx1030 -D MINE src out
+    [ "${lines[-1]}" = "2 of 2 compile" ]
+    grep -q -- "-xhip .*=gfx1030 .* -DMINE -DA=b c -Iinc -I$PWD/src/build -std=c++14 ./a.cu\$" commands
+    grep -q -- "-xc .* -DMINE -Iinc -UB ./host.c\$" commands
+}
+
+@test "of two headers of one name, the nearer is taken" {
+    fake_compiler
+    mkdir -p tree/{one,two}/{src,inc}
+    touch tree/{one,two}/inc/a.h
+    echo '#include "a.h"' >tree/two/src/a.cu
+    (cd tree && find . -type f -print0) | "$SANITIZED/bin/port-check" --compiler ./fake --logs logs tree
+    grep -q -- " -I./two/inc/ ./two/src/a.cu\$" commands
+}
+
+@test "a broken database or compiler is trouble, not a file that fails" {
+    mkdir src && touch src/a.cu
+    run -2 gpuport-port --check --compiler false src out
+    [[ ${lines[0]} == "port-check: false cannot compile HIP for gfx90a"* && -f out/a.cu ]]
+    [[ $output != *" of "?" compile"* ]]
+    echo '[{"file": "a.cu"' >src/compile_commands.json
+    run -2 gpuport-port --check src out
+    [[ $output == *"port-check: $PWD/src/compile_commands.json:2: "* ]]
+}
+
+@test "the examples of port-check(1) run" {
+    run_examples port-check.1
+}
