@@ -163,6 +163,10 @@ $(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(RI
 .PHONY: bench bench-gemm
 bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SHAPES=FILE NAMES= DTYPES= PEERS=)
 
+.PHONY: bench-port
+bench-port: programs ## time the port of CORPUS=DIR and compile it (HIPIFY_PERL= CHECK=no OUT= OPTIONS=)
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" tests/bench/port '$(CORPUS)' $(OPTIONS)
+
 bench-gemm: $(BUILD)/tests/bench-gemm $(DATA)
 	@$< $(if $(NAMES),--names '$(NAMES)') $(if $(DTYPES),--dtypes '$(DTYPES)') \
 		$(if $(PEERS),--peers '$(PEERS)') $(SHAPES)

@@ -126,6 +126,11 @@ function(gpuport_separate_compilation target directory)
       set(scope INTERFACE)
     endif()
     target_link_options(${target} ${scope} $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
+    # Before release 16, clang looks for device code only in the archives that -l names.
+    if(type MATCHES "STATIC" AND CMAKE_HIP_COMPILER_VERSION VERSION_LESS 16)
+      target_link_options(${target} INTERFACE "$<BUILD_INTERFACE:-L$<TARGET_FILE_DIR:${target}>>"
+                          "$<BUILD_INTERFACE:-l$<TARGET_FILE_BASE_NAME:${target}>>")
+    endif()
   endif()
 endfunction()
 
