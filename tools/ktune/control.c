@@ -10,12 +10,9 @@
 
 #include <math.h>
 
-/* The control takes about a thirtieth of the time at most. */
-static double period(struct tuner *tuner)
+static double period(const struct tuner *tuner)
 {
-    double seconds = fmin(fmax(tuner->options.budget / 60, 2), 10);
-    return tuner->control.shape ? fmax(seconds, 30 * shape_job_seconds(tuner->control.shape))
-                                : seconds;
+    return fmin(fmax(tuner->options.budget / 60, 2), 10);
 }
 
 static double tolerance(const struct tuner *tuner)
@@ -23,14 +20,18 @@ static double tolerance(const struct tuner *tuner)
     return (tuner->device.features & GP_FEATURE_CPU ? 1.3 : 1.15) + 2 * tuner->control.spread;
 }
 
-/* The leader whose time is nearest a millisecond: long enough to be steady, and still cheap. */
+/*
+ * A leader whose time is near a millisecond: long enough to be steady, and still cheap. Only one
+ * that is far nearer replaces it.
+ */
 static void choose(struct tuner *tuner)
 {
     struct control *control = &tuner->control;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
         const struct podium *podium = shape_podium(shape);
         struct trial *trial = podium->count ? podium->trials[0] : NULL;
-        if (trial && (!control->trial || fabs(log(trial->time)) < fabs(log(control->usual)))) {
+        if (trial &&
+            (!control->trial || fabs(log(trial->time)) + 1.5 < fabs(log(control->usual)))) {
             control->shape = shape;
             control->trial = trial;
             control->usual = trial->time;
@@ -72,10 +73,17 @@ bool control_send(struct tuner *tuner)
         control->due = gp_clock_now() + period(tuner);
     if (control->is_flying || gp_clock_now() < control->due || tuner->flying == BENCH_MOST_JOBS)
         return send_retake(tuner);
-    if (!control->trial)
+    bool is_calm = control->slowdown == 0 && control->doubted == 0;
+    if (is_calm || !control->trial)
         choose(tuner);
     if (!control->trial)
         return false;
+    /* The control takes about a thirtieth of the time at most. */
+    double rest = gp_clock_now() - fmax(control->ran_at, tuner->options.start);
+    if (control->doubted == 0 && rest < 30 * shape_job_seconds(control->shape)) {
+        control->due = gp_clock_now() + period(tuner) / 4;
+        return false;
+    }
     flight_send(tuner, control->shape, control->trial->candidate, STAGE_CONTROL);
     control->is_flying = true;
     return true;
@@ -114,7 +122,8 @@ void control_judge(struct tuner *tuner, struct gp_row *result)
     struct control *control = &tuner->control;
     double time = result_number(result, "time_ms", 0), limit = tolerance(tuner);
     control->is_flying = false;
-    control->due = gp_clock_now() + period(tuner);
+    control->ran_at = gp_clock_now();
+    control->due = control->ran_at + period(tuner);
     if (time == 0 || !gp_text_same(gp_row_get(result, "status"), "ok")) {
         control->trial = NULL;
         return;

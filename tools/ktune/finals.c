@@ -66,16 +66,33 @@ bool finals_start(struct tuner *tuner)
     return tuner->heats != NULL;
 }
 
-/* Every shape has its first round before any has its second, in case time runs out. */
+static double round_seconds(const struct heat *heat)
+{
+    return heat->runner_count * shape_job_seconds(heat->shape);
+}
+
+/*
+ * In case time runs out, every shape has its first round before any has its second, the quick ones
+ * first, and no round begins that could not end.
+ */
 bool finals_send(struct tuner *tuner)
 {
+    double left = budget_end(tuner) - gp_clock_now() - flight_backlog(tuner, BUILT);
     struct heat *due = NULL;
     int least = ROUNDS;
-    for (struct heat *heat = tuner->heats; heat; heat = heat->next)
-        if (heat->sent / heat->runner_count < least) {
-            least = heat->sent / heat->runner_count;
+    for (struct heat *heat = tuner->heats; heat; heat = heat->next) {
+        int round = heat->sent / heat->runner_count;
+        if (heat->sent % heat->runner_count != 0) {
+            due = heat;
+            break;
+        }
+        if (round_seconds(heat) < left &&
+            (round < least ||
+             (due && round == least && round_seconds(heat) < round_seconds(due)))) {
+            least = round;
             due = heat;
         }
+    }
     if (!due)
         return false;
     struct candidate *candidate = due->runners[due->sent % due->runner_count].trial->candidate;
@@ -138,10 +155,13 @@ void finals_take(struct tuner *tuner, const struct flight *flight, const struct 
         close_heat(tuner, heat);
 }
 
-void finals_end(struct tuner *tuner)
+bool finals_end(struct tuner *tuner)
 {
+    bool has_run = false;
     for (struct heat *heat; (heat = tuner->heats); free(heat)) {
         close_heat(tuner, heat);
+        has_run |= heat->landed > 0;
         tuner->heats = heat->next;
     }
+    return has_run;
 }

@@ -99,6 +99,8 @@ static bool propose_search(struct tuner *tuner, struct shape *shape)
 
 static bool propose_cross(struct tuner *tuner, struct shape *shape)
 {
+    if (4 * shape_job_seconds(shape) > budget_end(tuner) - gp_clock_now())
+        return false; /* It would take the time of everyone's finals. */
     for (size_t i = 0; i < tuner->winners.count; i++)
         if (borrow_is_wanted(tuner, shape, tuner->winners.items[i]) &&
             send_if_room(tuner, shape, tuner->winners.items[i], STAGE_CROSS))

@@ -35,7 +35,7 @@ void progress_show(struct tuner *tuner)
     if (now < tuner->shown_at + 0.1 || ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0)
         return;
     char line[2 * BEST_TEXT], left[32] = "", best[BEST_TEXT] = "";
-    double seconds = fmax(tuner->options.start + tuner->options.budget - now, 0);
+    double seconds = fmax(budget_end(tuner) - now, 0);
     if (isfinite(seconds))
         gp_text_print(left, sizeof left, ", %d:%02d left", (int)seconds / 60, (int)seconds % 60);
     if (tuner->improved && shape_podium(tuner->improved)->count > 0)

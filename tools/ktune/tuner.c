@@ -13,11 +13,6 @@ static const double least_grace = 30;
 
 typedef bool planner(struct tuner *tuner);
 
-static double budget_end(const struct tuner *tuner)
-{
-    return tuner->options.start + tuner->options.budget;
-}
-
 /* Fills kbench's queue and waits a moment for a row. False if nothing is left to wait for. */
 static bool step(struct tuner *tuner, planner *plan, double deadline)
 {
@@ -113,7 +108,8 @@ static void hold_finals(struct tuner *tuner)
     while (gp_clock_now() < budget_end(tuner) && !bench_interruption() && finals_start(tuner)) {
         while (step(tuner, send_finals, budget_end(tuner)))
             continue;
-        finals_end(tuner);
+        if (!finals_end(tuner))
+            break;
     }
 }
 

@@ -21,10 +21,10 @@ struct flight {
 struct control {
     struct shape *shape;
     struct trial *trial;
-    double usual, spread; /* of its time */
-    double doubted;       /* a time that was off and has yet to be confirmed, or 0 */
-    double slowdown;      /* the worst of this disturbance; 0 while there is none */
-    double due, calm_at;  /* by gp_clock_now: the next run, and the last usual one */
+    double usual, spread;        /* of its time */
+    double doubted;              /* a time that was off and has yet to be confirmed, or 0 */
+    double slowdown;             /* the worst of this disturbance; 0 while there is none */
+    double due, ran_at, calm_at; /* by gp_clock_now: its next run, last run and last usual run */
     bool is_flying;
     int disturbances;
 };
@@ -63,6 +63,12 @@ struct tuner {
 
 /* ktune without --replay. Returns the exit status. */
 int tune(const struct options *options, int count, char **operands);
+
+/* When the budget ends, by gp_clock_now. */
+static inline double budget_end(const struct tuner *tuner)
+{
+    return tuner->options.start + tuner->options.budget;
+}
 
 /* ---- workload.c */
 
@@ -154,8 +160,8 @@ bool finals_start(struct tuner *tuner);
 bool finals_send(struct tuner *tuner);
 void finals_take(struct tuner *tuner, const struct flight *flight, const struct gp_row *result);
 
-/* Logs what the whole rounds have shown, where there was no time for all. */
-void finals_end(struct tuner *tuner);
+/* Logs what the whole rounds have shown, where there was no time for all. False if none ran. */
+bool finals_end(struct tuner *tuner);
 
 /* ---- progress.c */
 
