@@ -189,3 +189,44 @@ write_space() {
     run -2 ktune --replay space.csv
     [ "$output" = "ktune: space.csv:5: time_ms 0 is not above 0; leave it empty for a failure" ]
 }
+
+# write_t1 VALUES [KEY]: a problem whose kernel is wrong for BIAS=1, with KEY after its arguments.
+write_t1() {
+    echo '__kernel void fill(__global float *y) { y[get_global_id(0)] = 3 + BIAS; }' >fill.cl
+    cat >fill.json <<END
+{"Budget": [{"Type": "ConfigurationCount", "BudgetValue": 2}],
+ "ConfigurationSpace": {"TuningParameters": [{"Name": "BIAS", "Type": "int", "Values": "$1"}]},
+ "KernelSpecification": {
+   "Language": "OpenCL", "KernelFile": "fill.cl", "KernelName": "fill",
+   "GlobalSize": {"X": "64"}, "LocalSize": {"X": "8"},
+   "Arguments": [{"Name": "y", "Type": "float", "MemoryType": "Vector", "Size": 64}] ${2-}}}
+END
+}
+
+t4_words() {
+    grep -Eo '"(BIAS|invalidity|correctness)": [^,]*' t4.json | xargs
+}
+
+@test "a T1 problem is tuned within its own budget, resumed, and exported as T4" {
+    write_t1 '[0, 1, 2]' ', "ReferenceArguments":
+        [{"Name": "three", "TargetName": "y", "FillType": "Constant", "FillValue": 3}]'
+    run -0 --separate-stderr ktune --workers 1 --log log.csv fill.json
+    [[ $stderr == *'ktune: fill.json: '*' ms: BIAS=0'* ]]
+    run -0 --separate-stderr ktune --t4 t4.json --log log.csv fill.json
+    [ "${#lines[@]}" -eq 1 ]
+    [ "$(t4_words)" = "BIAS: 0 invalidity: correct correctness: 1 BIAS: 1 invalidity: correctness correctness: 0" ]
+}
+
+@test "a T1 result with no reference says that it is unverified" {
+    write_t1 '[0]'
+    run -0 --separate-stderr ktune --leaders 0 --t4 t4.json fill.json
+    [[ $(column detail <<<"$output") == unverified* ]]
+    [[ $stderr == *' ms: BIAS=0 (unverified)'* ]]
+    [ "$(t4_words)" = "BIAS: 0 invalidity: correct correctness: 0" ]
+}
+
+@test "a T1 space that is too large to list in order is searched" {
+    write_t1 'range(1, 500)'
+    ktune --evals 1 --leaders 0 fill.json >log.csv
+    [[ $(cells log.csv status config) == ok\|BIAS=* && $(column config <log.csv) != BIAS=1 ]]
+}

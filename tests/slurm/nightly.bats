@@ -34,12 +34,13 @@ is_measuring_on_n2() {
 @test "on PoCL, with one node stopped midway, every shape is tuned and no row comes twice" {
     printf '%s\n' m,n,k 64,64,64 96,48,80 128,16,64 1,256,128 33,65,17 100,100,100 >shapes.csv
     make BUDGET=20 3>&- &
+    make=$!
     await is_measuring_on_n2
     # As if its power were cut: the daemon goes, and so does all that it started.
     mapfile -t processes < <(scontrol listpids '*' n2 | awk 'NR > 1 { print $1 }')
     kill -KILL "$(cat "$CLUSTER/n2.pid")" "${processes[@]}"
     cp "nights/cpu/1/part-$task.csv" before.csv
-    wait $!
+    wait "$make"
 
     [[ $(sinfo --noheader --nodes=n2 --format=%T) == down* ]]
     [ "$(cells nights/cpu/1/results.csv status m n k | grep ^ok | sort -u | wc -l)" -eq 6 ]

@@ -59,9 +59,11 @@ static void name_winner(struct shape *shape)
     char best[BEST_TEXT];
     struct gp_row job = {0};
     describe_best(shape, best);
-    candidate_write(shape_podium(shape)->trials[0]->candidate, &job);
+    const struct trial *winner = shape_podium(shape)->trials[0];
+    candidate_write(winner->candidate, &job);
     const char *config = gp_row_get(&job, "config");
-    cli_remark("%s: %s", best, *config ? config : gp_row_get(&job, "kernel"));
+    cli_remark("%s: %s%s", best, *config ? config : gp_row_get(&job, "kernel"),
+               winner->is_unverified ? " (unverified)" : "");
     gp_row_free(&job);
 }
 

@@ -86,6 +86,11 @@ double result_number(const struct gp_row *result, const char *name, double other
     return value > 0 && isfinite(value) ? value : otherwise;
 }
 
+bool result_is_unverified(const struct gp_row *result)
+{
+    return strstr(gp_row_get(result, "detail"), "unverified") != NULL;
+}
+
 static void enter_podium(struct podium *podium, struct trial *trial)
 {
     if (isinf(trial->time) || !trial->candidate || trial->candidate->is_wrong)
@@ -151,6 +156,7 @@ void shape_record(struct shape *shape, struct trial *trial, const struct gp_row 
         trial->time = trial->has_failed ? INFINITY : time;
         trial->spread = result_number(result, "spread", 0);
         trial->is_disturbed = is_disturbed;
+        trial->is_unverified = result_is_unverified(result);
     }
     if (is_first)
         note_first_row(shape, trial);

@@ -18,7 +18,7 @@ struct trial {
     double time, spread;         /* the time is infinite until an ok row, and after any other */
     double measured_at;          /* by gp_clock_now; 0 for a row of the log */
     int evidence;                /* how far its row is trusted; 0 while it has none */
-    bool has_failed, has_final, is_disturbed;
+    bool has_failed, has_final, is_disturbed, is_unverified;
     UT_hash_handle hh;
 };
 
@@ -86,5 +86,8 @@ void shape_title(const struct shape *shape, char title[SHAPE_TITLE]);
 
 /* A result's number in that column; `otherwise` if it has none above 0. */
 double result_number(const struct gp_row *result, const char *name, double otherwise);
+
+/* As it is for a T1 problem that gives no reference. */
+bool result_is_unverified(const struct gp_row *result);
 
 #endif

@@ -89,7 +89,7 @@ void t4_add(struct t4 *t4, const struct gp_row *result)
     if (!entry && json_object_set_new(t4->entries, key, entry = new_entry(result)) != 0)
         cli_die("cannot export the config %s, which is not UTF-8", key);
     bool is_ok = gp_text_same(gp_row_get(result, "status"), "ok");
-    bool is_verified = is_ok && !strstr(detail, "unverified");
+    bool is_verified = is_ok && !result_is_unverified(result);
     double time = result_number(result, "time_ms", 0);
     json_t *measurements = json_array();
     if (is_ok) {
