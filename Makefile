@@ -83,6 +83,13 @@ $(BUILD)/share/gpuport/%.mk: pipelines/%.mk
 $(BUILD)/share/gpuport/%: data/%
 	@install -D -m 644 $< $@
 
+# A folder for PATH, where hipify answers to the names of AMD's tools.
+DROP_INS := $(addprefix $(BUILD)/share/gpuport/drop-in/,hipify-perl hipify-clang)
+programs: $(if $(LLVM),$(DROP_INS))
+
+$(DROP_INS): | $(BUILD)/bin/hipify
+	@mkdir -p $(@D) && ln -sf ../../../bin/hipify $@
+
 $(PAGES): man/$$(@F).scd
 	@mkdir -p $(@D)
 	$(SCDOC) <$< >$@

@@ -9,8 +9,9 @@ enum { AMD_AS_ARCH = 600 };
 
 static const char arch[] = "__CUDA_ARCH__", device_pass[] = "__HIP_DEVICE_COMPILE__";
 static const char version_macros[] =
-    "CUDA_VERSION CUDART_VERSION __CUDART_API_VERSION __CUDA_API_VERSION __CUDACC_VER__ "
+    "CUDA_VERSION CUDART_VERSION __CUDART_API_VERSION  __CUDACC_VER__ "
     "__CUDACC_VER_MAJOR__ __CUDACC_VER_MINOR__ __CUDACC_VER_BUILD__ __CUDA_ARCH_LIST__";
+static const struct rule macro = {.type = "define", .api = "CUDA RT API"};
 static const char comparisons[] = "< <= > >= == !=";
 
 static bool is_defined_test(const struct unit *unit, int token)
@@ -48,11 +49,6 @@ static bool holds_ptx(const struct unit *unit, int branch)
     return false;
 }
 
-static void count_arch(struct unit *unit, enum side side)
-{
-    stats_count(&unit->stats, side, "define", "CUDA RT API", arch);
-}
-
 static void port_arch(struct unit *unit, int token)
 {
     int other = compared_with(unit, token);
@@ -60,13 +56,13 @@ static void port_arch(struct unit *unit, int token)
     if (integer_value(unit, other) > AMD_AS_ARCH) {
         warn(unit, token, "arch", NULL, "is 0 on AMD GPUs, so they take the branch for older GPUs",
              "check that this branch does the work");
-        count_arch(unit, UNCONVERTED);
+        count_reference(unit, token, &macro, UNCONVERTED);
         return;
     }
     if (!in_condition(unit, token)) {
         warn(unit, token, "arch", NULL, "has no value in HIP",
              "test __HIP_DEVICE_COMPILE__, or a target such as __gfx90a__");
-        count_arch(unit, UNCONVERTED);
+        count_reference(unit, token, &macro, UNCONVERTED);
         return;
     }
     bool is_flag = !other && is_any(unit, token - 1, "if elif ! && || (") &&
@@ -79,7 +75,7 @@ static void port_arch(struct unit *unit, int token)
             warn(unit, token, "arch", NULL, "is taken to be 600 on AMD GPUs",
                  "check that the branch for that architecture suits them");
     }
-    count_arch(unit, CONVERTED);
+    count_reference(unit, token, &macro, CONVERTED);
 }
 
 /* Where PTX has portable code beside it, the test stays false and AMD GPUs get that code. */
@@ -91,7 +87,7 @@ static void spare_ptx_branch(struct unit *unit, int index, struct range conditio
     warn(unit, find_any(unit, condition, arch), "arch", NULL,
          "guards inline PTX, so AMD GPUs take the other branch",
          "check that the other branch can run on a device");
-    count_arch(unit, UNCONVERTED);
+    count_reference(unit, find_any(unit, condition, arch), &macro, UNCONVERTED);
     branch->is_nvidia_only = true;
     for (int i = condition.first; i <= condition.last; i++)
         unit->tokens[i].is_frozen |= is(unit, i, arch);
@@ -109,21 +105,17 @@ static void find_nvidia_branches(struct unit *unit)
     }
 }
 
-/* A test for a CUDA older than any that HIP was modelled on only asks whether there is a runtime.
- */
-static bool port_ancient_test(struct unit *unit, int token)
+/* Whether the condition asks of the macro only that it is defined, or from before CUDA 7. */
+static bool asks_for_any_cuda(const struct unit *unit, int token)
 {
     enum { CUDA_7 = 7000 };
-    int64_t version = integer_value(unit, token + 2);
-    if (!is_any(unit, token, "CUDA_VERSION CUDART_VERSION") || !in_condition(unit, token) ||
-        !is_any(unit, token + 1, "< <= > >=") || version < 0 || version >= CUDA_7)
+    if (!is_any(unit, token, "CUDA_VERSION CUDART_VERSION") || !in_condition(unit, token))
         return false;
     for (int i = unit->tokens[token].directive; unit->tokens[i].kind != BREAK; i++) {
-        if (is_same(unit, i, token) && (i == token || is_defined_test(unit, i))) {
-            replace(unit, (struct range){i, i}, "HIP_VERSION");
-            count_reference(unit, i, &(struct rule){.type = "define", .api = "CUDA RT API"},
-                            CONVERTED);
-        }
+        int64_t version = is_any(unit, i + 1, "< <= > >=") ? integer_value(unit, i + 2) : -1;
+        if (is_same(unit, i, token) && !is_defined_test(unit, i) &&
+            (version < 0 || version >= CUDA_7))
+            return false;
     }
     return true;
 }
@@ -136,28 +128,38 @@ static bool is_version(const struct unit *unit, int token)
 
 static void warn_of_version(struct unit *unit, int token)
 {
-    char *name = spell(unit, token);
     if (in_condition(unit, token))
-        warn(unit, token, "version", name,
+        warn(unit, token, "version", NULL,
              "is 0 in HIP, which picks the branch for the oldest CUDA",
              "choose the branch that suits HIP, or test HIP_VERSION");
     else
-        warn(unit, token, "version", name, "is not defined in HIP", "use HIP_VERSION");
-    stats_count(&unit->stats, UNCONVERTED, "define", "CUDA RT API", name);
-    free(name);
+        warn(unit, token, "version", NULL, "is not defined in HIP", "use HIP_VERSION");
+    count_reference(unit, token, &macro, UNCONVERTED);
+}
+
+static void port_version(struct unit *unit, int token)
+{
+    if (!asks_for_any_cuda(unit, token)) {
+        warn_of_version(unit, token);
+        return;
+    }
+    replace(unit, (struct range){token, token}, "HIP_VERSION");
+    count_reference(unit, token, &macro, CONVERTED);
 }
 
 void port_conditions(struct unit *unit)
 {
+    int own_version = 0;
     find_nvidia_branches(unit);
-    /* From the last, so that a comparison is seen before the defined() that guards it. */
-    for (int i = unit->end - 1; i >= MARGIN; i--) {
-        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen || unit->tokens[i].edit ||
-            is_any(unit, i - 1, "define undef"))
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (unit->tokens[i].kind != NAME || is(unit, i - 1, "undef"))
             continue;
-        if (is(unit, i, arch))
+        if (is(unit, i - 1, "define"))
+            own_version = is_version(unit, i) ? i : own_version;
+        else if (!unit->tokens[i].is_frozen && is(unit, i, arch))
             port_arch(unit, i);
-        else if (is_version(unit, i) && !port_ancient_test(unit, i))
-            warn_of_version(unit, i);
+        else if (!unit->tokens[i].is_frozen && is_version(unit, i) &&
+                 !is_same(unit, i, own_version))
+            port_version(unit, i);
     }
 }

@@ -144,14 +144,13 @@ static enum number expression_number(const struct unit *unit, struct range range
     return widest;
 }
 
-/* CUDA has min(int, unsigned) and the like; in HIP such a call is ambiguous. */
-static void port_mixed_call(struct unit *unit, int name)
+/* CUDA has min and max for mixed types, and on the host for more than int. HIP converts instead. */
+static void port_min_or_max(struct unit *unit, int name, bool has_std)
 {
-    struct range arguments[MOST_ARGUMENTS];
+    struct range arguments[MOST_ARGUMENTS], head = function_head(unit, name);
     if (is_any(unit, name - 1, ":: . ->") || call_arguments(unit, name, arguments) != 2)
         return;
-    /* In HIP 5, blockDim.x is an object that converts to unsigned, and no overload is best for it.
-     */
+    /* In HIP 5, blockDim.x is an object that converts to unsigned, and fits no overload best. */
     for (int i = 0; i < 2; i++) {
         int at = arguments[i].first;
         if (arguments[i].last == at + 2 && is_any(unit, at, built_in_vectors))
@@ -159,8 +158,11 @@ static void port_mixed_call(struct unit *unit, int name)
                     unit->tokens[at].text);
     }
     enum number first = expression_number(unit, arguments[0]);
-    enum number second = first ? expression_number(unit, arguments[1]) : UNKNOWN;
-    if (second && first != second)
+    enum number second = expression_number(unit, arguments[1]);
+    bool on_host = head.first && (find_any(unit, head, "__host__") ||
+                                  !find_any(unit, head, "__device__ __global__"));
+    if ((first && second && first != second) ||
+        (on_host && !has_std && (first > SIGNED || second > SIGNED)))
         need_header(unit, "gpuport/device.h");
 }
 
@@ -204,7 +206,8 @@ static void port_error_overload(struct unit *unit, int type)
 
 void port_overloads(struct unit *unit)
 {
-    bool has_own_min = false;
+    bool has_own_min = false, has_std = false;
+    bool is_for_nvcc = unit->has_device_code || has_suffix(unit->path, ".cu");
     for (int i = MARGIN; i < unit->end; i++) {
         if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION || unit->is_hip)
             continue;
@@ -212,10 +215,12 @@ void port_overloads(struct unit *unit)
             port_vector_operator(unit, i);
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
-        if (!unit->has_device_code || (!is(unit, i, "min") && !is(unit, i, "max")))
+        has_std |= is(unit, i, "std") && is_any(unit, i - 1, "namespace using");
+        if (!is_for_nvcc || (!is(unit, i, "min") && !is(unit, i, "max")))
             continue;
-        has_own_min |= is(unit, i - 1, "define");
+        has_own_min |=
+            is(unit, i - 1, "define") || (type_number(unit, i - 1) && is(unit, i + 1, "("));
         if (!has_own_min)
-            port_mixed_call(unit, i);
+            port_min_or_max(unit, i, has_std);
     }
 }

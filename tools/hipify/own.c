@@ -75,6 +75,10 @@ static bool may_be_declared(const struct unit *unit, int token)
         return is_any(unit, token + 1, "{ :");
     if (kind == KEYWORD)
         return !is_any(unit, before, "return case else do throw sizeof new");
+    /* `a * warpSize` inside an expression declares nothing. */
+    if (is_any(unit, before, "* & && > >>") &&
+        (is_any(unit, before - 1, "( , ) ]") || is_any(unit, before - 2, ". -> + - / % = [")))
+        return false;
     return kind == NAME || is_any(unit, before, "* & && > >> }");
 }
 
@@ -131,6 +135,25 @@ static bool is_own_global(const struct unit *unit, CXCursor cursor, int name)
         if (unit->tokens[i].rule && cursor.kind != CXCursor_VarDecl)
             return false;
     return true;
+}
+
+/* Clang skips a method whose class is in a header, so plain locals and parameters go by tokens. */
+static bool is_plain_local(const struct unit *unit, int name)
+{
+    static const char types[] = "int unsigned long short char bool float double auto void";
+    int type = name - 1, open = unit->tokens[name].parent;
+    while (is_any(unit, type, "* &") || (is(unit, type, "const") && is(unit, type - 1, "*")))
+        type--;
+    bool ends = is_any(unit, name + 1, "= ;"), is_type = rule_is(unit->tokens[name].rule, "type");
+    if (!(is(unit, open, "(") || (is(unit, open, "{") && function_head(unit, name).first)) ||
+        (!ends && !is_any(unit, name + 1, ", ) [")))
+        return false;
+    if (is_any(unit, type, types) ||
+        (unit->tokens[type].rule && rule_is(unit->tokens[type].rule, "type")))
+        return true;
+    if (type < name - 1)
+        return ends && unit->tokens[type].kind == NAME && is_any(unit, type - 1, "; { } const");
+    return unit->tokens[type].kind == NAME && (ends || !is_type);
 }
 
 static bool is_class(CXCursor cursor)
@@ -251,8 +274,14 @@ void spare_own_names(struct unit *unit)
     for (int i = MARGIN; i < unit->end; i++)
         if (unit->tokens[i].directive == i && is(unit, i + 1, "define"))
             spare_macro(unit, i + 2);
-    for (int i = MARGIN; i < unit->end && !has_suspects; i++)
-        has_suspects = unit->tokens[i].rule && may_be_declared(unit, i);
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (!unit->tokens[i].rule || !may_be_declared(unit, i))
+            continue;
+        if (is_plain_local(unit, i))
+            spare_range(unit, i, (struct range){i, scope_end(unit, i)}, false);
+        else
+            has_suspects = true;
+    }
     if (has_suspects)
         ask_clang(unit);
 }

@@ -10,42 +10,40 @@
 
 /* Each is a template, so that a function of that name in HIP, or in your code, comes first. */
 #define GPUPORT_DEVICE template <int = 0> __device__ inline
-#define GPUPORT_BOTH template <int = 0> __host__ __device__ inline
 
 /* ---- Minima and maxima */
 
-#define GPUPORT_ORDER(prefix, type)                                                                \
-    GPUPORT_BOTH type prefix##min(type a, type b)                                                  \
+#define GPUPORT_ORDER(where, least, most, A, B)                                                    \
+    template <int = 0> where inline decltype(true ? A() : B())(least)(A a, B b)                    \
     {                                                                                              \
-        return a < b ? a : b;                                                                      \
+        decltype(a + b) x = a, y = b;                                                              \
+        return x < y || y != y ? x : y;                                                            \
     }                                                                                              \
-    GPUPORT_BOTH type prefix##max(type a, type b)                                                  \
+    template <int = 0> where inline decltype(true ? A() : B())(most)(A a, B b)                     \
     {                                                                                              \
-        return a > b ? a : b;                                                                      \
+        decltype(a + b) x = a, y = b;                                                              \
+        return x > y || y != y ? x : y;                                                            \
     }
 
-GPUPORT_ORDER(u, unsigned)
-GPUPORT_ORDER(ll, long long)
-GPUPORT_ORDER(ull, unsigned long long)
+typedef unsigned long gpuport_ulong;
+typedef long long gpuport_llong;
+typedef unsigned long long gpuport_ullong;
 
-/* The type in which two numbers of different types are compared. */
-template <class A, class B>
-using gpuport_mixed =
-    typename std::enable_if<!std::is_same<A, B>::value && std::is_arithmetic<A>::value &&
-                                std::is_arithmetic<B>::value,
-                            decltype(A() + B())>::type;
+GPUPORT_ORDER(__host__ __device__, umin, umax, unsigned, unsigned)
+GPUPORT_ORDER(__host__ __device__, llmin, llmax, gpuport_llong, gpuport_llong)
+GPUPORT_ORDER(__host__ __device__, ullmin, ullmax, gpuport_ullong, gpuport_ullong)
 
-template <class A, class B> __host__ __device__ inline gpuport_mixed<A, B>(min)(A a, B b)
-{
-    gpuport_mixed<A, B> x = a, y = b;
-    return x < y || y != y ? x : y;
-}
+/* Without these, HIP compares two types as doubles on the device, and any as int on the host. */
+#define GPUPORT_MIXED(A, B)                                                                        \
+    GPUPORT_ORDER(__host__ __device__, min, max, A, B)                                             \
+    GPUPORT_ORDER(__host__ __device__, min, max, B, A)                                             \
+    GPUPORT_ORDER(__host__, min, max, A, A)                                                        \
+    GPUPORT_ORDER(__host__, min, max, B, B)
 
-template <class A, class B> __host__ __device__ inline gpuport_mixed<A, B>(max)(A a, B b)
-{
-    gpuport_mixed<A, B> x = a, y = b;
-    return x > y || y != y ? x : y;
-}
+GPUPORT_MIXED(int, unsigned)
+GPUPORT_MIXED(long, gpuport_ulong)
+GPUPORT_MIXED(gpuport_llong, gpuport_ullong)
+GPUPORT_MIXED(float, double)
 
 /* ---- Control */
 
@@ -140,9 +138,9 @@ GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
 }
 
 #undef GPUPORT_BLOCK_ATOMIC
-#undef GPUPORT_BOTH
 #undef GPUPORT_DEVICE
 #undef GPUPORT_LOAD
+#undef GPUPORT_MIXED
 #undef GPUPORT_ORDER
 #undef GPUPORT_STORE
 

@@ -1,0 +1,95 @@
+#!/usr/bin/env bats
+# Warps of 32 on waves of 64, and the compatibility headers.
+# shellcheck disable=SC2154 # ports sets warnings
+
+load helpers
+load hipify
+
+@test "idioms of 32 lanes keep their meaning on waves of 32 and 64, and compile for both" {
+    hipify --quiet-warnings --o-warnings places.csv "$FIXTURES/idioms.cu" -o idioms.hip
+    [ "$(column line <places.csv)" = "" ]
+    run -0 on_waves idioms-main.cc
+    [ "$(grep -c '^right ' <<<"$output")" = 34 ]
+    compiles idioms.hip gfx90a gfx1030
+}
+
+@test "the same check fails shuffles that span the wave" {
+    hipify --quiet-warnings "$FIXTURES/idioms.cu" | sed 's/step, 32)/step)/; s/5, 32)/5)/' >idioms.hip
+    run -0 on_waves idioms-main.cc
+    [ "$(grep '^wrong ' <<<"$output")" = "wrong old_shuffle 64" ]
+}
+
+@test "steps without a barrier, and the device's warp size, are warned of" {
+    ports '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
+__device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
+int warps(cudaDeviceProp p) { return 256 / p.warpSize; }
+void show(cudaDeviceProp p) { printf("%d", p.warpSize); }' \
+        '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
+__device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
+int warps(hipDeviceProp_t p) { return 256 / p.warpSize; }
+void show(hipDeviceProp_t p) { printf("%d", p.warpSize); }'
+    [ "$warnings" = $'2 unsynchronised warp steps lanes\n4 warpSize lanes' ]
+}
+
+@test "code that is HIP already keeps its whole wave" {
+    printf '#include <hip/hip_runtime.h>\n__device__ long f() { return __ballot(warpSize); }\n' >a.cu
+    hipify a.cu 2>&1 | cmp - a.cu
+}
+
+@test "the compatibility headers compute what CUDA defines" {
+    run -0 on_waves compat-main.cc
+    [ "$output" = "" ]
+}
+
+@test "each function that the rules take from them compiles for AMD GPUs" {
+    {
+        echo '#include <cooperative_groups/reduce.h>'
+        echo 'namespace cg = cooperative_groups;'
+        echo '__global__ void k(unsigned *u, double *d) {'
+        column cuda <"$ROOT/data/rules/device-compat.csv" | sed -E '
+            /^atomic(Inc|Dec)_block/d
+            s/^__trap$/if (*u) &();/
+            s/^__nanosleep$/&(*u);/
+            s/^__ld..$/*u += &(u);/
+            s/^(__st..|atomic[^C].*[^;])$/&(u, 1);/
+            s/^atomicCAS.*/&(u, 1, 2);/
+            s/^__dp.*/*u = &(u[0], u[1], u[2]);/
+            s/^__[fd](rcp|sqrt).*/*d = &(*d);/
+            s/^__[fd].*_r.$/*d = &(d[0], d[1]);/
+            s/^[_a-z0-9]*$/*u = &(u[0], u[1]);/'
+        echo '*d = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), *d, cg::plus<double>());'
+        echo '*u = cg::exclusive_scan(cg::coalesced_threads(), *u); }'
+        echo 'int go(void *p, cudaMemLocation at) { return cudaMemPrefetchAsync(p, 4, at, 0); }'
+    } >a.cu
+    hipify --quiet-warnings a.cu -o a.hip
+    compiles a.hip gfx90a
+}
+
+@test "NVTX's ranges reach ROCTx, and do nothing without it" {
+    cat >roctx.c <<'END'
+#include <stdio.h>
+int roctxRangePushA(const char *text) { return printf("push %s\n", text); }
+int roctxRangePop(void) { return puts("pop"); }
+long roctxRangeStartA(const char *text) { return printf("start %s\n", text); }
+void roctxRangeStop(long range) { printf("stop %ld\n", range); }
+void roctxMarkA(const char *text) { printf("mark %s\n", text); }
+END
+    cat >a.c <<'END'
+#include <nvtx3/nvToolsExt.h>
+int main(void) {
+    nvtxEventAttributes_t event = {.messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = "%s"};
+    nvtxRangePush("a"), nvtxRangePop(), nvtxRangeEnd(nvtxRangeStartEx(&event));
+    nvtxDomainMarkEx(nvtxDomainCreateA("io"), &event);
+}
+END
+    hipify --compat-dir compat a.c -o ported.c
+    cc -Wall -Werror ported.c -o ported
+    [ "$(./ported)" = "" ]
+    cc -shared -fPIC roctx.c -o librocprofiler-sdk-roctx.so
+    [ "$(LD_LIBRARY_PATH=. ./ported | xargs)" = "push a pop start %s stop 9 mark io: %s" ]
+}
+
+@test "the examples of the headers' page run" {
+    run -0 run_examples gpuport-compat.7
+    [ "${lines[1]}" = '#include "compat/warp.h"' ]
+}
