@@ -77,6 +77,7 @@ static void estimate_residence(struct plan *plan)
         registers += (rows->count + columns->count) * words * gp_min(plan->depth + 1, 4);
     else if (plan->config.product == GP_MMA)
         registers += (4 * rows->count + 2 * columns->count) * words;
+    plan->registers = registers;
     if (plan->config.registers)
         registers = (int)gp_min(registers, plan->config.registers);
     int64_t local = gp_max(device->large_local_bytes + 1024, device->local_bytes);

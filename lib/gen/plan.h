@@ -75,7 +75,7 @@ struct plan {
     int depth;   /* of k, in one product of the inner loop */
     bool is_raw; /* local tiles hold elements as stored, and not in the type of the sums */
     int local_bytes;
-    int resident; /* an estimate of the groups that a compute unit runs at once */
+    int registers, resident; /* estimates: of a work-item's need, and of the groups on a unit */
     /* The block of C that a team updates in local memory, in runs of each axis. */
     struct {
         int team, runs[2], pitch, size, at;

@@ -49,6 +49,7 @@ static void add(struct space *space, struct gp_config config, bool varies)
     struct plan plan;
     if (gp_config_check(&config, NULL) != GP_OK ||
         gen_plan(&config, space->problem, space->device, &plan, NULL) != GP_OK ||
+        gp_min(plan.registers, 255) * gp_round_up(plan.group_size, 4 * WARP) > 65536 ||
         (config.family == GP_TILES &&
          (plan.config.copy != config.copy || plan.config.overlap != config.overlap)))
         return;
