@@ -6,8 +6,6 @@
 #include <string.h>
 
 #define MARKER "//@@"
-/* On a line of its own in a source, this asks for the PTX directive that follows it. */
-#define DIRECTIVE "//@@directive "
 
 /* The program's binary, which is PTX text; the caller frees it. */
 static char *read_ptx(cl_program program, cl_device_id device)
@@ -30,26 +28,9 @@ static char *read_ptx(cl_program program, cl_device_id device)
     return NULL;
 }
 
-/* Moves each directive from the body of its kernel to the place before the opening brace. */
-static void raise_directives(char *ptx)
-{
-    for (char *found; (found = strstr(ptx, DIRECTIVE));) {
-        char directive[80], *brace = found;
-        size_t length = strcspn(found, "\n");
-        while (brace > ptx && (brace[0] != '{' || brace[-1] != '\n'))
-            brace--;
-        gp_text_print(directive, sizeof directive, "%-*.*s", (int)length,
-                      (int)(length - strlen(DIRECTIVE)), found + strlen(DIRECTIVE));
-        length = strlen(directive);
-        memmove(brace + length, brace, (size_t)(found - brace));
-        memcpy(brace, directive, length); /* NOLINT(bugprone-not-null-terminated-result) */
-    }
-}
-
 static char *retarget_ptx(char *ptx)
 {
     static const char target[] = ".target sm_90";
-    raise_directives(ptx);
     for (char *found; (found = strstr(ptx, MARKER));)
         memset(found, ' ', strlen(MARKER));
     const char *end = strstr(ptx, target);

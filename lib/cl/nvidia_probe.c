@@ -74,12 +74,6 @@ static const char tma_probe[] =
     " : \"=r\"(done) : \"r\"(flag) : \"memory\");\n"
     "const int is_right = done && tile[t] == t + 1;";
 
-static const char cluster_probe[] =
-    "uint size;\n"
-    "asm volatile(\"//@@directive .reqnctapercluster 2,1,1\");\n"
-    "asm volatile(\"mov.u32 %0,%%cluster_nctarank;\" : \"=r\"(size));\n"
-    "const int is_right = size == 2;";
-
 static bool run(cl_context context, cl_device_id device, cl_program program)
 {
     const size_t local = THREADS, global = THREADS * GROUPS;
@@ -142,7 +136,5 @@ void gp_nvidia_probe(cl_device_id device, struct gp_device *description)
         *features |= GP_FEATURE_WGMMA;
     if (*features & GP_FEATURE_WGMMA && probe(context, device, "tma", tma_probe, SMALL))
         *features |= GP_FEATURE_TMA;
-    if (*features & GP_FEATURE_TMA && probe(context, device, "cluster", cluster_probe, SMALL))
-        *features |= GP_FEATURE_CLUSTER;
     clReleaseContext(context);
 }

@@ -26,18 +26,26 @@ static struct spread spread_over(const struct plan *plan, const struct side *sid
     return spread;
 }
 
+/* Where in the tile this work-item's vector of round i down and j across lies. Gives its line. */
+static const char *place_vector(struct gemm *g, const struct side *side, const char *i,
+                                const char *j, const char **x, const char **k)
+{
+    struct spread spread = spread_over(&g->plan, side);
+    const char *line = text(g, "thread / %d + %s * %d", spread.across, i, spread.down);
+    const char *place =
+        text(g, "(thread %% %d + %s * %d) * %d", spread.across, j, spread.across, side->width);
+    *x = side->view.along_k ? line : place;
+    *k = side->view.along_k ? place : line;
+    return line;
+}
+
 /* Opens three scopes, in which this work-item has the vector at *x and *k of the tile. */
 static void for_vectors(struct gemm *g, const struct side *side, const char **x, const char **k)
 {
     struct spread spread = spread_over(&g->plan, side);
     gp_for(g->out, "i", GP_UNROLLED, "%d", spread.rounds_down);
     gp_for(g->out, "j", GP_UNROLLED, "%d", spread.rounds_across);
-    const char *line = text(g, "thread / %d + i * %d", spread.across, spread.down);
-    const char *place =
-        text(g, "(thread %% %d + j * %d) * %d", spread.across, spread.across, side->width);
-    gp_if(g->out, "%s < %d", line, spread.lines);
-    *x = side->view.along_k ? line : place;
-    *k = side->view.along_k ? place : line;
+    gp_if(g->out, "%s < %d", place_vector(g, side, "i", "j", x, k), spread.lines);
 }
 
 static void close_loops(struct gemm *g)
@@ -73,9 +81,59 @@ static void copy_async(struct gemm *g, const struct side *side, const char *to, 
                 mask ? text(g, ", \"r\"(is_there ? %d : 0)", bytes) : "");
         gp_close(g->out);
     }
-    gp_line(g->out, "%s(%c_tile + $(%s), %s + $(%s)%s);", name, side->letter, to,
-            gen_view_memory(g, side, &side->view).pointer, from,
-            mask ? text(g, ", $(%s)", mask) : "");
+    gp_line(g->out, "%s(%s, %s%s);", name, to, from, mask ? text(g, ", $(%s)", mask) : "");
+}
+
+static const char *clamped(struct gemm *g, int axis, const char *x)
+{
+    const struct side *side = &g->plan.sides[axis];
+    return gen_view_clamp(g, side, text(g, "%s + %s", gen_origin(g, axis), x), side->width);
+}
+
+/* Whether each step lies a fixed distance past the last, with every element there. */
+static bool is_steady(struct gemm *g, const struct side *side)
+{
+    const char *mask = gen_view_mask(g, side, &side->view, "x", "k");
+    return (side->view.kind == VIEW_STRIDED || side->view.kind == VIEW_PADDED) && mask[0] == '1' &&
+           !mask[1];
+}
+
+/* Opens a loop over a side's pointers: one for each place across k, since that is clamped. */
+static const char *for_pointers(struct gemm *g, const struct side *side)
+{
+    struct spread spread = spread_over(&g->plan, side);
+    const char *name = side->view.along_k ? "i" : "j";
+    gp_for(g->out, name, GP_UNROLLED, "%d",
+           side->view.along_k ? spread.rounds_down : spread.rounds_across);
+    return text(g, "%c_from[$(%s)]", side->letter, name);
+}
+
+/* Compilers leave much of an index's arithmetic in the loop, and little of a pointer's. */
+void gen_copy_aim(struct gemm *g, const char *step)
+{
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        const struct side *side = &g->plan.sides[axis];
+        struct spread spread = spread_over(&g->plan, side);
+        bool along_k = side->view.along_k;
+        const char *x, *k;
+        if (!is_steady(g, side))
+            continue;
+        place_vector(g, side, along_k ? "i" : "0", along_k ? "0" : "j", &x, &k);
+        gp_line(g->out, "__global const %s *%c_from[%d];",
+                gen_raw_type(g, g->plan.variant.dtype, 1), side->letter,
+                along_k ? spread.rounds_down : spread.rounds_across);
+        const char *pointer = for_pointers(g, side);
+        k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, k);
+        gp_line(g->out, "%s = %s + $(%s);", pointer, gen_view_memory(g, side, &side->view).pointer,
+                gen_view_index(g, side, &side->view, clamped(g, axis, x), k));
+        gp_close(g->out);
+    }
+}
+
+/* The distance in memory of `depth` values of k. */
+static const char *distance(struct gemm *g, const struct side *side, const char *depth)
+{
+    return side->view.along_k ? depth : text(g, "(%s) * %s", depth, gen_view_ld(g, side));
 }
 
 static void fetch_side(struct gemm *g, int axis, const char *step, const char *stage,
@@ -83,28 +141,40 @@ static void fetch_side(struct gemm *g, int axis, const char *step, const char *s
 {
     const struct side *side = &g->plan.sides[axis];
     struct memory memory = gen_view_memory(g, side, &side->view);
-    const char *in_x, *in_k;
+    bool is_aimed = !is_ragged && is_steady(g, side), along_k = side->view.along_k;
+    const char *in_x, *in_k, *own_x, *own_k;
+    place_vector(g, side, "0", "0", &own_x, &own_k);
     for_vectors(g, side, &in_x, &in_k);
-    const char *x =
-        gen_view_clamp(g, side, text(g, "%s + %s", gen_origin(g, axis), in_x), side->width);
-    const char *k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, in_k);
+    const char *x = clamped(g, axis, in_x),
+               *k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, in_k);
     const char *index = gen_view_index(g, side, &side->view, x, k);
     const char *mask = gen_view_mask(g, side, &side->view, x, k);
     if (is_ragged)
         mask = text(g, "%s < k_end && %s", k, mask);
     bool is_masked = mask[0] != '1' || mask[1];
+    if (is_aimed) {
+        memory.pointer = text(g, "%c_from[$(%s)]", side->letter, along_k ? "i" : "j");
+        index = distance(g, side, text(g, "%s - (%s)", in_k, own_k));
+    }
 
-    if (g->plan.config.copy == GP_COPY_ASYNC)
-        copy_async(g, side, gen_tile_index(g, side, stage, in_x, in_k), index,
-                   is_masked ? mask : NULL);
-    else if (is_masked)
+    if (g->plan.config.copy == GP_COPY_ASYNC) {
+        const char *offset = gen_tile_at(g, side, "to", stage, own_x, own_k, in_x, in_k);
+        copy_async(g, side, text(g, "to + $(%s)", offset),
+                   text(g, "%s + $(%s)", memory.pointer, index), is_masked ? mask : NULL);
+    } else if (is_masked) {
         gp_line(g->out, "%c_next[$(i)][$(j)] = $(%s)\n    ? %s : %s;", side->letter, mask,
                 gen_load(g, &memory, index, side->width), gen_blank(g, side, side->width));
-    else
+    } else {
         gp_line(g->out, "%c_next[$(i)][$(j)] = %s;", side->letter,
                 gen_load(g, &memory, index, side->width));
+    }
     gen_debug_load(g, side, text(g, "%s + %s", gen_origin(g, axis), in_x), k, side->width);
     close_loops(g);
+    if (is_aimed) {
+        gp_line(g->out, "%s += $(%s);", for_pointers(g, side),
+                distance(g, side, text(g, "%d", g->plan.config.tile_k)));
+        gp_close(g->out);
+    }
 }
 
 void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is_ragged)
@@ -116,9 +186,11 @@ void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is
 static void put_side(struct gemm *g, const struct side *side, const char *stage)
 {
     struct memory tile = gen_tile_memory(g, side);
-    const char *x, *k, *value = text(g, "%c_next[$(i)][$(j)]", side->letter);
+    const char *x, *k, *own_x, *own_k, *value = text(g, "%c_next[$(i)][$(j)]", side->letter);
     int width = side->width;
+    place_vector(g, side, "0", "0", &own_x, &own_k);
     for_vectors(g, side, &x, &k);
+    const char *offset = gen_tile_at(g, side, tile.pointer = "to", stage, own_x, own_k, x, k);
     if (!g->plan.is_raw) {
         value = gen_operand_value(g, side, width, value);
         tile.align = gen_width(side->pitch, VECTOR_BYTES / g->plan.sum_bytes);
@@ -126,10 +198,10 @@ static void put_side(struct gemm *g, const struct side *side, const char *stage)
     if (spread_over(&g->plan, side).is_turned && width > 1) {
         gp_line(g->out, "const %s value = %s;", gen_sum_type(g, width), value);
         for (int lane = 0; lane < width; lane++)
-            gen_store(g, &tile, gen_tile_index(g, side, stage, x, text(g, "%s + %d", k, lane)), 1,
+            gen_store(g, &tile, text(g, "%s + %d", offset, lane * side->pitch), 1,
                       gen_lane(g, "value", width, lane));
     } else {
-        gen_store(g, &tile, gen_tile_index(g, side, stage, x, k), width, value);
+        gen_store(g, &tile, offset, width, value);
     }
     close_loops(g);
 }

@@ -49,9 +49,7 @@ static double step_cycles(const struct plan *plan)
     double overhead = 12.0 * (double)gp_round_up(plan->threads, WARP) / 128;
     if (config->product == GP_WGMMA) {
         double read = (products / right->item + products / 64) * plan->bytes / 128;
-        return hypot(products * plan->bytes / 8192, 0.6 * (read + stored)) *
-                   (config->cluster ? 1.15 : 1.2) +
-               2 * copies;
+        return hypot(products * plan->bytes / 8192, 0.6 * (read + stored)) * 1.2 + 2 * copies;
     }
     if (config->product == GP_MMA)
         return hypot(products / (plan->bytes == 8 ? 128 : 5200 / plan->bytes),
@@ -83,7 +81,7 @@ static double gpu_cycles(const struct plan *plan, double works, double steps, do
     double each = ceil(works / per_group / (double)plan->device->compute_units);
     double together = fmin(each, plan->resident), warps = together * ceil(plan->group_size / 32.0);
     double read = fmin(left->tile, (double)gen_extent(plan, left)) +
-                  fmin(right->tile, (double)gen_extent(plan, right)) / (config->cluster ? 2 : 1);
+                  fmin(right->tile, (double)gen_extent(plan, right));
     double step = fmax(step_cycles(plan) * per_group * fmax(1, (double)WARP / plan->group_size),
                        read * config->tile_k * plan->bytes / (2 * CACHE_RATE));
     /* Few warps leave a unit's four schedulers waiting. */

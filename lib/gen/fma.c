@@ -94,7 +94,7 @@ static void begin(struct gemm *g)
                 1 + g->plan.config.overlap, g->plan.depth, side->item);
 }
 
-static void load_side(struct gemm *g, int axis, const char *buffer, const char *k)
+static void load_side(struct gemm *g, int axis, const char *buffer, const char *round)
 {
     const struct side *side = &g->plan.sides[axis];
     struct memory tile = gen_tile_memory(g, side);
@@ -102,9 +102,12 @@ static void load_side(struct gemm *g, int axis, const char *buffer, const char *
     int width = along_k ? g->plan.depth : side->axis.run;
     gp_for(g->out, "d", GP_UNROLLED, "%d", along_k ? 1 : g->plan.depth);
     gp_for(g->out, "i", GP_UNROLLED, "%d", side->item / side->axis.run);
-    const char *x = text(g, "%s_base + i * %d", gen_axis_names[axis], side->axis.stride);
-    const char *value =
-        gen_load(g, &tile, gen_tile_index(g, side, "stage", x, text(g, "%s + d", k)), width);
+    const char *own_x = text(g, "%s_base", gen_axis_names[axis]);
+    const char *own_k = text(g, "slice * %d", g->plan.config.tile_k / g->plan.config.slices);
+    const char *offset = gen_tile_at(g, side, tile.pointer = "from", "stage", own_x, own_k,
+                                     text(g, "%s + i * %d", own_x, side->axis.stride),
+                                     text(g, "%s + (%s) * %d + d", own_k, round, g->plan.depth));
+    const char *value = gen_load(g, &tile, offset, width);
     const char *part = text(g, "%c_part[$(%s)]", side->letter, buffer);
     if (g->plan.is_raw)
         value = gen_operand_value(g, side, width, value);
@@ -118,11 +121,8 @@ static void load_side(struct gemm *g, int axis, const char *buffer, const char *
 
 static void load(struct gemm *g, const char *buffer, const char *round)
 {
-    const struct gp_config *config = &g->plan.config;
-    const char *k =
-        text(g, "slice * %d + (%s) * %d", config->tile_k / config->slices, round, g->plan.depth);
-    load_side(g, LEFT, buffer, k);
-    load_side(g, RIGHT, buffer, k);
+    load_side(g, LEFT, buffer, round);
+    load_side(g, RIGHT, buffer, round);
 }
 
 static void multiply(struct gemm *g, const char *buffer)

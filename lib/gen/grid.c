@@ -9,12 +9,6 @@ enum { MOST_PARTIAL_BYTES = 1 << 27 };
 
 const char *const gen_axis_names[2] = {"row", "column"};
 
-/* The two groups of a cluster take neighbours in a column, so rows of tiles come in pairs. */
-static int pairing(const struct plan *plan)
-{
-    return plan->config.cluster ? 2 : 1;
-}
-
 static int64_t tile_bytes(const struct plan *plan)
 {
     return (int64_t)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->sum_bytes;
@@ -35,16 +29,16 @@ static int64_t most_cut_tiles(const struct plan *plan)
 
 static int64_t most_splits(const struct plan *plan)
 {
-    return gp_max(1, most_parts(plan) / pairing(plan));
+    return gp_max(1, most_parts(plan));
 }
 
 struct work gen_work(const struct plan *plan)
 {
     const struct gp_config *config = &plan->config;
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
-    int64_t k = gp_max(plan->problem->k, 1), pair = pairing(plan);
+    int64_t k = gp_max(plan->problem->k, 1);
     struct work work;
-    work.tiles = gp_round_up(gp_ceil_div(gen_extent(plan, left), left->tile), pair) *
+    work.tiles = gp_ceil_div(gen_extent(plan, left), left->tile) *
                  gp_ceil_div(gen_extent(plan, right), right->tile) * plan->problem->batch;
     work.chunk =
         gp_ceil_div(gp_ceil_div(k, config->tile_k), gp_min(config->split, most_splits(plan))) *
@@ -53,7 +47,7 @@ struct work gen_work(const struct plan *plan)
     int64_t spare =
         config->wave ? work.tiles % (config->wave * plan->device->compute_units) : work.tiles;
     int64_t room = gp_min(most_cut_tiles(plan), most_parts(plan) / work.splits);
-    work.cut_tiles = work.splits > 1 ? gp_min(spare, room) / pair * pair : 0;
+    work.cut_tiles = work.splits > 1 ? gp_min(spare, room) : 0;
     work.works = work.tiles + work.cut_tiles * (work.splits - 1);
     return work;
 }
@@ -62,13 +56,11 @@ void gen_grid_declare(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
-    int pair = pairing(plan), tile_k = plan->config.tile_k;
-    const char *times = pair > 1 ? " * 2" : "";
-    gen_formula(g, "row_tiles", 1, "ceil(%s, %d)%s", left->extent, left->tile * pair, times);
+    int tile_k = plan->config.tile_k;
+    gen_formula(g, "row_tiles", 1, "ceil(%s, %d)", left->extent, left->tile);
     gen_formula(g, "column_tiles", 1, "ceil(%s, %d)", right->extent, right->tile);
     if (!gen_is_arm(&plan->config))
-        gen_formula(g, "band_rows", 1, "min(%s, row_tiles)",
-                    pair > 1 ? "ceil(band, 2) * 2" : "band");
+        gen_formula(g, "band_rows", 1, "min(band, row_tiles)");
     if (plan->config.split == 1) {
         gen_formula(g, "works", 1, "row_tiles * column_tiles * batch");
         return;
@@ -79,8 +71,8 @@ void gen_grid_declare(struct gemm *g)
     gen_formula(g, "splits", 1, "ceil(max(k, 1), steps_per_part * %d)", tile_k);
     gen_formula(g, "spare_tiles", -1, "wave ? tiles %% (wave * %d) : tiles",
                 (int)plan->device->compute_units);
-    gen_formula(g, "cut_tiles", 0, "splits > 1 ? min(spare_tiles, min(%d, %d / splits))%s : 0",
-                (int)most_cut_tiles(plan), (int)most_parts(plan), pair > 1 ? " / 2 * 2" : "");
+    gen_formula(g, "cut_tiles", 0, "splits > 1 ? min(spare_tiles, min(%d, %d / splits)) : 0",
+                (int)most_cut_tiles(plan), (int)most_parts(plan));
     gen_formula(g, "whole_tiles", 0, "tiles - cut_tiles");
     gen_formula(g, "works", 1, "whole_tiles + cut_tiles * splits");
     gen_scratch(g, "partials_at", text(g, "cut_tiles * splits * %d", (int)tile_bytes(plan)));

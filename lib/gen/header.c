@@ -109,7 +109,7 @@ static void declare_operands(struct gemm *g)
 void gen_header_begin(struct gemm *g)
 {
     g->recipe = "";
-    if (g->plan.config.registers && gp_device_sm(g->plan.device))
+    if (g->plan.config.registers)
         gen_recipe(g, "options: -cl-nv-maxrregcount=%d", g->plan.config.registers);
     gen_recipe(g, "needs: %s",
                !g->reads_c   ? "beta_is_0"
@@ -128,8 +128,12 @@ void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_
 {
     gen_recipe(g, "launch: %s, %s, %d", name, groups, group_size);
     gp_blank(g->out);
-    gp_open(g->out, "__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))\nvoid %s(ARGUMENTS)",
-            group_size, name);
+    if (g->plan.config.registers)
+        gp_open(g->out, "__kernel void %s(ARGUMENTS)", name);
+    else
+        gp_open(g->out,
+                "__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))\nvoid %s(ARGUMENTS)",
+                group_size, name);
     for (const struct argument *at = g->arguments; at < g->arguments + g->argument_count; at++)
         if (at->most > at->least)
             gp_declare(g->out, at->name, at->least, at->most);

@@ -39,8 +39,8 @@ void gen_barrier(struct gemm *g)
     gp_line(g->out, "barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
-const char *gen_tile_index(struct gemm *g, const struct side *side, const char *stage,
-                           const char *x, const char *k)
+static const char *tile_index(struct gemm *g, const struct side *side, const char *stage,
+                              const char *x, const char *k)
 {
     bool along_k =
         side->layout == TILE_SWIZZLED ? side->view.along_k : side->layout == TILE_ALONG_K;
@@ -55,4 +55,15 @@ const char *gen_tile_index(struct gemm *g, const struct side *side, const char *
         "(%s) * %d + (%s) / %d * %d + (%s) * %d + ((%s) / %d %% 8 ^ (%s) %% 8) * %d + (%s) %% %d",
         stage, side->stage_size, place, wide, lines * wide, line, wide, place, vector, line, vector,
         place, vector);
+}
+
+const char *gen_tile_at(struct gemm *g, const struct side *side, const char *name,
+                        const char *stage, const char *own_x, const char *own_k, const char *x,
+                        const char *k)
+{
+    struct memory tile = gen_tile_memory(g, side);
+    const char *own = tile_index(g, side, stage, own_x, own_k);
+    gp_line(g->out, "__local %s *%s = %s + $(%s);", gen_raw_type(g, tile.dtype, 1), name,
+            tile.pointer, own);
+    return text(g, "%s - (%s)", tile_index(g, side, stage, x, k), own);
 }

@@ -62,6 +62,17 @@ static void begin(struct gemm *g)
             right->axis.count);
 }
 
+/* The offset from `from` of what lies x and k past a lane's own place. */
+static const char *locate(struct gemm *g, int axis, const char *lane_x, const char *lane_k,
+                          const char *x, const char *k)
+{
+    const char *own_x = text(g, "%s_team + %s", gen_axis_names[axis], lane_x);
+    const char *own_k =
+        text(g, "slice * %d + %s", g->plan.config.tile_k / g->plan.config.slices, lane_k);
+    return gen_tile_at(g, &g->plan.sides[axis], "from", "stage", own_x, own_k,
+                       text(g, "%s + %s", own_x, x), text(g, "%s + %s", own_k, k));
+}
+
 /* One ldmatrix fills `blocks` blocks, in the order of registers that the instruction wants. */
 static void load_matrices(struct gemm *g, int axis, const char *part, const char *k)
 {
@@ -83,12 +94,12 @@ static void load_matrices(struct gemm *g, int axis, const char *part, const char
     }
     const char *low = "lane / 8 % 2", *high = blocks == 2 ? "lane / 16" : "0";
     gp_for(g->out, "i", GP_UNROLLED, "%d", side->item / 8 / blocks);
-    const char *x = text(g, "%s_team + i * %d + %s * 8 + %s", gen_axis_names[axis], 8 * blocks,
-                         axis == LEFT ? low : high, along_k ? "lane % 8" : "0");
-    k = text(g, "%s + %s * %d + %s", k, axis == LEFT ? high : low, half,
-             along_k ? "0" : "lane % 8");
-    gp_line(g->out, "%s(%s + $(i * %d), %c_tile + $(%s));", name, part, blocks, side->letter,
-            gen_tile_index(g, side, "stage", x, k));
+    const char *lane_x =
+        text(g, "%s * 8 + %s", axis == LEFT ? low : high, along_k ? "lane % 8" : "0");
+    const char *lane_k =
+        text(g, "%s * %d + %s", axis == LEFT ? high : low, half, along_k ? "0" : "lane % 8");
+    gp_line(g->out, "%s(%s + $(i * %d), from + $(%s));", name, part, blocks,
+            locate(g, axis, lane_x, lane_k, text(g, "i * %d", 8 * blocks), k));
     gp_close(g->out);
 }
 
@@ -103,10 +114,8 @@ static void load_side(struct gemm *g, int axis, const char *buffer, const char *
     gp_for(g->out, "j", GP_UNROLLED, "2");
     const char *word = text(g, "%s[$(i)][$(j)]", part);
     if (!by_matrix)
-        gp_line(g->out, "%s = as_%s(%c_tile[$(%s)]);", word, word_type(g), side->letter,
-                gen_tile_index(g, side, "stage",
-                               text(g, "%s_team + i * 8 + lane / 4", gen_axis_names[axis]),
-                               text(g, "%s + j * 4 + lane %% 4", k)));
+        gp_line(g->out, "%s = as_%s(from[$(%s)]);", word, word_type(g),
+                locate(g, axis, "lane / 4", "lane % 4", "i * 8", text(g, "%s + j * 4", k)));
     if (g->plan.variant.dtype == GP_TF32)
         gp_line(g->out, "asm(\"cvt.rna.tf32.f32 %%0, %%0;\" : \"+r\"(%s));", word);
     gp_close(g->out);
@@ -115,9 +124,7 @@ static void load_side(struct gemm *g, int axis, const char *buffer, const char *
 
 static void load(struct gemm *g, const char *buffer, const char *round)
 {
-    const struct gp_config *config = &g->plan.config;
-    const char *k =
-        text(g, "slice * %d + (%s) * %d", config->tile_k / config->slices, round, g->plan.depth);
+    const char *k = text(g, "(%s) * %d", round, g->plan.depth);
     load_side(g, LEFT, buffer, k);
     load_side(g, RIGHT, buffer, k);
 }

@@ -48,7 +48,6 @@ const struct gp_param gp_params[] = {
     {KEY(wave), 0, 32, 0, OURS, NULL, "groups per compute unit in a wave that is not split", true},
     {KEY(fuse), 0, 1, 1, TILES | VECTOR, NULL, "add the parts in the same launch, with PTX", false},
     {KEY(band), 1, 64, 8, OURS, NULL, "rows of tiles that are worked on together", true},
-    {KEY(cluster), 0, 1, 0, TILES, NULL, "pairs of groups share their copies of B", false},
     {KEY(swap), 0, 1, 0, OURS, NULL, "compute the transpose: A and B change places", false},
     {KEY(pack_a), 0, 2, GP_PACK_NONE, TILES, packs, "first copy A to aligned scratch", false},
     {KEY(pack_b), 0, 2, GP_PACK_NONE, TILES, packs, "first copy B to aligned scratch", false},
@@ -108,8 +107,6 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
     GP_TRY(check_multiple("tile_n", c->tile_n, "the product's width", columns[c->product], err));
     if (c->copy == GP_COPY_TMA && c->product != GP_WGMMA)
         return gp_fail(err, "copy tma needs product wgmma");
-    if (c->cluster && c->copy != GP_COPY_TMA)
-        return gp_fail(err, "cluster 1 needs copy tma");
     if (c->product == GP_WGMMA && c->slices > 1)
         return gp_fail(err, "product wgmma needs slices 1, not %d", c->slices);
     if (c->copy != GP_COPY_REGISTERS && c->stages < 2)

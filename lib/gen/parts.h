@@ -129,12 +129,19 @@ void gen_local_pointer(struct gemm *g, enum gp_dtype dtype, const char *name, in
 void gen_local_tiles(struct gemm *g);
 void gen_barrier(struct gemm *g);
 struct memory gen_tile_memory(struct gemm *g, const struct side *side);
-const char *gen_tile_index(struct gemm *g, const struct side *side, const char *stage,
-                           const char *x, const char *k);
+/*
+ * Declares the pointer `name` to (own_x, own_k) of a stage, and gives the offset from it of (x, k).
+ * Where that is a constant, it costs no instruction.
+ */
+const char *gen_tile_at(struct gemm *g, const struct side *side, const char *name,
+                        const char *stage, const char *own_x, const char *own_k, const char *x,
+                        const char *k);
 
 /* ---- copy.c: a tile's way from global to local memory. Only `is_ragged` tiles may pass k_end */
 
 void gen_copy_declare(struct gemm *g);
+/* Each later fetch that is not ragged is of the step after the last, from `step` on. */
+void gen_copy_aim(struct gemm *g, const char *step);
 void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is_ragged);
 void gen_copy_put(struct gemm *g, const char *stage);
 

@@ -21,8 +21,6 @@ static enum gp_status check_features(const struct gp_config *config, enum gp_dty
         return unfit(err, "product wgmma needs the target sm_90a, which the device lacks");
     if (config->copy == GP_COPY_TMA && !(has & GP_FEATURE_TMA))
         return unfit(err, "copy tma needs tensor maps, which the device lacks");
-    if (config->cluster && !(has & GP_FEATURE_CLUSTER))
-        return unfit(err, "cluster 1 needs clusters of groups, which the device lacks");
     return GP_OK;
 }
 
@@ -145,6 +143,10 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
     /* The last warp to arrive adds the parts, so no barrier of the whole group may follow. */
     plan->config.fuse &=
         plan->has_ptx && plan->threads % WARP == 0 && (!config->staged || plan->block.team == WARP);
+    /* The cap is NVIDIA's option. It holds only without a required size, which small groups can
+     * spare. */
+    if (!gp_device_sm(device) || plan->group_size > 256)
+        plan->config.registers = 0;
     estimate_residence(plan);
     return check_limits(plan, err);
 }

@@ -274,14 +274,13 @@ static void vary_tensor(struct space *space, struct gp_config c)
         c.copy = is_wgmma && way > 0     ? GP_COPY_TMA
                  : !is_wgmma && way == 2 ? GP_COPY_REGISTERS
                                          : GP_COPY_ASYNC;
-        c.cluster = is_wgmma && way == 2;
         c.overlap = is_wgmma ? stages > 2 : way == 1;
         c.pack_a = packs && is_ragged[LEFT] ? GP_PACK_ACROSS_K - left->along_k : 0;
         c.pack_b = packs && is_ragged[RIGHT] ? GP_PACK_ACROSS_K - right->along_k : 0;
         if ((c.copy == GP_COPY_REGISTERS &&
              (stages > 2 || !(is_ragged[LEFT] || is_ragged[RIGHT]))) ||
             (packs && !(c.pack_a + c.pack_b)) || (staged && space->bytes > 4) ||
-            (c.cluster && space->extent[c.swap] <= c.tile_m))
+            (is_wgmma && way == 2))
             continue;
         add(space, c, true);
     }

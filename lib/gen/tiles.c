@@ -91,6 +91,7 @@ static void emit_prologue(struct gemm *g)
     commit(g);
     if (config->copy == GP_COPY_REGISTERS)
         gen_copy_put(g, "0");
+    gen_copy_aim(g, "step_begin");
     gp_for(g->out, "early", GP_UNROLLED, "%d", ahead - 1);
     gp_if(g->out, "step_begin + early < step_last");
     gen_copy_fetch(g, "step_begin + early", "early + 1", false);

@@ -15,21 +15,15 @@ void gen_plan_tma(struct plan *plan)
     plan->local_bytes += FLAGS_BYTES + 2 * MAP_BYTES;
 }
 
-static bool is_shared(const struct gemm *g, const struct side *side)
+/* The lines of a tile, and how many of them one instruction copies. */
+static int tile_lines(const struct gemm *g, const struct side *side)
 {
-    return g->plan.config.cluster && side == &g->plan.sides[RIGHT] &&
-           (!side->view.along_k || side->tile % 16 == 0);
-}
-
-/* The lines of a tile that this group copies, and how many of them one instruction does. */
-static int own_lines(const struct gemm *g, const struct side *side)
-{
-    return (side->view.along_k ? side->tile : g->plan.config.tile_k) / (is_shared(g, side) ? 2 : 1);
+    return side->view.along_k ? side->tile : g->plan.config.tile_k;
 }
 
 static int box_lines(const struct gemm *g, const struct side *side)
 {
-    int lines = own_lines(g, side);
+    int lines = tile_lines(g, side);
     return lines <= MOST_BOX ? lines : gen_width(lines, MOST_BOX);
 }
 
@@ -139,33 +133,28 @@ static void emit_advance(struct gemm *g)
 static void emit_copies(struct gemm *g, int axis)
 {
     const struct side *side = &g->plan.sides[axis];
-    bool shares = is_shared(g, side), along_k = side->view.along_k;
-    int tile_k = g->plan.config.tile_k, lines = along_k ? side->tile : tile_k,
-        box = box_lines(g, side);
-    const char *name = shares ? "copy_to_both" : "copy";
-    if (gp_helper(g->out, "void", name,
+    bool along_k = side->view.along_k;
+    int tile_k = g->plan.config.tile_k, lines = tile_lines(g, side), box = box_lines(g, side);
+    if (gp_helper(g->out, "void", "copy",
                   "__local void *to, __global const uchar *map, int place, int line, int item, "
                   "uint flag")) {
         gp_line(g->out,
                 "asm "
                 "volatile(\"//"
                 "@@cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes\"\n"
-                "    \"%s [%%0], [%%1, {%%2, %%3, %%4}], [%%5]%s;\"\n"
+                "    \" [%%0], [%%1, {%%2, %%3, %%4}], [%%5];\"\n"
                 "    :: \"r\"((uint)(size_t)to), \"l\"(map), \"r\"(place), \"r\"(line), "
-                "\"r\"(item), \"r\"(flag)%s : \"memory\");",
-                shares ? ".multicast::cluster" : "", shares ? ", %6" : "",
-                shares ? ", \"h\"((ushort)3)" : "");
+                "\"r\"(item), \"r\"(flag) : \"memory\");");
         gp_close(g->out);
     }
     const char *x = gen_origin(g, axis), *k = text(g, "step * %d", tile_k);
-    const char *line =
-        text(g, "%s * %d + i * %d", shares ? "group % 2" : "0", own_lines(g, side), box);
+    const char *line = text(g, "i * %d", box);
     gp_for(g->out, "j", GP_UNROLLED, "%d", (along_k ? tile_k : side->tile) / side->pitch);
-    gp_for(g->out, "i", GP_UNROLLED, "%d", own_lines(g, side) / box);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", lines / box);
     gp_line(g->out,
-            "%s(%c_tile + $(stage * %d + (j * %d + %s) * %d), maps + $(%d),\n    $(%s + j * %d), "
+            "copy(%c_tile + $(stage * %d + (j * %d + %s) * %d), maps + $(%d),\n    $(%s + j * %d), "
             "$(%s + %s), %s, flags + $(stage * 16));",
-            name, side->letter, side->stage_size, lines, line, side->pitch, axis * MAP_BYTES,
+            side->letter, side->stage_size, lines, line, side->pitch, axis * MAP_BYTES,
             along_k ? k : x, side->pitch, along_k ? x : k, line,
             side->view.kind == VIEW_PADDED ? "item"
                                            : text(g, "stride_%c ? item : 0", side->letter));
@@ -210,23 +199,14 @@ static void emit_producer(struct gemm *g)
     gp_close(g->out);
 }
 
-/* One work-item of each warp group tells each group that copies into a stage that it is free. */
+/* One work-item of each warp group says that a stage is free. */
 static void emit_release(struct gemm *g, const char *condition, const char *stage)
 {
-    bool is_pair = g->plan.config.cluster;
-    const char *flag = text(g, "(uint)(flags + %s * 16 + 8)", stage);
-    gp_if(g->out, "%s && thread %% %d < %d", condition, WARP_GROUP, is_pair ? 2 : 1);
-    if (is_pair)
-        gp_line(g->out,
-                "asm volatile(\"//@@{ .reg .b32 far; mapa.shared::cluster.u32 far, %%0, %%1;\"\n"
-                "    \" mbarrier.arrive.shared::cluster.b64 _, [far]; }\"\n"
-                "    :: \"r\"(%s), \"r\"((uint)thread %% 2) : \"memory\");",
-                flag);
-    else
-        gp_line(g->out,
-                "asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%%0];\"\n    :: \"r\"(%s) : "
-                "\"memory\");",
-                flag);
+    gp_if(g->out, "%s && thread %% %d == 0", condition, WARP_GROUP);
+    gp_line(g->out,
+            "asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%%0];\"\n"
+            "    :: \"r\"((uint)(flags + %s * 16 + 8)) : \"memory\");",
+            stage);
     gp_close(g->out);
 }
 
@@ -254,24 +234,14 @@ static void emit_consumer(struct gemm *g)
     gp_close(g->out);
 }
 
-static void emit_cluster_barrier(struct gemm *g)
-{
-    gp_line(g->out,
-            "asm volatile(\"//@@barrier.cluster.arrive; barrier.cluster.wait;\" ::: \"memory\");");
-}
-
 void gen_tma(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
-    bool is_pair = plan->config.cluster;
     int groups = (int)plan->device->compute_units * plan->resident;
-    gen_formula(g, "groups", 1, "min(works, %d)",
-                is_pair ? (int)gp_max(2, groups / 2 * 2) : groups);
+    gen_formula(g, "groups", 1, "min(works, %d)", groups);
     gen_formula(g, "items", 1, "batch");
     gen_scratch(g, "maps_at", text(g, "groups * %d", 2 * MAP_BYTES));
     gen_kernel(g, "gemm", "groups", plan->group_size);
-    if (is_pair)
-        gp_line(g->out, "asm volatile(\"//@@directive .reqnctapercluster 2,1,1\");");
     gen_local_declare(g);
     gen_local_tiles(g);
     gp_define(g->out, "group", "get_group_id(0)", 0, groups, false);
@@ -280,13 +250,11 @@ void gen_tma(struct gemm *g)
     gp_line(g->out,
             "asm volatile(\"mbarrier.init.shared::cta.b64 [%%0], %%1;\"\n"
             "    :: \"r\"((uint)(flags + thread * 8)), \"r\"(thread %% 2 ? %d : 1) : \"memory\");",
-            plan->threads / WARP_GROUP * (is_pair ? 2 : 1));
+            plan->threads / WARP_GROUP);
     gp_line(g->out, "asm volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\");");
     gp_close(g->out);
-    if (is_pair)
-        emit_cluster_barrier(g);
-    else
-        gen_barrier(g);
+
+    gen_barrier(g);
     gp_blank(g->out);
 
     gp_if(g->out, "thread >= %d", plan->threads);
@@ -294,8 +262,6 @@ void gen_tma(struct gemm *g)
     gp_else(g->out);
     emit_consumer(g);
     gp_close(g->out);
-    /* The other group may still be signalling to this one's memory. */
-    if (is_pair)
-        emit_cluster_barrier(g);
+
     gp_close(g->out);
 }

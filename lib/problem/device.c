@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const feature_names[] = {"cpu",   "f64", "images",  "ptx", "large-local",
-                                            "wgmma", "tma", "cluster", NULL};
+static const char *const feature_names[] = {"cpu",         "f64",   "images", "ptx",
+                                            "large-local", "wgmma", "tma",    NULL};
 
 #define TEXT(column, member)                                                                       \
     {                                                                                              \
@@ -106,8 +106,7 @@ enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err
         disabled |= GP_FEATURE_WGMMA;
     if (disabled & GP_FEATURE_WGMMA)
         disabled |= GP_FEATURE_TMA;
-    if (disabled & GP_FEATURE_TMA)
-        disabled |= GP_FEATURE_CLUSTER;
+
     device->features &= ~disabled;
     return GP_OK;
 }

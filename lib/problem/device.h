@@ -12,7 +12,6 @@ enum gp_feature {
     GP_FEATURE_LARGE_LOCAL = 16, /* static local arrays of up to `large_local_bytes` */
     GP_FEATURE_WGMMA = 32,       /* the sm_90a target */
     GP_FEATURE_TMA = 64,         /* tensor maps built on the device, and copies through them */
-    GP_FEATURE_CLUSTER = 128,    /* pairs of work-groups that share those copies */
 };
 
 struct gp_device {
