@@ -69,7 +69,7 @@ one has all its bits set, which is NaN.
 |  Generator
 :  The expression in *DataSource*, where *i* counts the numbers from 0.
 |  BinaryRaw
-:  The file in *DataSource*, which must have exactly the size.
+:  The file in *DataSource*, which has exactly the *Size* if one is given.
 
 *ValidationMethod* says what may not exceed *ValidationThreshold* (0.0001; 0 for
 integers). NaN never passes.
@@ -77,7 +77,7 @@ integers). NaN never passes.
 [[ SideBySideComparison
 :< Each difference. This is the default.
 |  SideBySideRelativeComparison
-:  Each difference over the right value.
+:  Each difference over the right value, unless that is 0.
 |  AbsoluteDifference
 :  The sum of the differences.
 

@@ -72,8 +72,8 @@ is_gone() {
     [ "$output" = "kbench: p.json: in \"X << 2\": '<<' is not supported here" ]
     run -2 space '[1]' 'X if Y else 2'
     [[ $output == *"'if' is not supported here" ]]
-    run -2 space '[1]' 'Z > 1'
-    [[ $output == *"'Z' is not a known name" ]]
+    run -2 space '[1]' 'i > 1'
+    [[ $output == *"'i' is not a known name" ]]
     run -2 space '[1, 2'
     [ "$output" = 'kbench: p.json: parameter X: in "[1, 2": the expression ends too soon' ]
     run -2 space '[1, 0]' 'Y % X == 0'
@@ -162,6 +162,12 @@ wrote past the end of y" ]
     [ "$(kbench p.json | column error)" = 0.5 ]
     moody 1 "$raw: 198, \"ValidationMethod\": \"AbsoluteDifference\"}/"
     [[ $(kbench p.json | column detail) == "y[20] is 20 and should be 0, which takes the sum"* ]]
+}
+
+@test "raw data gives an argument its size" {
+    head -c 400 /dev/zero >zeros
+    moody 1 's/"Size": 100,//; s/"Generator", "DataSource": "i . 2"/"BinaryRaw", "DataSource": "zeros"/'
+    [ "$(kbench p.json | column detail)" = "y[1] is 0 and should be 1" ]
 }
 
 @test "an argument too large for the device is unfit" {

@@ -112,9 +112,10 @@ void t1_data_compare(const struct t1_data *reference, const char *target,
             continue;
         double distance = (double)fabsl(have - want);
         total += distance;
-        if (reference->method != T1_EACH_ABSOLUTE)
-            distance =
-                reference->method == T1_EACH_RELATIVE ? distance / (double)fabsl(want) : total;
+        if (reference->method == T1_TOTAL_ABSOLUTE)
+            distance = total;
+        else if (reference->method == T1_EACH_RELATIVE && want != 0)
+            distance /= (double)fabsl(want);
         double error = isnan(distance) ? INFINITY : distance / reference->threshold;
         result->error = fmax(result->error, error);
         if (error <= 1 || result->outcome == WRONG)

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_SOURCE_BYTES = 16 << 20 };
 
@@ -59,6 +60,27 @@ static enum gp_status read_type(json_t *json, struct t1_type *type, struct gp_er
     return GP_OK;
 }
 
+/* Only here does the index of the element have a name. */
+static enum gp_status read_generator(struct t1 *t1, json_t *json, struct t1_data *data,
+                                     struct gp_error *err)
+{
+    t1->variables[T1_ELEMENT].name = "i";
+    enum gp_status status = t1_formula(t1, json, &data->value, err);
+    t1->variables[T1_ELEMENT].name = "";
+    return status;
+}
+
+static enum gp_status take_size_of_file(struct t1 *t1, struct t1_data *data, struct gp_error *err)
+{
+    struct stat file;
+    if (stat(data->path, &file) != 0)
+        return gp_fail_errno(err, data->path);
+    json_t *size = json_integer(file.st_size / (data->type.bytes * data->type.lanes));
+    enum gp_status status = size ? t1_formula(t1, size, &data->size, err) : gp_fail_memory(err);
+    json_decref(size);
+    return status;
+}
+
 static enum gp_status read_fill(struct t1 *t1, json_t *json, struct t1_data *data,
                                 struct gp_error *err)
 {
@@ -80,7 +102,7 @@ static enum gp_status read_fill(struct t1 *t1, json_t *json, struct t1_data *dat
     if (fill == T1_GENERATOR || fill == T1_BINARY_RAW)
         GP_TRY(t1_text(json, "DataSource", true, &source, err));
     if (fill == T1_GENERATOR)
-        return t1_formula(t1, json_object_get(json, "DataSource"), &data->value, err);
+        return read_generator(t1, json_object_get(json, "DataSource"), data, err);
     data->path = beside(t1, source);
     return data->path ? GP_OK : gp_fail_memory(err);
 }
@@ -94,6 +116,8 @@ static enum gp_status read_argument(struct t1 *t1, json_t *json, struct t1_data 
     GP_TRY(read_type(json, &argument->type, err));
     GP_TRY(read_fill(t1, json, argument, err));
     argument->memory = memory;
+    if (argument->fill == T1_BINARY_RAW && !argument->size)
+        GP_TRY(take_size_of_file(t1, argument, err));
     if (memory != T1_SCALAR && !argument->size)
         return gp_fail(err, "Size is missing");
     if (memory == T1_SCALAR && argument->fill == T1_UNFILLED)

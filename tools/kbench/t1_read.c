@@ -233,7 +233,7 @@ static enum gp_status read_problem(struct t1 *t1, bool with_kernel, struct gp_er
 {
     json_t *space = NULL, *parameters = NULL, *conditions = NULL;
     t1->variables[T1_PROBLEM_SIZE].name = "ProblemSize";
-    t1->variables[T1_ELEMENT].name = "i";
+    t1->variables[T1_ELEMENT].name = "";
     GP_TRY(t1_member(t1->json, "ConfigurationSpace", JSON_OBJECT, true, &space, err));
     GP_TRY(t1_member(space, "TuningParameters", JSON_ARRAY, true, &parameters, err));
     GP_TRY(t1_member(space, "Conditions", JSON_ARRAY, false, &conditions, err));
