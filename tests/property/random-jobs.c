@@ -48,7 +48,7 @@ static bool fits(const struct gp_config *config, const struct gp_problem *proble
 /* Changes one key, if the config stays sound. Large tiles and splits are slow to test. */
 static void mutate(struct gp_config *config, const struct gp_problem *problem, bool keeps_build)
 {
-    int count = 0;
+    int count = 2; /* the family, and at least one key */
     while (gp_params[count].name)
         count++;
     const struct gp_param *param = &gp_params[1 + below(count - 1)];
