@@ -57,7 +57,7 @@ void gen_outer_product(struct gemm *g, const char *left, const char *right)
     gp_for(g->out, index[outer], GP_UNROLLED, "%d", g->plan.sides[outer].axis.count);
     gp_for(g->out, index[!outer], GP_UNROLLED, "%d", count);
     /* Going back and forth, each product shares a factor with the one before. */
-    if (g->plan.config.sweep >= 2) {
+    if (g->plan.config.sweep >= GP_SNAKE_ROWS) {
         gp_let(g->out, "turn", "%s %% 2 ? %d - %s : %s", index[outer], count - 1, index[!outer],
                index[!outer]);
         index[!outer] = "turn";

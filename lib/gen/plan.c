@@ -70,11 +70,16 @@ static void estimate_residence(struct plan *plan)
 {
     const struct gp_device *device = plan->device;
     const struct axis *rows = &plan->sides[LEFT].axis, *columns = &plan->sides[RIGHT].axis;
-    int words = plan->sum_bytes / 4, registers = rows->count * columns->count * words + 32;
+    int words = plan->sum_bytes / 4, registers = rows->count * columns->count * words + 24;
+    int buffers =
+        plan->config.family != GP_TILES ? 1 : 1 + (plan->config.overlap || plan->depth == 1);
     if (plan->config.product == GP_FMA)
-        registers += (rows->count + columns->count) * words * gp_min(plan->depth + 1, 4);
+        registers += (rows->count + columns->count) * words * plan->depth * buffers;
     else if (plan->config.product == GP_MMA)
-        registers += (4 * rows->count + 2 * columns->count) * words;
+        registers += (2 * rows->count + columns->count) * words * buffers;
+    if (plan->config.family == GP_TILES && plan->config.copy == GP_COPY_REGISTERS)
+        registers += (plan->config.tile_m + plan->config.tile_n) * plan->config.tile_k /
+                     plan->threads * plan->bytes / 4;
     plan->registers = registers;
     if (plan->config.registers)
         registers = (int)gp_min(registers, plan->config.registers);

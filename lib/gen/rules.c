@@ -10,13 +10,14 @@ struct rule {
 };
 
 /* For 4-byte sums. Each list ends with a zero; the last entry fits the smallest device. */
-static const struct rule fma_rules[] = {{128, 128, 8, 8, 8, 1, 3}, {128, 64, 8, 8, 8, 1, 3},
-                                        {64, 128, 8, 8, 8, 1, 3},  {64, 64, 16, 8, 4, 1, 3},
-                                        {64, 64, 16, 4, 4, 1, 3},  {32, 64, 32, 4, 4, 2, 3},
-                                        {64, 32, 32, 4, 4, 2, 3},  {32, 32, 32, 4, 4, 4, 3},
-                                        {64, 16, 32, 4, 4, 2, 4},  {16, 64, 32, 4, 4, 2, 4},
-                                        {64, 8, 32, 4, 4, 4, 4},   {8, 64, 32, 4, 4, 4, 4},
-                                        {16, 16, 8, 4, 2, 1, 2},   {0}};
+static const struct rule fma_rules[] = {
+    {128, 128, 8, 8, 16, 1, 2}, {128, 128, 8, 8, 8, 1, 3}, {128, 64, 16, 8, 8, 1, 3},
+    {64, 128, 16, 8, 8, 1, 3},  {64, 64, 16, 8, 8, 1, 3},  {64, 64, 32, 8, 8, 2, 3},
+    {64, 128, 32, 8, 8, 2, 3},  {48, 64, 16, 12, 8, 2, 2}, {64, 64, 16, 8, 4, 1, 3},
+    {32, 64, 32, 8, 4, 2, 3},   {64, 32, 32, 8, 4, 2, 3},  {32, 32, 32, 8, 4, 8, 4},
+    {32, 32, 32, 4, 4, 4, 3},   {64, 16, 32, 4, 4, 2, 4},  {16, 64, 32, 4, 4, 2, 4},
+    {16, 128, 32, 8, 8, 4, 3},  {128, 8, 64, 8, 4, 8, 3},  {8, 64, 32, 4, 4, 4, 4},
+    {16, 16, 64, 4, 4, 8, 3},   {16, 16, 8, 4, 2, 1, 2},   {0}};
 
 /* Depths are in elements of 2 bytes. */
 static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
@@ -27,13 +28,19 @@ static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
                                         {32, 32, 128, 32, 32, 4, 4},
                                         {32, 16, 128, 32, 16, 4, 4},
                                         {16, 32, 128, 16, 32, 4, 4},
-                                        {64, 8, 128, 16, 8, 1, 4},
+                                        {64, 8, 256, 32, 8, 4, 3},
+                                        {16, 64, 128, 16, 16, 1, 4},
+                                        {128, 64, 64, 64, 32, 2, 4},
                                         {32, 32, 32, 16, 16, 1, 3},
                                         {0}};
 
-static const struct rule wgmma_rules[] = {
-    {128, 256, 64, 64, 256, 1, 4}, {128, 128, 64, 64, 128, 1, 5}, {128, 64, 64, 64, 64, 1, 4},
-    {64, 128, 64, 64, 128, 1, 4},  {64, 64, 64, 64, 64, 1, 4},    {0}};
+static const struct rule wgmma_rules[] = {{128, 256, 64, 64, 256, 1, 4},
+                                          {128, 192, 64, 64, 192, 1, 5},
+                                          {128, 128, 64, 64, 128, 1, 5},
+                                          {128, 64, 64, 64, 64, 1, 4},
+                                          {64, 128, 64, 64, 128, 1, 4},
+                                          {64, 64, 64, 64, 64, 1, 4},
+                                          {0}};
 
 struct choice {
     const struct gp_problem *problem;
@@ -80,30 +87,50 @@ static struct gp_config from_rule(enum gp_family family, const struct rule *rule
     return config;
 }
 
+/* Each way of getting a rule's tiles into local memory. */
+static void consider_copies(struct choice *choice, struct gp_config config, int stages)
+{
+    struct gp_problem twin = gp_problem_row_major(choice->problem);
+    struct variant variant = gen_variant(&twin, GP_TILES);
+    bool is_large = gp_min(twin.m, twin.n) >= 2048;
+    if (choice->device->features & GP_FEATURE_PTX) {
+        config.copy = GP_COPY_ASYNC;
+        config.stages = stages;
+    }
+    consider(choice, config);
+    if (config.product == GP_WGMMA) {
+        config.copy = GP_COPY_TMA;
+    } else if (config.product == GP_FMA && is_large) {
+        config.pack_a = variant.along[GP_A] == 'k' ? GP_PACK_ACROSS_K : GP_PACK_NONE;
+        config.pack_b = variant.along[GP_B] == 'k' ? GP_PACK_ACROSS_K : GP_PACK_NONE;
+    } else if (config.product == GP_FMA) {
+        config.turn = false;
+    } else {
+        return;
+    }
+    consider(choice, config);
+}
+
 static void consider_tiles(struct choice *choice, enum gp_product product, const struct rule *rules)
 {
-    unsigned has = choice->device->features;
     int bytes = gp_dtype_bytes(choice->problem->dtype), sm = gp_device_sm(choice->device);
-    /* Mali and Intel have half the registers, or fewer, for each work-item. */
-    bool is_roomy = sm || strncmp(choice->device->architecture, "gfx", 3) == 0;
+    /* The bytes of sums that a work-item can hold: Mali and Intel have the fewest registers. */
+    int room = sm ? 512 : strncmp(choice->device->architecture, "gfx", 3) == 0 ? 256 : 128;
     for (const struct rule *rule = rules; rule->tile_m; rule++) {
         struct gp_config config = from_rule(GP_TILES, rule);
         int sum_bytes = rule->item_m * rule->item_n * (int)gp_max(bytes, 4);
-        config.product = product;
-        if (product == GP_FMA ? sum_bytes > (is_roomy ? 256 : 128)
-                              : product == GP_MMA && sum_bytes > 512 * WARP)
+        if (product != GP_WGMMA && sum_bytes > (product == GP_MMA ? room * WARP : room))
             continue;
-        if (product != GP_FMA) {
+        config.product = product;
+        config.overlap = sm > 0;
+        if (product == GP_FMA) {
+            config.sweep = GP_SNAKE_COLUMNS;
+            config.registers = sm && sum_bytes == 256 ? 128 : 0;
+        } else {
             config.tile_k = (int)gp_max(rule->tile_k * 2 / bytes, 16);
             config.staged = bytes <= 2;
         }
-        if (has & GP_FEATURE_PTX) {
-            config.copy = product == GP_WGMMA && has & GP_FEATURE_TMA ? GP_COPY_TMA : GP_COPY_ASYNC;
-            config.stages = rule->stages;
-        }
-        config.overlap = sm > 0;
-        config.registers = sm && product == GP_FMA && sum_bytes == 256 ? 128 : 0;
-        consider(choice, config);
+        consider_copies(choice, config, rule->stages);
     }
 }
 

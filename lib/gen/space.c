@@ -56,8 +56,7 @@ static void add(struct space *space, struct gp_config config, bool varies)
     double least = gen_choose_split(&plan);
     int best = config.split = plan.config.split, wave = config.wave = plan.config.wave, before = 0;
     append(space, &config, least);
-    EACH(split, 1, best / 2, best * 3 / 4, best + (best + 1) / 2, 2 * best)
-    {
+    EACH (split, 1, best / 2, best * 3 / 4, best + (best + 1) / 2, 2 * best) {
         if (!varies || split <= before || split == best || split > 4096 ||
             split > gp_ceil_div(space->problem->k, plan.config.tile_k))
             continue;
@@ -77,30 +76,33 @@ static bool suits(const struct space *space, const struct gp_config *config, int
            (config->tile_n <= least_n || config->tile_n < 2 * space->extent[!config->swap]);
 }
 
+/* Adds a shape once, in the way of copying that the model likes best. */
+static void add_best_way(struct space *space, struct gp_config c)
+{
+    size_t first = space->count;
+    for (c.copy = GP_COPY_REGISTERS; c.copy <= GP_COPY_TMA; c.copy++)
+        for (c.turn = c.product != GP_FMA; c.turn <= 1; c.turn++) {
+            c.stages = c.copy == GP_COPY_REGISTERS ? 2 : c.product == GP_FMA ? 3 : 4;
+            add(space, c, false);
+            if (space->count == first + 2 &&
+                space->entries[first + 1].cost < space->entries[first].cost)
+                space->entries[first] = space->entries[first + 1];
+            space->count = space->count > first ? first + 1 : first;
+        }
+}
+
 static void add_depths(struct space *space, struct gp_config c, int team, int least, int most)
 {
     int threads = c.tile_m / c.item_m * (c.tile_n / c.item_n) * team;
-    bool has_ptx = space->device->features & GP_FEATURE_PTX;
     if (c.tile_m % c.item_m || c.tile_n % c.item_n)
         return;
-    c.copy = has_ptx ? GP_COPY_ASYNC : GP_COPY_REGISTERS;
     for (c.slices = 1; c.slices <= (c.product == GP_WGMMA ? 1 : 16); c.slices *= 2)
         for (int depth = least; depth <= most; depth *= 2) {
-            size_t before = space->count;
+            int all = threads * c.slices;
             c.tile_k = depth * c.slices;
-            if (threads * c.slices < 64 || threads * c.slices > 512 || threads * c.slices % WARP ||
-                c.tile_k < 8 || (depth > least && c.tile_k >= 2 * space->problem->k))
-                continue;
-            if (c.product == GP_WGMMA && space->device->features & GP_FEATURE_TMA)
-                c.copy = GP_COPY_TMA;
-            c.stages = has_ptx ? 3 + (c.product != GP_FMA) : 2;
-            add(space, c, false);
-            if (space->count == before && c.copy == GP_COPY_ASYNC) {
-                struct gp_config plain = c;
-                plain.copy = GP_COPY_REGISTERS;
-                plain.stages = 2;
-                add(space, plain, false);
-            }
+            if (all >= 64 && all <= 512 && all % WARP == 0 && c.tile_k >= 8 &&
+                (depth == least || c.tile_k < 2 * space->problem->k))
+                add_best_way(space, c);
         }
 }
 
@@ -108,17 +110,16 @@ static void add_fma_shapes(struct space *space)
 {
     struct gp_config c = gp_config_make(GP_TILES);
     int words = (int)gp_max(space->bytes, 4) / 4;
-    EACH(tile_m, 8, 16, 32, 48, 64, 96, 128, 192, 256)
-    EACH(tile_n, 8, 16, 32, 48, 64, 96, 128, 192, 256)
-    EACH(item_m, 2, 4, 8, 12, 16)
-    EACH(item_n, 2, 4, 8, 12, 16)
-    {
-        c.tile_m = tile_m, c.tile_n = tile_n, c.item_m = item_m, c.item_n = item_n;
-        int sums = item_m * item_n * words;
-        if (suits(space, &c, 8, 8) && sums >= 8 && sums <= 128 && item_m <= 2 * item_n &&
-            item_n <= 2 * item_m)
-            add_depths(space, c, 1, sums < 64 ? 4 : 8, sums > 64 ? 16 : 32);
-    }
+    EACH (tile_m, 8, 16, 32, 48, 64, 96, 128, 192, 256)
+        EACH (tile_n, 8, 16, 32, 48, 64, 96, 128, 192, 256)
+            EACH (item_m, 2, 4, 8, 12, 16)
+                EACH (item_n, 2, 4, 8, 12, 16) {
+                    c.tile_m = tile_m, c.tile_n = tile_n, c.item_m = item_m, c.item_n = item_n;
+                    int sums = item_m * item_n * words;
+                    if (suits(space, &c, 8, 8) && sums >= 8 && sums <= 128 &&
+                        item_m <= 2 * item_n && item_n <= 2 * item_m)
+                        add_depths(space, c, 1, sums < 64 ? 4 : 8, sums > 64 ? 16 : 32);
+                }
 }
 
 static void add_mma_shapes(struct space *space)
@@ -128,15 +129,15 @@ static void add_mma_shapes(struct space *space)
     c.product = GP_MMA;
     c.staged = space->bytes <= 2;
     for (c.swap = 0; c.swap <= (space->extent[LEFT] <= 8); c.swap++)
-        EACH(tile_m, 16, 32, 48, 64, 128, 256)
-    EACH(tile_n, 8, 16, 32, 64, 128, 256)
-    EACH(item_m, 16, 32, 48, 64)
-    EACH(item_n, 8, 16, 32, 64)
-    {
-        c.tile_m = tile_m, c.tile_n = tile_n, c.item_m = item_m, c.item_n = item_n;
-        if (suits(space, &c, 16, 8) && item_m * item_n * gp_max(space->bytes, 4) <= 512 * WARP)
-            add_depths(space, c, WARP, 2 * depth, 8 * depth);
-    }
+        EACH (tile_m, 16, 32, 48, 64, 128, 256)
+            EACH (tile_n, 8, 16, 32, 64, 128, 256)
+                EACH (item_m, 16, 32, 48, 64)
+                    EACH (item_n, 8, 16, 32, 64) {
+                        c.tile_m = tile_m, c.tile_n = tile_n, c.item_m = item_m, c.item_n = item_n;
+                        if (suits(space, &c, 16, 8) &&
+                            item_m * item_n * gp_max(space->bytes, 4) <= 512 * WARP)
+                            add_depths(space, c, WARP, 2 * depth, 8 * depth);
+                    }
 }
 
 static void add_wgmma_shapes(struct space *space)
@@ -147,15 +148,15 @@ static void add_wgmma_shapes(struct space *space)
     c.staged = space->bytes <= 2;
     c.overlap = 1;
     for (c.swap = 0; c.swap <= 1; c.swap++)
-        EACH(tile_m, 64, 128, 192, 256)
-    EACH(tile_n, 8, 16, 32, 48, 64, 96, 128, 192, 256)
-    EACH(item_m, 64, 128)
-    {
-        c.tile_m = tile_m, c.tile_n = c.item_n = tile_n, c.item_m = item_m;
-        if (suits(space, &c, 64, 8) && item_m * tile_n <= 128 * WARP_GROUP &&
-            tile_m / item_m <= 3 && (!c.swap || space->extent[LEFT] < 256 || space->bytes > 2))
-            add_depths(space, c, WARP_GROUP, depth, 2 * depth);
-    }
+        EACH (tile_m, 64, 128, 192, 256)
+            EACH (tile_n, 8, 16, 32, 48, 64, 96, 128, 192, 256)
+                EACH (item_m, 64, 128) {
+                    c.tile_m = tile_m, c.tile_n = c.item_n = tile_n, c.item_m = item_m;
+                    if (suits(space, &c, 64, 8) && item_m * tile_n <= 128 * WARP_GROUP &&
+                        tile_m / item_m <= 3 &&
+                        (!c.swap || space->extent[LEFT] < 256 || space->bytes > 2))
+                        add_depths(space, c, WARP_GROUP, depth, 2 * depth);
+                }
 }
 
 static void add_vector_shapes(struct space *space)
@@ -164,19 +165,18 @@ static void add_vector_shapes(struct space *space)
     c.swap = space->extent[LEFT] < space->extent[RIGHT];
     int64_t few = gp_max(space->extent[!c.swap], 1);
     c.tile_n = c.item_n = few <= 4 ? (int)few : few <= 8 ? 8 : 16;
-    EACH(threads, 64, 128, 256, 512)
-    EACH(slices, 1, 2, 4, 8, 16, 32, 64, 128, 256)
-    EACH(item_m, 1, 2, 4, 8)
-    EACH(depth, 2, 4, 8, 16, 32)
-    {
-        c.tile_m = threads / slices * item_m, c.item_m = item_m, c.slices = slices,
-        c.tile_k = slices * depth;
-        int held = item_m * depth * space->bytes;
-        if (c.tile_m > 0 && c.tile_m <= 2048 && suits(space, &c, 1, 16) && held >= 32 &&
-            held <= 256 && item_m * c.item_n <= 64 && depth * c.item_n <= 64 &&
-            c.tile_k <= gp_max(space->problem->k, 2))
-            add(space, c, false);
-    }
+    EACH (threads, 64, 128, 256, 512)
+        EACH (slices, 1, 2, 4, 8, 16, 32, 64, 128, 256)
+            EACH (item_m, 1, 2, 4, 8)
+                EACH (depth, 2, 4, 8, 16, 32) {
+                    c.tile_m = threads / slices * item_m, c.item_m = item_m, c.slices = slices,
+                    c.tile_k = slices * depth;
+                    int held = item_m * depth * space->bytes;
+                    if (c.tile_m > 0 && c.tile_m <= 2048 && suits(space, &c, 1, 16) && held >= 32 &&
+                        held <= 256 && item_m * c.item_n <= 64 && depth * c.item_n <= 64 &&
+                        c.tile_k <= gp_max(space->problem->k, 2))
+                        add(space, c, false);
+                }
 }
 
 static void add_panels(struct space *space)
@@ -184,46 +184,47 @@ static void add_panels(struct space *space)
     struct gp_config c = gp_config_make(GP_PANELS);
     int lanes = gen_cpu_lanes(space->problem->dtype, space->device);
     for (c.swap = 0; c.swap <= 1; c.swap++)
-        EACH(item_m, 1, 2, 4, 6, 8, 12)
-    EACH(vectors, 1, 2, 3, 4)
-    EACH(tile_m, 16, 48, 96, 192, 288, 528)
-    EACH(panels, 1, 2, 4, 8)
-    EACH(tile_k, 64, 128, 256)
-    {
-        c.item_m = item_m, c.item_n = vectors * lanes, c.tile_m = tile_m, c.tile_k = tile_k;
-        c.tile_n = panels * c.item_n;
-        if (suits(space, &c, 16, lanes) && item_m * vectors <= 24 &&
-            (tile_k == 64 || tile_k < 2 * space->problem->k))
-            add(space, c, false);
-    }
+        EACH (item_m, 1, 2, 4, 6, 8, 12)
+            EACH (vectors, 1, 2, 3, 4)
+                EACH (tile_m, 16, 48, 96, 192, 288, 528)
+                    EACH (panels, 1, 2, 4, 8)
+                        EACH (tile_k, 64, 128, 256) {
+                            c.item_m = item_m, c.item_n = vectors * lanes, c.tile_m = tile_m,
+                            c.tile_k = tile_k;
+                            c.tile_n = panels * c.item_n;
+                            if (suits(space, &c, 16, lanes) && item_m * vectors <= 24 &&
+                                (tile_k == 64 || tile_k < 2 * space->problem->k))
+                                add(space, c, false);
+                        }
 }
 
 /* Only the values that Arm's library documents. */
 static void add_arm(struct space *space, enum gp_family family)
 {
     struct gp_config c = gp_config_make(family);
-    EACH(m0, 1, 2, 3, 4, 5, 8)
-    EACH(n0, 2, 4, 8)
-    EACH(k0, 2, 4, 8, 16)
-    EACH(group, 1, 4, 16)
-    EACH(flags, 0, 1, 2, 3)
-    {
-        c.m0 = m0, c.n0 = n0, c.k0 = k0, c.h0 = group;
-        c.transpose_rhs = flags & 1;
-        c.export_cl_image = flags / 2;
-        c.interleave_rhs = group > 1;
-        if (family == GP_RESHAPED)
-            c.v0 = (int)gp_min(group, 4);
-        bool has_image = space->device->features & GP_FEATURE_IMAGES &&
-                         (c.transpose_rhs ? k0 : n0) >= 4 &&
-                         (space->problem->dtype == GP_F32 || space->problem->dtype == GP_F16);
-        bool is_allowed = family == GP_NATIVE     ? group == 1 && flags == 0
-                          : family == GP_RESHAPED ? m0 > 1 && (c.transpose_rhs || m0 != 5)
-                                                  : true;
-        if (is_allowed && (has_image || !c.export_cl_image) &&
-            (m0 <= 2 || m0 <= space->extent[LEFT]))
-            add(space, c, false);
-    }
+    EACH (m0, 1, 2, 3, 4, 5, 8)
+        EACH (n0, 2, 4, 8)
+            EACH (k0, 2, 4, 8, 16)
+                EACH (group, 1, 4, 16)
+                    EACH (flags, 0, 1, 2, 3) {
+                        c.m0 = m0, c.n0 = n0, c.k0 = k0, c.h0 = group;
+                        c.transpose_rhs = flags & 1;
+                        c.export_cl_image = flags / 2;
+                        c.interleave_rhs = group > 1;
+                        if (family == GP_RESHAPED)
+                            c.v0 = (int)gp_min(group, 4);
+                        bool has_image =
+                            space->device->features & GP_FEATURE_IMAGES &&
+                            (c.transpose_rhs ? k0 : n0) >= 4 &&
+                            (space->problem->dtype == GP_F32 || space->problem->dtype == GP_F16);
+                        bool is_allowed = family == GP_NATIVE ? group == 1 && flags == 0
+                                          : family == GP_RESHAPED
+                                              ? m0 > 1 && (c.transpose_rhs || m0 != 5)
+                                              : true;
+                        if (is_allowed && (has_image || !c.export_cl_image) &&
+                            (m0 <= 2 || m0 <= space->extent[LEFT]))
+                            add(space, c, false);
+                    }
 }
 
 static void vary_fma(struct space *space, struct gp_config c)
@@ -232,29 +233,36 @@ static void vary_fma(struct space *space, struct gp_config c)
     gen_plan(&c, space->problem, space->device, &plan, NULL);
     bool along_k[] = {plan.sides[LEFT].view.along_k, plan.sides[RIGHT].view.along_k};
     int sums = c.item_m * c.item_n * plan.sum_bytes / 4;
-    bool may_cap = gp_device_sm(space->device) && sums > 32 && sums <= 64;
+    /* One more group fits on a compute unit under this cap. */
+    int cap = !gp_device_sm(space->device) || plan.group_size > 256 || sums < 32 || sums > 96 ? 0
+              : sums > 64                                                                     ? 168
+              : sums > 32                                                                     ? 128
+                                                                                              : 80;
     bool may_pack = sums >= 64 && gp_min(space->extent[LEFT], space->extent[RIGHT]) >= 1024;
-    EACH(stages, 0, 2, 3, 4)
-    EACH(turning, 0, 1, 2)
-    EACH(overlap, 0, 1)
-    EACH(registers, 0, 128)
-    EACH(sweep, 0, 3)
-    {
-        c.copy = stages ? GP_COPY_ASYNC : GP_COPY_REGISTERS;
-        c.stages = stages ? stages : 2;
-        c.turn = turning > 0, c.overlap = overlap, c.registers = registers, c.sweep = sweep;
-        c.pack_a = turning == 2 && (along_k[LEFT] || plan.sides[LEFT].view.align == 1)
-                       ? GP_PACK_ACROSS_K
-                       : 0;
-        c.pack_b = turning == 2 && (along_k[RIGHT] || plan.sides[RIGHT].view.align == 1)
-                       ? GP_PACK_ACROSS_K
-                       : 0;
-        if ((turning == 0 && !along_k[LEFT] && !along_k[RIGHT]) ||
-            (turning == 2 && !(may_pack && c.pack_a + c.pack_b)) || (registers && !may_cap) ||
-            (sweep && sums < 64) || (stages == 2 && sums < 64) || (stages == 4 && sums >= 64))
-            continue;
-        add(space, c, true);
-    }
+    EACH (stages, 0, 2, 3, 4)
+        EACH (turning, 0, 1, 2)
+            EACH (overlap, 0, 1)
+                EACH (capped, 0, 1)
+                    EACH (sweep, 1, 2, 3) {
+                        c.copy = stages ? GP_COPY_ASYNC : GP_COPY_REGISTERS;
+                        c.stages = stages ? stages : 2;
+                        c.turn = turning > 0, c.overlap = overlap, c.registers = capped * cap,
+                        c.sweep = sweep;
+                        c.pack_a =
+                            turning == 2 && (along_k[LEFT] || plan.sides[LEFT].view.align == 1)
+                                ? GP_PACK_ACROSS_K
+                                : 0;
+                        c.pack_b =
+                            turning == 2 && (along_k[RIGHT] || plan.sides[RIGHT].view.align == 1)
+                                ? GP_PACK_ACROSS_K
+                                : 0;
+                        if ((turning == 0 && !along_k[LEFT] && !along_k[RIGHT]) ||
+                            (turning == 2 && !(may_pack && c.pack_a + c.pack_b)) ||
+                            (capped && !cap) || (sweep < 3 && sums < 64) ||
+                            (stages == 2 && sums < 64) || (stages == 4 && sums >= 64))
+                            continue;
+                        add(space, c, true);
+                    }
 }
 
 static void vary_tensor(struct space *space, struct gp_config c)
@@ -265,25 +273,24 @@ static void vary_tensor(struct space *space, struct gp_config c)
     bool is_wgmma = c.product == GP_WGMMA, is_ragged[2];
     is_ragged[LEFT] = left->align * space->bytes < 8;
     is_ragged[RIGHT] = right->align * space->bytes < 8;
-    EACH(stages, 2, 3, 4, 5, 6, 8)
-    EACH(way, 0, 1, 2)
-    EACH(staged, 0, 1)
-    EACH(packs, 0, 1)
-    {
-        c.stages = stages, c.staged = staged;
-        c.copy = is_wgmma && way > 0     ? GP_COPY_TMA
-                 : !is_wgmma && way == 2 ? GP_COPY_REGISTERS
-                                         : GP_COPY_ASYNC;
-        c.overlap = is_wgmma ? stages > 2 : way == 1;
-        c.pack_a = packs && is_ragged[LEFT] ? GP_PACK_ACROSS_K - left->along_k : 0;
-        c.pack_b = packs && is_ragged[RIGHT] ? GP_PACK_ACROSS_K - right->along_k : 0;
-        if ((c.copy == GP_COPY_REGISTERS &&
-             (stages > 2 || !(is_ragged[LEFT] || is_ragged[RIGHT]))) ||
-            (packs && !(c.pack_a + c.pack_b)) || (staged && space->bytes > 4) ||
-            (is_wgmma && way == 2))
-            continue;
-        add(space, c, true);
-    }
+    EACH (stages, 2, 3, 4, 5, 6, 8)
+        EACH (way, 0, 1, 2)
+            EACH (staged, 0, 1)
+                EACH (packs, 0, 1) {
+                    c.stages = stages, c.staged = staged;
+                    c.copy = is_wgmma && way > 0     ? GP_COPY_TMA
+                             : !is_wgmma && way == 2 ? GP_COPY_REGISTERS
+                                                     : GP_COPY_ASYNC;
+                    c.overlap = is_wgmma ? stages > 2 : way == 1;
+                    c.pack_a = packs && is_ragged[LEFT] ? GP_PACK_ACROSS_K - left->along_k : 0;
+                    c.pack_b = packs && is_ragged[RIGHT] ? GP_PACK_ACROSS_K - right->along_k : 0;
+                    if ((c.copy == GP_COPY_REGISTERS &&
+                         (stages > 2 || !(is_ragged[LEFT] || is_ragged[RIGHT]))) ||
+                        (packs && !(c.pack_a + c.pack_b)) || (staged && space->bytes > 4) ||
+                        (is_wgmma && way == 2))
+                        continue;
+                    add(space, c, true);
+                }
 }
 
 static int by_cost(const void *a, const void *b)

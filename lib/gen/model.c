@@ -1,0 +1,220 @@
+/*
+ * The time of a plan on a GPU. Times are in cycles, and rates per compute unit and cycle. The
+ * constants are a least-squares fit, of logarithms, to some thousands of jobs on a Hopper GPU.
+ */
+#include "gen/model.h"
+
+#include <math.h>
+
+static const struct {
+    double launch, launch_floor, second_launch, latency, start, start_tma;
+    double memory_rate, cache_rate, cache_bytes, feed_rate, feed_rate_tma, pack_rate, short_line;
+    double async_load, register_load, turned_store, loop, fma, fma_local, along_k, no_overlap,
+        straight;
+    double long_code, cold_code, spill, few_warps, alone;
+    double mma, mma_local, mma_double, wgmma, wgmma_local, wgmma_lone, direct_load, direct_local;
+    double update, update_scattered, slice_bytes, slice_round, split_start, split_each, split_bytes,
+        split_serial;
+} fit = {
+    .launch = 6850,
+    .launch_floor = 21200,
+    .second_launch = 8900,
+    .latency = 531,
+    .start = 1230,
+    .start_tma = 2400,
+    .memory_rate = 14.6,
+    .cache_rate = 28.7,
+    .cache_bytes = 399000,
+    .feed_rate = 29.9,
+    .feed_rate_tma = 47.7,
+    .pack_rate = 12.3,
+    .short_line = 20.4,
+    .async_load = 9.46,
+    .register_load = 10.8,
+    .turned_store = 7.39,
+    .loop = 17.1,
+    .fma = 1.1,
+    .fma_local = 1.15,
+    .along_k = 0.072,
+    .no_overlap = 0.0399,
+    .straight = 0.0106,
+    .long_code = 0.039,
+    .cold_code = 1.62,
+    .spill = 0.459,
+    .few_warps = 1.03,
+    .alone = 0.0273,
+    .mma = 3.37,
+    .mma_local = 1.11,
+    .mma_double = 0.958,
+    .wgmma = 2.37,
+    .wgmma_local = 0.51,
+    .wgmma_lone = 54.2,
+    .direct_load = 2.04,
+    .direct_local = 1.16,
+    .update = 32,
+    .update_scattered = 11.8,
+    .slice_bytes = 22.1,
+    .slice_round = 67.1,
+    .split_start = 2190,
+    .split_each = 107,
+    .split_bytes = 11,
+    .split_serial = 38.6,
+};
+
+/* Like the greater of two times, but neither is hidden entirely. */
+static double overlapped(double a, double b)
+{
+    return sqrt(sqrt(a * a * a * a + b * b * b * b));
+}
+
+static double products_of(const struct plan *plan)
+{
+    return (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->config.tile_k;
+}
+
+/* The instructions that the group spends on bringing in one step. */
+static double copy_instructions(const struct plan *plan)
+{
+    double count = 0;
+    for (const struct side *side = plan->sides; side < plan->sides + 2; side++) {
+        double elements = (double)side->tile * plan->config.tile_k, loads = elements / side->width;
+        if (plan->config.copy == GP_COPY_ASYNC)
+            count += fit.async_load * loads;
+        else if (plan->config.copy == GP_COPY_REGISTERS)
+            count +=
+                fit.register_load * loads + (plan->bytes < 4 && !plan->is_raw ? elements : 0) +
+                (side->view.along_k && side->layout == TILE_ACROSS_K ? fit.turned_store * elements
+                                                                     : 0);
+    }
+    return count;
+}
+
+/* Each work-item's multiply-adds in one step, which are unrolled. */
+static double code_length(const struct plan *plan)
+{
+    return plan->config.product == GP_FMA ? products_of(plan) / plan->threads : 0;
+}
+
+static double fma_cycles(const struct plan *plan, double arithmetic, double others, double stored)
+{
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    double reads = 0, words = 0, slowing = 1;
+    for (const struct side *side = left; side <= right; side++) {
+        double elements = products_of(plan) / (side == left ? right : left)->item;
+        reads += elements / (side->layout == TILE_ALONG_K ? plan->depth : side->axis.run);
+        words += elements * plan->sum_bytes / 4;
+        /* Its vectors put the factors of one product into the same bank of registers. */
+        slowing += side->layout == TILE_ALONG_K ? fit.along_k : 0;
+    }
+    slowing += (plan->config.overlap ? 0 : fit.no_overlap) +
+               (plan->config.sweep ? 0 : fit.straight) +
+               fit.long_code * log2(1 + code_length(plan) / 1024);
+    return overlapped(fit.fma * arithmetic * slowing + reads / 128 + others,
+                      fit.fma_local * fmax(words / 64, reads / 32) + stored);
+}
+
+/* How long one step keeps a compute unit busy: by its arithmetic, or by its local memory. */
+static double step_cycles(const struct plan *plan)
+{
+    const struct gp_config *config = &plan->config;
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    enum gp_dtype dtype = plan->variant.dtype;
+    double products = products_of(plan), fragments = products / left->item + products / right->item;
+    double stored = (double)(left->tile + right->tile) * config->tile_k * plan->bytes / 128;
+    double others =
+        (copy_instructions(plan) + fit.loop * (double)gp_round_up(plan->threads, WARP)) / 128;
+    if (config->product == GP_WGMMA)
+        return overlapped(
+                   fit.wgmma * products * plan->bytes / 8192,
+                   fit.wgmma_local *
+                       ((products / right->item + products / 64) * plan->bytes / 128 + stored)) +
+               others + (plan->threads == WARP_GROUP || !config->overlap ? fit.wgmma_lone : 0);
+    if (config->product == GP_MMA)
+        return overlapped(products * (dtype == GP_F64 ? fit.mma_double / 128
+                                                      : fit.mma * plan->bytes / 5200),
+                          fit.mma_local * (fragments * plan->bytes / 128 + stored)) +
+               others;
+    double arithmetic = products * (gp_dtype_is_complex(dtype) ? 4 : 1) *
+                        (dtype == GP_F64 || dtype == GP_C64 ? 2 : 1) / 128;
+    if (config->family == GP_TILES)
+        return fma_cycles(plan, arithmetic, others, stored);
+    double loads = products / right->item / left->width + products / left->item / right->width;
+    return overlapped(arithmetic +
+                          ((plan->bytes < 4 ? fragments : 0) + fit.direct_load * loads) / 128,
+                      fit.direct_local * fragments * plan->bytes / 128) +
+           fit.loop * plan->threads / 128;
+}
+
+/* How long the cache takes to feed one step. Short lines waste part of each request. */
+static double feed_cycles(const struct plan *plan)
+{
+    double bytes = 0;
+    for (const struct side *side = plan->sides; side < plan->sides + 2; side++) {
+        double across = fmin(side->tile, (double)gen_extent(plan, side));
+        double line = (side->view.along_k ? plan->config.tile_k : across) * plan->bytes;
+        bytes += across * plan->config.tile_k * plan->bytes * (1 + fit.short_line / fmax(line, 32));
+    }
+    return bytes / (plan->config.copy == GP_COPY_TMA ? fit.feed_rate_tma : fit.feed_rate);
+}
+
+/* The time of `works` pieces of work, each `steps` long, that have the device to themselves. */
+static double gpu_cycles(const struct plan *plan, double works, double steps)
+{
+    const struct gp_config *config = &plan->config;
+    if (works == 0)
+        return 0;
+    bool is_tma = config->copy == GP_COPY_TMA;
+    double per_group = gen_is_arm(config) ? plan->group_size : 1;
+    double each = ceil(works / per_group / (double)plan->device->compute_units);
+    double together = fmin(each, plan->resident), warps = together * ceil(plan->group_size / 32.0);
+    double cap = fmin(config->registers ? config->registers : 255, 65536.0 / plan->group_size);
+    double step = step_cycles(plan) * per_group * fmax(1, (double)WARP / plan->group_size);
+    /* Few warps leave the unit's four schedulers waiting, and one group leaves them at its
+     * barriers. */
+    if (config->product != GP_WGMMA)
+        step *= (warps < 8 ? ceil(warps / 4) * 4 / warps : 1) *
+                (1 + fit.few_warps / fmax(warps, 4)) * (1 + fit.alone / together);
+    step =
+        overlapped(step * (1 + fit.spill * fmax(plan->registers / cap - 1, 0)), feed_cycles(plan));
+
+    double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
+    bool is_scattered =
+        !config->staged && (plan->sides[plan->inner].axis.run * plan->out_bytes < 8 ||
+                            plan->variant.align[GP_C] * plan->out_bytes < 8);
+    double update = size * plan->out_bytes / (is_scattered ? fit.update_scattered : fit.update) +
+                    size * (config->slices - 1) * plan->sum_bytes / fit.slice_bytes;
+    double start = (is_tma ? fit.start_tma : fit.start) + fit.slice_round * log2(config->slices);
+    double ahead = config->copy == GP_COPY_REGISTERS ? 1 : config->stages - 1;
+    double rounds = each / together, starts = is_tma ? 1 : rounds;
+    double busy = each * (steps * step + update) + start * fmax(1, starts / together);
+    double waiting =
+        starts * start + ceil(rounds) * (steps * (fit.latency / ahead + step / 2) + update);
+    return overlapped(busy, waiting);
+}
+
+double gen_gpu_seconds(const struct plan *plan, const struct work *work)
+{
+    const struct gp_problem *problem = plan->problem;
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    double m = (double)problem->m, n = (double)problem->n, k = (double)problem->k;
+    double units = (double)plan->device->compute_units, tile_k = plan->config.tile_k;
+    double cut = (double)work->cut_tiles, parts = cut * (double)work->splits;
+    double cycles = gpu_cycles(plan, (double)work->tiles - cut, ceil(k / tile_k)) +
+                    gpu_cycles(plan, parts, (double)work->chunk / tile_k);
+    double bytes = ((m + n) * k * plan->bytes + m * n * plan->out_bytes) * (double)problem->batch;
+    /* Drivers report the wrong level of cache, if any. */
+    double cached = 1 / (1 + pow(bytes / (units * fit.cache_bytes), 4));
+    cycles = overlapped(cycles,
+                        bytes / units * (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
+    if (parts > 0) {
+        double partials = parts * left->tile * right->tile * plan->sum_bytes;
+        cycles += fit.split_start + (double)work->splits * fit.split_each +
+                  partials / units / fit.split_bytes +
+                  partials / (plan->config.fuse ? fmin(cut, units) : units) / fit.split_serial;
+    }
+    double packed = gen_packed_bytes(plan, left) + gen_packed_bytes(plan, right);
+    int more = (packed > 0) + (parts > 0 && !plan->config.fuse);
+    cycles += 2 * packed / (units * fit.pack_rate) + fit.cold_code * code_length(plan) +
+              fit.launch + more * fit.second_launch;
+    return overlapped(cycles, fit.launch_floor * (1 + more)) / gen_hertz(plan->device);
+}
