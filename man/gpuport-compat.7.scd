@@ -33,6 +33,7 @@ another. A match, or a reduction over part of a warp, takes a shuffle for each l
 ## gpuport/device.h
 
 - *min* and *max* of mixed types, and on the host of types other than *int*; *umin*, *llmin*, *ullmin* and their maxima.
+- *rsqrt*, *rcbrt*, *normcdf*, *sinpi* and *cospi* on the host.
 - *\_\_trap* and *\_\_nanosleep*.
 - *\_\_ldca*, *\_\_ldcs*, *\_\_ldlu* and the stores with a cache hint, without the hint. *\_\_ldcg* and
   *\_\_ldcv* are volatile loads.

@@ -61,6 +61,9 @@ Overloads
 Launches
 	Chevrons stay, and spaced ones such as *<< <* are closed up.
 
+Old C++
+	In files with device code, *register* is dropped.
+
 ## What stays
 
 - Your own names: members, names in your namespaces, variables, and what the file

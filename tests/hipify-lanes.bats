@@ -23,12 +23,16 @@ load hipify
     ports '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
 __device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
 int warps(cudaDeviceProp p) { return 256 / p.warpSize; }
-void show(cudaDeviceProp p) { printf("%d", p.warpSize); }' \
+void show(cudaDeviceProp p) { printf("%d", p.warpSize); }
+__device__ void loop(int t) { __shared__ int s[64]; for (int d = 16; d; d /= 2) if (t < d) s[t] += s[t + d]; }
+__device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]; }' \
         '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
 __device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
 int warps(hipDeviceProp_t p) { return 256 / p.warpSize; }
-void show(hipDeviceProp_t p) { printf("%d", p.warpSize); }'
-    [ "$warnings" = $'2 unsynchronised warp steps lanes\n4 warpSize lanes' ]
+void show(hipDeviceProp_t p) { printf("%d", p.warpSize); }
+__device__ void loop(int t) { __shared__ int s[64]; for (int d = 16; d; d /= 2) if (t < d) s[t] += s[t + d]; }
+__device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]; }'
+    [ "$warnings" = $'2 unsynchronised warp steps lanes\n4 warpSize lanes\n6 unsynchronised warp steps lanes' ]
 }
 
 @test "code that is HIP already keeps its whole wave" {

@@ -173,6 +173,8 @@ static int code(cudaError_t e) { return e; }
 static int code(CUresult e) { return e; }
 __global__ void k(float2 *v, int n) { v[min(n, blockDim.x)] += v[1]; }
 void host(float x) { static_assert(sizeof max(x, 2.0) == 8 && sizeof min(1ul, 2ul) == 8, ""); }
+extern "C"__global__ void old(float *v) { register float x = rsqrtf(*v); *v = x; }
+float both(float x) { return rsqrtf(x) + normcdf(x); }
 END
     run -0 hipify --quiet-warnings --o-warnings places.csv a.cu -o a.hip
     [ "$(column line <places.csv | xargs)" = "3 5" ]
@@ -242,4 +244,14 @@ END
     "$SANITIZED/bin/hipify" --quiet-warnings --hip-kernel-execution-syntax --o-tree macros ./*.cu
     "$SANITIZED/bin/hipify" --quiet-warnings --o-tree once ./*.cu
     [ "$(find once macros -name '*.cu' | wc -l)" = 400 ]
+}
+
+@test "a generated formula of any length is ported" {
+    {
+        echo 'struct Pool { void cudaFree(); }; int n = cudaSuccess'
+        yes '+ n' | head -n 200000
+        echo ';'
+    } >a.cpp
+    run -0 hipify a.cpp -o a.hip
+    [ "$(head -n 1 a.hip)" = 'struct Pool { void cudaFree(); }; int n = hipSuccess' ]
 }

@@ -28,6 +28,12 @@ struct edit *replace(struct unit *unit, struct range range, const char *format, 
     return &unit->edits[unit->edit_count++];
 }
 
+void drop_token(struct unit *unit, int token)
+{
+    struct edit *edit = replace(unit, (struct range){token, token}, "%s", "");
+    edit->end += (int)strspn(unit->source + edit->end, " ");
+}
+
 static void copy_source(FILE *out, const struct unit *unit, int start, int end)
 {
     if (end > start)

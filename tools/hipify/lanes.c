@@ -32,14 +32,16 @@ bool port_full_shuffle(struct unit *unit, int token)
     return true;
 }
 
-/* The name that a declaration such as `volatile float *s` at this token declares, or 0. */
-static int volatile_array(const struct unit *unit, int token)
+static const char barriers[] = "__syncwarp __syncthreads sync";
+
+/* The name that a declaration such as `volatile float *s` declares, from its first token; or 0. */
+static int declared_array(const struct unit *unit, int token)
 {
-    bool is_array = false;
+    bool is_pointer = false;
     int i = token + 1;
     for (; unit->tokens[i].kind == NAME || unit->tokens[i].kind == KEYWORD || is(unit, i, "*"); i++)
-        is_array |= is(unit, i, "*");
-    return unit->tokens[i - 1].kind == NAME && (is_array || is(unit, i, "[")) ? i - 1 : 0;
+        is_pointer |= is(unit, i, "*");
+    return unit->tokens[i - 1].kind == NAME && (is_pointer || is(unit, i, "[")) ? i - 1 : 0;
 }
 
 /* s[... + 16] or s[... - offset]: the element of another lane. */
@@ -47,36 +49,63 @@ static bool reads_neighbour(const struct unit *unit, int token)
 {
     int close = unit->tokens[token + 1].partner;
     return is(unit, token + 1, "[") && close > token + 3 && is_any(unit, close - 2, "+ - ^") &&
-           !is(unit, close + 1, "=");
+           !is_any(unit, close + 1, "= += [");
 }
 
-/* Steps through volatile memory with no barrier between them, which count on lockstep. */
+/* Whether the statement that reads s[t + ...] at this token stores to s[t]. */
+static bool updates_own_element(const struct unit *unit, int token)
+{
+    int length = unit->tokens[token + 1].partner - 2 - token;
+    for (int i = token - 1; unit->tokens[i].kind != BREAK && !is_any(unit, i, "; { }"); i--) {
+        int same = 0;
+        while (same < length && is_same(unit, i + same, token + same))
+            same++;
+        if (same == length && is(unit, i + length, "]") && is_any(unit, i + length + 1, "= +="))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a loop with no barrier in it repeats the token, with another value of its offset. */
+static bool repeats_freely(const struct unit *unit, int token, int loop)
+{
+    int close = unit->tokens[loop + 1].partner, last = close + 1;
+    while (close && last < unit->end && !is_any(unit, last, "; }"))
+        last = unit->tokens[last].partner > last ? unit->tokens[last].partner : last + 1;
+    bool steps_offset = false;
+    for (int i = loop + 2; i < close; i++)
+        steps_offset |= is_same(unit, i, unit->tokens[token + 1].partner - 1) &&
+                        is_any(unit, i + 1, ">>= <<= /= *=");
+    return steps_offset && token < last && !find_any(unit, (struct range){close, last}, barriers);
+}
+
+/* Steps through shared memory with no barrier between them. Returns the last token looked at. */
 static int check_lockstep(struct unit *unit, int token)
 {
-    int name = volatile_array(unit, token), open = unit->tokens[token].parent;
+    int name = declared_array(unit, token), open = unit->tokens[token].parent;
     if (is(unit, open, "(") && unit->tokens[open].partner)
         open = unit->tokens[open].partner + 1;
     if (!name || !is(unit, open, "{"))
         return token;
-    int close = unit->tokens[open].partner, steps = 0;
-    for (int i = name + 1; i < close; i++) {
-        if (is_any(unit, i, "__syncwarp __syncthreads sync"))
-            steps = 0;
-        else if (is_any(unit, i, "for while"))
-            steps = 1;
-        if (!is_same(unit, i, name) || !reads_neighbour(unit, i) || ++steps < 2)
+    bool is_volatile = find_any(unit, (struct range){token, name}, "volatile"), has_stored = false;
+    for (int i = name + 1, steps = 0, loop = 0; i < unit->tokens[open].partner; i++) {
+        if (is_any(unit, i, barriers))
+            steps = has_stored = false;
+        else if (is(unit, i, "for"))
+            loop = i;
+        if (!is_same(unit, i, name) || !is(unit, i + 1, "["))
             continue;
-        int block = unit->tokens[i].parent;
-        if (find_any(unit, (struct range){i, unit->tokens[block].partner},
-                     "__syncwarp __syncthreads sync") &&
-            block != open && is(unit, block - 1, ")"))
+        has_stored |= is_any(unit, unit->tokens[i + 1].partner + 1, "= +=");
+        if (!reads_neighbour(unit, i) || (!is_volatile && !updates_own_element(unit, i)))
+            continue;
+        if ((++steps > 1 && has_stored) || (loop && repeats_freely(unit, i, loop))) {
+            warn(unit, i, "lanes", "unsynchronised warp steps",
+                 "count on 32 lanes that run in lockstep, which HIP does not promise",
+                 "put __syncwarp() between the steps and port again, or use shuffles");
             return i;
-        warn(unit, i, "lanes", "unsynchronised warp steps",
-             "count on 32 lanes that run in lockstep, which HIP does not promise",
-             "put __syncwarp() between the steps and port again, or use shuffles");
-        return close;
+        }
     }
-    return token;
+    return name;
 }
 
 /* Whether the value goes straight into a message. */
@@ -92,7 +121,7 @@ void check_lanes(struct unit *unit)
     for (int i = MARGIN, checked = 0; i < unit->end && !unit->is_hip; i++) {
         if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION)
             continue;
-        if (i > checked && is(unit, i, "volatile") && unit->has_device_code)
+        if (i > checked && is_any(unit, i, "volatile __shared__") && unit->has_device_code)
             checked = check_lockstep(unit, i);
         const struct rule *rule = unit->tokens[i].rule;
         bool asks_device = is_any(unit, i, "cudaDevAttrWarpSize CU_DEVICE_ATTRIBUTE_WARP_SIZE") ||

@@ -122,7 +122,7 @@ static bool looks_like_hip(const struct unit *unit, int token)
 
 static void note_dialect(struct unit *unit, int token)
 {
-    if (is(unit, token, "__global__") ||
+    if (is(unit, token, "__global__") || is(unit, token, "\"C\"__global__") ||
         (is(unit, token, "<<<") && !is(unit, token - 1, "operator")))
         unit->has_kernels = unit->has_device_code = true;
     if (!unit->has_device_code && unit->tokens[token].kind != PUNCTUATION)
@@ -245,8 +245,7 @@ void port_names(struct unit *unit)
             continue;
         }
         if (strcmp(rule->target, "-") == 0) {
-            struct edit *edit = replace(unit, (struct range){i, i}, "%s", "");
-            edit->end += (int)strspn(unit->source + edit->end, " ");
+            drop_token(unit, i);
         } else if (!is(unit, i, rule->target))
             replace(unit, (struct range){i, i}, "%s", rule->target);
         if (!is(unit, i, rule->target) || rule->needs)

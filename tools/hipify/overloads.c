@@ -85,7 +85,7 @@ static void port_vector_operator(struct unit *unit, int keyword)
              "remove it if it does the same, or else give it a name");
 }
 
-/* ---- min and max */
+/* ---- min, max and mathematics */
 
 /* In the order of C's arithmetic conversions. */
 enum number { UNKNOWN, SIGNED, UNSIGNED, WIDE, SINGLE, DOUBLE };
@@ -144,10 +144,33 @@ static enum number expression_number(const struct unit *unit, struct range range
     return widest;
 }
 
+static bool runs_on_host(const struct unit *unit, int token)
+{
+    struct range head = function_head(unit, token);
+    return head.first &&
+           (find_any(unit, head, "__host__") || !find_any(unit, head, "__device__ __global__"));
+}
+
+/* HIP has these on the device only. */
+static void port_host_math(struct unit *unit, int name)
+{
+    static const char supplied[] =
+        "rsqrt rsqrtf rcbrt rcbrtf normcdf normcdff sinpi sinpif cospi cospif";
+    static const char lacking[] =
+        "erfinv erfinvf erfcinv erfcinvf erfcx erfcxf normcdfinv normcdfinvf sincospi sincospif";
+    if (is_any(unit, name - 1, ":: . ->"))
+        return;
+    if (is_any(unit, name, supplied) && runs_on_host(unit, name))
+        need_header(unit, "gpuport/device.h");
+    if (is_any(unit, name, lacking) && runs_on_host(unit, name))
+        warn(unit, name, "unsupported", NULL, "is unsupported in HIP's host code",
+             "call it in a kernel, or take it from a library of special functions");
+}
+
 /* CUDA has min and max for mixed types, and on the host for more than int. HIP converts instead. */
 static void port_min_or_max(struct unit *unit, int name, bool has_std)
 {
-    struct range arguments[MOST_ARGUMENTS], head = function_head(unit, name);
+    struct range arguments[MOST_ARGUMENTS];
     if (is_any(unit, name - 1, ":: . ->") || call_arguments(unit, name, arguments) != 2)
         return;
     /* In HIP 5, blockDim.x is an object that converts to unsigned, and fits no overload best. */
@@ -159,10 +182,8 @@ static void port_min_or_max(struct unit *unit, int name, bool has_std)
     }
     enum number first = expression_number(unit, arguments[0]);
     enum number second = expression_number(unit, arguments[1]);
-    bool on_host = head.first && (find_any(unit, head, "__host__") ||
-                                  !find_any(unit, head, "__device__ __global__"));
     if ((first && second && first != second) ||
-        (on_host && !has_std && (first > SIGNED || second > SIGNED)))
+        (runs_on_host(unit, name) && !has_std && (first > SIGNED || second > SIGNED)))
         need_header(unit, "gpuport/device.h");
 }
 
@@ -215,6 +236,8 @@ void port_overloads(struct unit *unit)
             port_vector_operator(unit, i);
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
+        if (is_for_nvcc && is(unit, i + 1, "("))
+            port_host_math(unit, i);
         has_std |= is(unit, i, "std") && is_any(unit, i - 1, "namespace using");
         if (!is_for_nvcc || (!is(unit, i, "min") && !is(unit, i, "max")))
             continue;

@@ -234,6 +234,23 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     return CXChildVisit_Recurse;
 }
 
+/* The source, with blanks for generated tables and formulas, which can overflow clang's stack. */
+static char *without_long_statements(const struct unit *unit)
+{
+    enum { LONGEST = 2000 };
+    char *text = cli_need(strdup(unit->source));
+    for (int i = MARGIN, first = i; i <= unit->end; i++) {
+        if (unit->tokens[i].kind != BREAK && !unit->tokens[i].directive &&
+            !is_any(unit, i, "; { }"))
+            continue;
+        if (i - first > LONGEST)
+            memset(text + unit->tokens[first].start, ' ',
+                   unit->tokens[i - 1].end - unit->tokens[first].start);
+        first = i + 1;
+    }
+    return text;
+}
+
 static void ask_clang(struct unit *unit)
 {
     static const char *const flags[] = {"-xc++",
@@ -252,11 +269,13 @@ static void ask_clang(struct unit *unit)
                                         "-D__forceinline__=",
                                         "-D__launch_bounds__(...)=",
                                         "-D__align__(n)="};
-    struct CXUnsavedFile file = {"source.cc", unit->source, unit->size};
+    char *text = without_long_statements(unit);
+    struct CXUnsavedFile file = {"source.cc", text, unit->size};
     CXTranslationUnit parsed =
         clang_parseTranslationUnit(unit->clang, file.Filename, flags, GP_COUNT(flags), &file, 1,
                                    CXTranslationUnit_SingleFileParse | CXTranslationUnit_KeepGoing |
                                        CXTranslationUnit_Incomplete);
+    free(text);
     if (!parsed) {
         warn(unit, MARGIN, "review", "this file", "could not be parsed",
              "check that no name of your own was taken for CUDA's");

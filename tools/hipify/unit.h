@@ -139,6 +139,9 @@ struct range function_head(const struct unit *unit, int token);
 struct edit *replace(struct unit *unit, struct range range, const char *format, ...)
     GP_PRINTF(3, 4);
 
+/* Removes a token and the blanks after it. */
+void drop_token(struct unit *unit, int token);
+
 /* Prints the source of the range, with its edits. */
 void render(FILE *out, const struct unit *unit, struct range range);
 

@@ -6,6 +6,7 @@
 
 #include <hip/hip_runtime.h>
 
+#include <cmath>
 #include <type_traits>
 
 /* Each is a template, so that a function of that name in HIP, or in your code, comes first. */
@@ -44,6 +45,34 @@ GPUPORT_MIXED(int, unsigned)
 GPUPORT_MIXED(long, gpuport_ulong)
 GPUPORT_MIXED(gpuport_llong, gpuport_ullong)
 GPUPORT_MIXED(float, double)
+
+/* ---- Mathematics that CUDA has on the host too */
+
+#define GPUPORT_HOST_MATH(name, expression)                                                        \
+    template <int = 0> __host__ inline double name(double x)                                       \
+    {                                                                                              \
+        return expression;                                                                         \
+    }                                                                                              \
+    template <int = 0> __host__ inline float name(float x)                                         \
+    {                                                                                              \
+        return (float)name<0>((double)x);                                                          \
+    }                                                                                              \
+    template <int = 0> __host__ inline float name##f(float x)                                      \
+    {                                                                                              \
+        return (float)name<0>((double)x);                                                          \
+    }
+
+/* For |x| <= 1. Mirrored about 1/2 first, so that whole numbers give exactly 0. */
+__host__ inline double gpuport_sinpi(double x)
+{
+    return std::sin(M_PI * (x > 0.5 ? 1 - x : x < -0.5 ? -1 - x : x));
+}
+
+GPUPORT_HOST_MATH(rsqrt, 1 / std::sqrt(x))
+GPUPORT_HOST_MATH(rcbrt, 1 / std::cbrt(x))
+GPUPORT_HOST_MATH(normcdf, std::erfc(-x *M_SQRT1_2) / 2)
+GPUPORT_HOST_MATH(sinpi, gpuport_sinpi(std::remainder(x, 2.0)))
+GPUPORT_HOST_MATH(cospi, gpuport_sinpi(0.5 - std::fabs(std::remainder(x, 2.0))))
 
 /* ---- Control */
 
@@ -139,6 +168,7 @@ GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
 
 #undef GPUPORT_BLOCK_ATOMIC
 #undef GPUPORT_DEVICE
+#undef GPUPORT_HOST_MATH
 #undef GPUPORT_LOAD
 #undef GPUPORT_MIXED
 #undef GPUPORT_ORDER
