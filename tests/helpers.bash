@@ -8,6 +8,7 @@ export ROOT
 export BUILD=${BUILD:-$ROOT/build}
 export SANITIZED=$BUILD/sanitized
 export PATH=$BUILD/bin:$PATH
+export PKG_CONFIG_PATH=$BUILD/lib/pkgconfig
 export GPUPORT_DEVICE=${GPUPORT_TEST_DEVICE:-cpu}
 # PoCL's and our own kernel caches are shared by all suites, and kept out of the user's home.
 export XDG_CACHE_HOME=$BUILD/test-cache
@@ -29,4 +30,17 @@ run_examples() {
          examples && inside' "$ROOT/man/$1.scd" | sed 's/\\\\/\\/g' >examples.sh
     [ -s examples.sh ]
     sh -eu examples.sh
+}
+
+# check_mlgo_queries FOLDER [PROGRAM]: each row of FOLDER/queries.csv gets its expected answer.
+check_mlgo_queries() {
+    local file heuristic ip dtype m n k batch expected answer count=0
+    while IFS=, read -r file heuristic ip dtype m n k batch expected _; do
+        answer=$("${2:-mlgo-query}" "$1/$file" heuristic="$heuristic" ip="$ip" dtype="$dtype" \
+            m="$m" n="$n" k="$k" batch="$batch" 2>/dev/null) ||
+            case $? in 1) answer=miss ;; 2) answer=invalid ;; *) answer=crash ;; esac
+        [ "$answer" = "$expected" ] || { echo "$file: $answer, not $expected" && return 1; }
+        count=$((count + 1))
+    done < <(tail -n +2 "$1/queries.csv" | tr -d '\r')
+    [ "$count" -gt 20 ]
 }

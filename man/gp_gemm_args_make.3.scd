@@ -1,0 +1,1 @@
+gp_gemm.3.scd

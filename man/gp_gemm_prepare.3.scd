@@ -1,0 +1,1 @@
+gp_gemm_explain.3.scd

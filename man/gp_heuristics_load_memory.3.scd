@@ -1,0 +1,1 @@
+gp_heuristics_load.3.scd

@@ -1,0 +1,1 @@
+gpuport.3.scd

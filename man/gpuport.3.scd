@@ -1,0 +1,123 @@
+gpuport(3)
+
+# NAME
+
+gpuport, gp_version - tuned BLAS kernels on the caller's OpenCL queue and buffers
+
+# SYNOPSIS
+
+```
+#include <gpuport.h>
+
+const char *gp_version(void);
+
+cc program.c $(pkg-config --cflags --libs gpuport)
+```
+
+# DESCRIPTION
+
+libgpuport chooses a kernel for each call, generates and builds it when it is first
+needed, and enqueues it. Calls return without waiting. Every function is thread-safe,
+and any number of queues, contexts and devices may be used. The library never prints
+an error or exits. *gp_version*() gives its release, such as "0.1.0".
+
+[[ *gp_gemm*(3)
+:< multiply matrices
+|  *gp_gemm_explain*(3)
+:  build ahead of time; learn the config, the reason and the scratch size
+|  *gp_heuristics_load*(3)
+:  replace the trees
+|  *gp_release*(3)
+:  free what is held for a context
+
+# CHOICE
+
+A call that gives no *config* gets the first of these that has an answer:
+
+. The user's trees, from GPUPORT_HEURISTICS or *gp_heuristics_load*(3).
+. The trees that ship in share/gpuport/heuristics.
+. The built-in rules, which suit any GPU or CPU.
+
+A tree matches by exact device, then architecture, then vendor: see
+*gpuport-mlgo*(5). Another driver or generator version is noted in the explanation,
+and is no miss. Arm's own trees are used on the Mali that they name.
+
+A shape that was tuned gets its leaf's config. For any other shape, the leaf's config
+and the winners of the eight nearest tuned shapes each take the *split* that suits the
+new depth and number of tiles. The generator's cost model then chooses among them,
+corrected by their measured times, and favours the leaf. The next source is asked if
+no config fits the device, or if the shape lies beyond those of the leaf and the model
+expects the built-in rules to be clearly faster. A poor choice costs time, never
+correctness.
+
+The choice is made once for each distinct call on a queue.
+
+*make heuristics NAME=cpu*, or *NAME=hopper*, regenerates a shipped file on the
+default device.
+
+# CACHE
+
+Built kernels are kept on disk, so a second process compiles nothing. An entry is
+keyed by the source, the device, the driver and the library's release, and carries a
+checksum: a new driver or a damaged entry compiles again. Processes may share the
+folder. Since entries are code, a folder that others can write to is not used. A
+folder that cannot be written is no error.
+
+# ENVIRONMENT
+
+Set-user-ID programs ignore all of these.
+
+*GPUPORT_HEURISTICS*
+	A file of trees, or a folder of \*.mlgo files, read at the first call. If it is
+	absent or invalid, calls fail with GP_INVALID.
+
+*GPUPORT_SHIPPED*
+	*off* ignores the shipped trees.
+
+*GPUPORT_CACHE*
+	The cache's folder, or *off*. The default is $XDG_CACHE_HOME/gpuport, or
+	~/.cache/gpuport.
+
+*GPUPORT_CACHE_MB*
+	Its cap in MiB (512). The entries unused the longest make way.
+
+*GPUPORT_DISABLE*
+	Features of the device to do without: see *gpuport-device*(5).
+
+*GPUPORT_LOG*
+	*off* (the default), *warning* or *trace*. The trace has each call, for
+	*kshapes*(1), and each choice and build.
+
+# EXIT STATUS
+
+Functions return an *enum gp_status*. On failure they also fill in the *status* and
+*message* of a *struct gp_error*, unless it is null.
+
+[[ GP_OK
+:< success, which is 0
+|  GP_INVALID
+:  a bad argument, config or file
+|  GP_UNFIT
+:  the call is sound, but beyond this device
+|  GP_MISS
+:  no tree answers; the library's own calls fall back instead
+|  GP_BUILD
+:  the kernel did not compile
+|  GP_LAUNCH
+:  the device refused the kernel
+|  GP_HOST
+:  a fault of the host: disk, memory, a lost device
+
+# EXAMPLES
+
+A whole program is installed with the library:
+
+```
+cc "$(pkg-config --variable=datadir gpuport)/examples/gemm.c" -o gemm \\
+    $(pkg-config --cflags --libs gpuport)
+./gemm 2 2 2
+```
+
+# SEE ALSO
+
+*gp_gemm*(3), *mlgo-train*(1), *mlgo-query*(1), *gpuport-config*(5), *gpuport*(7)
