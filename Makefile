@@ -157,7 +157,7 @@ conformance: all test-programs ## check against the reference material in REFERE
 
 # kbench's way of verifying, for the programs that share it.
 RIG_OBJECTS := $(call objects,$(patsubst %,tools/kbench/%.c, \
-	palette reference rig statistics trial verdict word))
+	conv palette reference rig routine statistics trial verdict word))
 $(BUILD)/obj/tests/%.o $(BUILD)/lint/tests/%: override CPPFLAGS += -Itools/kbench
 $(BUILD)/tests/verdicts: $(RIG_OBJECTS)
 test-programs: $(BUILD)/tests/bench-gemm

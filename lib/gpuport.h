@@ -119,6 +119,113 @@ struct gp_explanation {
 enum gp_status gp_gemm_explain(cl_command_queue queue, const struct gp_gemm_args *args,
                                struct gp_explanation *explanation, struct gp_error *err);
 
+enum gp_side { GP_LEFT, GP_RIGHT };
+enum gp_uplo { GP_LOWER, GP_UPPER };
+enum gp_diag { GP_NON_UNIT, GP_UNIT };
+
+/*
+ * The arguments of the other BLAS routines, under their BLAS names; each ignores those that it
+ * lacks. The vectors x and y are `b` and `c`. Start from gp_blas_args_make. See gp_blas(3).
+ */
+struct gp_blas_args {
+    size_t size;
+    enum gp_dtype dtype; /* GP_F32, GP_F64, GP_C32 or GP_C64 */
+    enum gp_order order;
+    enum gp_side side;
+    enum gp_uplo uplo;
+    enum gp_transpose trans;
+    enum gp_diag diag;
+    int64_t m, n, k, batch;
+    double alpha[2], beta[2];
+    struct gp_matrix a, b, c;
+    int64_t incx, incy;
+    const char *config;
+};
+
+/* Dense and row-major: left, lower, not transposed, not unit; alpha 1 and beta 0. */
+static inline struct gp_blas_args gp_blas_args_make(enum gp_dtype dtype, int64_t m, int64_t n,
+                                                    int64_t k, cl_mem a, cl_mem b, cl_mem c)
+{
+    /* clang-format off */
+    struct gp_blas_args args = {
+        sizeof args, dtype, GP_ROW_MAJOR, GP_LEFT, GP_LOWER, GP_NO_TRANS, GP_NON_UNIT,
+        m, n, k, 1, {1, 0}, {0, 0},
+        {a, 0, GP_DENSE, GP_DENSE, 0},
+        {b, 0, GP_DENSE, GP_DENSE, 0},
+        {c, 0, GP_DENSE, GP_DENSE, 0},
+        1, 1, NULL,
+    };
+    /* clang-format on */
+    return args;
+}
+
+/* Each enqueues its routine, as gp_gemm does. */
+typedef enum gp_status gp_blas_function(cl_command_queue queue, const struct gp_blas_args *args,
+                                        cl_uint wait_count, const cl_event *wait_list,
+                                        cl_event *event, struct gp_error *err);
+gp_blas_function gp_symm, gp_hemm, gp_syrk, gp_herk, gp_syr2k, gp_her2k, gp_trmm, gp_trsm;
+gp_blas_function gp_gemv, gp_symv, gp_hemv;
+
+/* As gp_gemm_explain, for the routine named "symm" or so. With a null `explanation` it only builds.
+ */
+enum gp_status gp_blas_explain(cl_command_queue queue, const char *routine,
+                               const struct gp_blas_args *args, struct gp_explanation *explanation,
+                               struct gp_error *err);
+
+/* The weights lie likewise: oihw or ohwi. */
+enum gp_conv_layout { GP_NCHW, GP_NHWC };
+
+/*
+ * Output position o with tap t reads the input at o * stride - pad + t * (gap + 1), and zero
+ * outside it. An `out` of 0 stands for the size that the same padding at both ends gives.
+ */
+struct gp_conv_axis {
+    int64_t in, out, taps, stride, pad, gap;
+};
+
+/* Channels count over all groups. The axes are d, h and w; an unused one is {1, 1, 1, 1, 0, 0}. */
+struct gp_conv_shape {
+    int64_t groups, mb, ic, oc;
+    struct gp_conv_axis axes[3];
+};
+
+/* Reads a descriptor of benchdnn's, such as "mb32ic64ih56oc64kh3ph1". */
+enum gp_status gp_conv_parse(const char *descriptor, struct gp_conv_shape *shape,
+                             struct gp_error *err);
+
+/* output = epilogue(alpha * convolution + beta * output). Start from gp_conv_args_make. */
+struct gp_conv_args {
+    size_t size;
+    enum gp_dtype dtype, out_dtype; /* GP_F32, GP_F16 or GP_BF16 */
+    enum gp_conv_layout layout;
+    unsigned epilogue; /* enum gp_epilogue flags */
+    struct gp_conv_shape shape;
+    double alpha, beta;
+    cl_mem input, weights, output, bias; /* the bias has a value for each output channel */
+    int64_t input_offset, weights_offset, output_offset;
+    uint64_t weights_tag; /* as gp_gemm_args.b_tag */
+    const char *config;
+};
+
+static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
+                                                    const struct gp_conv_shape *shape, cl_mem input,
+                                                    cl_mem weights, cl_mem output)
+{
+    /* clang-format off */
+    struct gp_conv_args args = {
+        sizeof args, dtype, dtype, GP_NCHW, 0, *shape, 1, 0,
+        input, weights, output, NULL, 0, 0, 0, 0, NULL,
+    };
+    /* clang-format on */
+    return args;
+}
+
+/* A forward convolution, as gp_gemm and gp_blas_explain. See gp_conv(3). */
+enum gp_status gp_conv(cl_command_queue queue, const struct gp_conv_args *args, cl_uint wait_count,
+                       const cl_event *wait_list, cl_event *event, struct gp_error *err);
+enum gp_status gp_conv_explain(cl_command_queue queue, const struct gp_conv_args *args,
+                               struct gp_explanation *explanation, struct gp_error *err);
+
 /*
  * Replace the user's trees, for all later calls of this process, by those of a file, of the *.mlgo
  * files in a folder, or of `size` bytes of memory. On failure the trees from before stay in use.

@@ -9,7 +9,17 @@ struct lattice {
     ulong items, lines, length;
     ulong item_period, line_period, word_period;
     ulong salt;
+    long triangle, words, diagonal;
 };
+
+enum { DIAGONAL_PLAIN, DIAGONAL_ABSENT, DIAGONAL_HEAVY, DIAGONAL_REAL };
+#define HEAVY_PALETTE (3 * 1024) /* the bias's */
+
+/* Positive outside the lattice's triangle, 0 on its diagonal, and else negative. */
+static long beyond(struct lattice at, ulong line, ulong word)
+{
+    return at.triangle ? ((long)(word >> (at.words - 1)) - (long)line) * at.triangle : -1;
+}
 
 #define LINES_AT_ONCE 8
 #define WORDS_AT_ONCE 16
@@ -52,8 +62,14 @@ __kernel void fill(__global uchar *data, ulong front, uint bytes, struct lattice
         ulong start = at.offset + item * at.stride + word;
         ulong twin = at.offset + item % at.item_period * at.stride + word % at.word_period;
         for (ulong end = min(line + LINES_AT_ONCE, at.lines); line < end; line++) {
-            ulong value = palette[first + (choice(at.salt, twin + twin_line * at.ld) & mask)];
-            store(data + front, bytes, start + line * at.ld, value);
+            long past = beyond(at, line, word);
+            uint from = past == 0 && at.diagonal == DIAGONAL_HEAVY ? HEAVY_PALETTE : first;
+            ulong value = palette[from + (choice(at.salt, twin + twin_line * at.ld) & mask)];
+            if (at.diagonal == DIAGONAL_REAL && mask && at.words == 2 &&
+                word % at.word_period == 2 * twin_line + 1)
+                value = 0;
+            if (past < (at.diagonal != DIAGONAL_ABSENT))
+                store(data + front, bytes, start + line * at.ld, value);
             twin_line = twin_line + 1 == at.line_period ? 0 : twin_line + 1;
         }
     }
@@ -81,6 +97,8 @@ __kernel void fold(__global const uchar *data, ulong front, uint bytes, struct l
             ulong start = at.offset + item * at.stride + line * at.ld;
             ulong length = item < at.items && line < at.lines ? at.length : 0;
             for (ulong word = first_word; word < length; word += at.word_period) {
+                if (beyond(at, line, word) > 0)
+                    continue;
                 ulong bits = load(data + front, bytes, start + word);
                 ulong key = bits ^ (bits & sign ? sign | (sign - 1) : sign);
                 least = min(least, key);

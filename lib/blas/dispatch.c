@@ -145,8 +145,9 @@ static enum gp_status check_buffers(const struct gp_request *request, const stru
     if (!(problem->epilogue & GP_BIAS))
         return GP_OK;
     enum gp_dtype dtype = gp_problem_bias_dtype(problem);
-    return check_buffer("the bias", request->bias, (uint64_t)problem->n * gp_dtype_bytes(dtype),
-                        dtype, err);
+    return check_buffer("the bias", request->bias,
+                        (uint64_t)gp_problem_bias_elements(problem) * gp_dtype_bytes(dtype), dtype,
+                        err);
 }
 
 /* Frees the packed copies that have gone unused the longest, until `bytes` more are within bounds.

@@ -11,6 +11,10 @@ struct gp_request {
     const char *config; /* null or "" for the library's own choice */
 };
 
+/* Sets an operand of a request whose problem has its sizes. */
+enum gp_status gp_request_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
+                                 struct gp_request *request, struct gp_error *err);
+
 /* As gp_gemm. */
 enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *request,
                            cl_uint wait_count, const cl_event *wait_list, cl_event *event,

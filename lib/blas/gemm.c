@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-static enum gp_status read_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
-                                  struct gp_request *request, struct gp_error *err)
+enum gp_status gp_request_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
+                                 struct gp_request *request, struct gp_error *err)
 {
     struct gp_extent extent = gp_problem_extent(&request->problem, operand);
     struct gp_layout *layout = &request->problem.layout[operand];
@@ -48,9 +48,9 @@ static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_
     request->bias = args->bias;
     request->b_tag = args->b_tag;
     request->config = args->config;
-    GP_TRY(read_matrix(&args->a, GP_A, request, err));
-    GP_TRY(read_matrix(&args->b, GP_B, request, err));
-    return read_matrix(&args->c, GP_C, request, err);
+    GP_TRY(gp_request_matrix(&args->a, GP_A, request, err));
+    GP_TRY(gp_request_matrix(&args->b, GP_B, request, err));
+    return gp_request_matrix(&args->c, GP_C, request, err);
 }
 
 enum gp_status gp_gemm(cl_command_queue queue, const struct gp_gemm_args *args, cl_uint wait_count,

@@ -31,7 +31,8 @@ struct gp_program {
     } kernels[RECIPE_MOST_LAUNCHES];
     /* What the latest call worked out, and left in the kernels' arguments. */
     uint64_t stamp;
-    int64_t values[RECIPE_MOST_VALUES], groups[RECIPE_MOST_LAUNCHES], sizes[RECIPE_MOST_LAUNCHES];
+    struct recipe_round round;
+    int64_t rounds, groups[RECIPE_MOST_LAUNCHES], sizes[RECIPE_MOST_LAUNCHES];
     size_t scratch_bytes;
 };
 
@@ -99,34 +100,26 @@ void gp_scratch_free(struct gp_scratch *scratch)
 enum gp_status gp_program_accepts(const struct gp_program *program,
                                   const struct gp_problem *problem, struct gp_error *err)
 {
-    const struct gp_problem *own = &program->recipe.problem;
-    int64_t values[RECIPE_MOST_VALUES];
-    if (problem->op != own->op || problem->dtype != own->dtype ||
-        problem->out_dtype != own->out_dtype || problem->epilogue != own->epilogue ||
-        problem->order != own->order || problem->trans_a != own->trans_a ||
-        problem->trans_b != own->trans_b)
+    struct recipe_round round;
+    if (!gp_kernel_is_alike(problem, &program->recipe.problem, program->recipe.rounds))
         return gp_fail(
             err, "the kernel was printed for another op, type, epilogue, order or transposition");
-    recipe_evaluate(&program->recipe, problem, NULL, false, values);
+    recipe_evaluate(&program->recipe, problem, NULL, false, 0, &round);
     for (const struct recipe_need *need = program->recipe.needs; need; need = need->next)
-        if (!gp_expr_evaluate(need->expr, values))
+        if (!gp_expr_evaluate(need->expr, round.values))
             return gp_fail(err, "the kernel needs %s", need->text);
     return GP_OK;
-}
-
-static bool is_empty(const struct gp_problem *problem)
-{
-    return problem->m == 0 || problem->n == 0 || problem->batch == 0;
 }
 
 size_t gp_program_scratch_bytes(const struct gp_program *program, const struct gp_problem *problem,
                                 const struct gp_config *config)
 {
     const struct recipe *recipe = &program->recipe;
-    int64_t values[RECIPE_MOST_VALUES];
-    if (!recipe->scratch || is_empty(problem))
+    struct recipe_round round;
+    const int64_t *values = round.values;
+    if (!recipe->scratch || gp_problem_is_idle(problem))
         return 0;
-    recipe_evaluate(recipe, problem, config, false, values);
+    recipe_evaluate(recipe, problem, config, false, 0, &round);
     int64_t bytes = gp_expr_evaluate(recipe->scratch, values);
     if (recipe->image[0])
         bytes += gp_expr_evaluate(recipe->image[2], values) *
@@ -141,7 +134,7 @@ struct chain {
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event latest, made, *first;
-    bool wants_last, is_unordered;
+    bool wants_last, is_unordered, has_ended;
 };
 
 /* Where the next command is to leave its event; null if nothing needs it. */
@@ -201,13 +194,16 @@ static enum gp_status make_image(cl_context context, struct gp_scratch *scratch,
     return code == CL_SUCCESS ? GP_OK : gp_cl_fail(err, GP_LAUNCH, "clCreateImage", code);
 }
 
-/* Makes the scratch large enough, and works out the call's values. */
-static enum gp_status prepare(const struct gp_program *program, struct chain *chain,
-                              const struct gp_call *call, int64_t *values, struct gp_error *err)
+/* Makes the scratch large enough, and works out the values of a round. */
+static enum gp_status prepare(struct gp_program *program, struct chain *chain,
+                              const struct gp_call *call, int64_t number, struct gp_error *err)
 {
     const struct recipe *recipe = &program->recipe;
     struct gp_scratch *scratch = call->scratch;
-    recipe_evaluate(recipe, call->problem, call->config, false, values);
+    const int64_t *values = program->round.values;
+    recipe_evaluate(recipe, call->problem, call->config, false, number, &program->round);
+    if (number == 0)
+        program->rounds = recipe->rounds ? gp_expr_evaluate(recipe->rounds, values) : 1;
     if (!recipe->scratch)
         return GP_OK;
     int64_t bytes = gp_expr_evaluate(recipe->scratch, values);
@@ -223,23 +219,28 @@ static enum gp_status prepare(const struct gp_program *program, struct chain *ch
     }
     int64_t packing =
         recipe_depth(call->problem) ? (int64_t)call->config->v0 << 32 | call->config->h0 : 0;
-    if (call->b_is_packed && packing && packing == scratch->packing)
-        recipe_evaluate(recipe, call->problem, call->config, true, values);
+    /* A general kernel's B may be the caller's A. */
+    if (call->b_is_packed && packing && packing == scratch->packing && !recipe->rounds)
+        recipe_evaluate(recipe, call->problem, call->config, true, 0, &program->round);
     scratch->packing = packing;
     return GP_OK;
 }
 
 /* Gives the size of the argument's value. */
 static size_t value_of(const struct recipe_argument *argument, const struct gp_call *call,
-                       const int64_t *values, union value *value)
+                       const struct recipe_round *round, union value *value)
 {
+    const struct gp_lowering *lowering = &round->lowering;
+    const int64_t *values = round->values;
     enum gp_dtype dtype = call->problem->dtype;
     const double *scalar =
-        argument->kind == RECIPE_ALPHA ? call->problem->alpha : call->problem->beta;
+        argument->kind == RECIPE_ALPHA ? lowering->gemm.alpha : lowering->gemm.beta;
     *value = (union value){.bytes = {0}};
     if (argument->kind <= RECIPE_OWNER) {
-        value->memory =
-            (const cl_mem[]){call->a, call->b, call->c, call->bias, call->owner}[argument->kind];
+        const cl_mem buffers[] = {call->a, call->b, call->c, call->bias, call->owner};
+        value->memory = argument->kind <= RECIPE_B
+                            ? buffers[lowering->factors[argument->kind].source]
+                            : buffers[argument->kind];
         return sizeof value->memory;
     }
     if (argument->kind <= RECIPE_IMAGE) {
@@ -265,7 +266,7 @@ static size_t value_of(const struct recipe_argument *argument, const struct gp_c
 }
 
 static enum gp_status set_arguments(const struct recipe *recipe, struct kernel *kernel,
-                                    const struct gp_call *call, const int64_t *values,
+                                    const struct gp_call *call, const struct recipe_round *round,
                                     bool is_repeat, struct gp_error *err)
 {
     bool was_set = kernel->is_set;
@@ -274,7 +275,7 @@ static enum gp_status set_arguments(const struct recipe *recipe, struct kernel *
         if (is_repeat && recipe->arguments[i].kind > RECIPE_IMAGE)
             continue;
         union value value;
-        size_t size = value_of(&recipe->arguments[i], call, values, &value);
+        size_t size = value_of(&recipe->arguments[i], call, round, &value);
         /* A new buffer may have the handle of a released one, so only numbers are remembered. */
         if (was_set && recipe->arguments[i].kind > RECIPE_IMAGE &&
             memcmp(value.bytes, kernel->values[i].bytes, sizeof value.bytes) == 0)
@@ -300,41 +301,54 @@ static enum gp_status copy_to_image(const struct recipe *recipe, struct chain *c
     return link_command(chain, "clEnqueueCopyBufferToImage", code, err);
 }
 
-static enum gp_status launch_all(struct gp_program *program, struct chain *chain,
-                                 const struct gp_call *call, struct gp_error *err)
+static enum gp_status launch_round(struct gp_program *program, struct chain *chain,
+                                   const struct gp_call *call, int64_t number, bool is_repeat,
+                                   struct gp_error *err)
 {
     const struct recipe *recipe = &program->recipe;
-    int64_t *values = program->values, *groups = program->groups;
-    bool is_repeat = call->stamp && call->stamp == program->stamp &&
-                     (!recipe->scratch || call->scratch->bytes >= program->scratch_bytes);
+    int64_t *values = program->round.values, *groups = program->groups;
     int last = -1;
-    program->stamp = 0;
-    if (!is_repeat && !is_empty(call->problem)) {
-        GP_TRY(prepare(program, chain, call, values, err));
+    if (!is_repeat) {
+        GP_TRY(prepare(program, chain, call, number, err));
         program->scratch_bytes = recipe->scratch ? call->scratch->bytes : 0;
         for (int i = 0; i < recipe->launch_count; i++) {
             groups[i] = gp_expr_evaluate(recipe->launches[i].groups, values);
             program->sizes[i] = gp_expr_evaluate(recipe->launches[i].size, values);
         }
     }
-    for (int i = 0; i < recipe->launch_count && !is_empty(call->problem); i++)
+    for (int i = 0; i < recipe->launch_count; i++)
         if (groups[i] > 0)
             last = i;
     for (int i = 0; i <= last; i++) {
         if (groups[i] <= 0)
             continue;
         size_t size = (size_t)program->sizes[i], all = size * (size_t)groups[i];
-        GP_TRY(set_arguments(recipe, &program->kernels[i], call, values, is_repeat, err));
+        chain->has_ended = i == last && number + 1 >= program->rounds;
+        GP_TRY(set_arguments(recipe, &program->kernels[i], call, &program->round, is_repeat, err));
         cl_int code = clEnqueueNDRangeKernel(chain->queue, program->kernels[i].kernel, 1, NULL,
                                              &all, &size, chain->wait_count, chain->wait_list,
-                                             next_event(chain, i == last));
+                                             next_event(chain, chain->has_ended));
         GP_TRY(link_command(chain, "clEnqueueNDRangeKernel", code, err));
         if (i == 0 && recipe->scratch && recipe->image[0] &&
             gp_expr_evaluate(recipe->image[0], values))
             GP_TRY(copy_to_image(recipe, chain, call->scratch, values, err));
     }
-    program->stamp = recipe->image[0] ? 0 : call->stamp;
-    if (last >= 0 || !next_event(chain, true))
+    return GP_OK;
+}
+
+static enum gp_status launch_all(struct gp_program *program, struct chain *chain,
+                                 const struct gp_call *call, struct gp_error *err)
+{
+    const struct recipe *recipe = &program->recipe;
+    bool is_repeat = call->stamp && call->stamp == program->stamp &&
+                     (!recipe->scratch || call->scratch->bytes >= program->scratch_bytes);
+    program->stamp = 0;
+    if (is_repeat || !gp_problem_is_idle(call->problem)) {
+        for (int64_t number = 0; number == 0 || number < program->rounds; number++)
+            GP_TRY(launch_round(program, chain, call, number, is_repeat, err));
+        program->stamp = recipe->image[0] || program->rounds > 1 ? 0 : call->stamp;
+    }
+    if (chain->has_ended || !next_event(chain, true))
         return GP_OK;
     cl_int code = clEnqueueMarkerWithWaitList(chain->queue, chain->wait_count, chain->wait_list,
                                               &chain->made);

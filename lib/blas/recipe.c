@@ -7,11 +7,25 @@
 enum { MOST_LINE = 1024 };
 
 /* The variables that every formula may use, in the order of recipe_evaluate. */
-static const char *const givens[] = {
-    "m",        "n",      "k",         "batch",     "lda",        "offset_a", "stride_a",
-    "zero_a",   "ldb",    "offset_b",  "stride_b",  "zero_b",     "ldc",      "offset_c",
-    "stride_c", "zero_c", "beta_is_0", "beta_is_1", "alpha_is_1", "is_small", "b_is_packed",
-    "split",    "wave",   "band",      "v0",        "h0"};
+static const char *const givens[] = {"m",           "n",
+                                     "k",           "batch",
+                                     "lda",         "offset_a",
+                                     "stride_a",    "zero_a",
+                                     "ldb",         "offset_b",
+                                     "stride_b",    "zero_b",
+                                     "ldc",         "offset_c",
+                                     "stride_c",    "zero_c",
+                                     "beta_is_0",   "beta_is_1",
+                                     "alpha_is_1",  "is_small",
+                                     "b_is_packed", "split",
+                                     "wave",        "band",
+                                     "v0",          "h0",
+                                     "round",       "terms",
+                                     "a_x_step",    "a_k_step",
+                                     "a_triangle",  "a_form",
+                                     "b_x_step",    "b_k_step",
+                                     "b_triangle",  "b_form",
+                                     "c_triangle",  "c_is_hermitian"};
 
 /* By enum recipe_kind. */
 static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias", "owner",
@@ -27,16 +41,19 @@ int64_t recipe_depth(const struct gp_problem *problem)
     return equals(problem->alpha, 0) ? 0 : problem->k;
 }
 
-void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *problem,
-                     const struct gp_config *config, bool b_is_packed,
-                     int64_t values[RECIPE_MOST_VALUES])
+void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *call,
+                     const struct gp_config *config, bool b_is_packed, int64_t number,
+                     struct recipe_round *round)
 {
     static const struct gp_config none = {0};
-    int64_t *value = values;
+    const struct gp_lowering *lowering = &round->lowering;
+    const struct gp_problem *problem = &lowering->gemm;
+    int64_t *values = round->values, *value = values;
+    gp_problem_lower(call, recipe->rounds, number > 0, &round->lowering);
     config = config ? config : &none;
     *value++ = problem->m;
     *value++ = problem->n;
-    *value++ = recipe_depth(problem);
+    *value++ = call->op == GP_TRSM ? problem->k : recipe_depth(problem);
     *value++ = problem->batch;
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         *value++ = problem->layout[operand].ld;
@@ -47,21 +64,32 @@ void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *probl
     *value++ = equals(problem->beta, 0);
     *value++ = equals(problem->beta, 1);
     *value++ = equals(problem->alpha, 1);
-    *value++ = !gp_kernel_is_wide(problem);
+    *value++ = !gp_kernel_is_wide(call);
     *value++ = b_is_packed;
     *value++ = config->split;
     *value++ = config->wave;
     *value++ = config->band;
     *value++ = config->v0;
     *value++ = config->h0;
+    *value++ = number;
+    *value++ = 1 + gp_op_is(call->op, GP_OP_TWOFOLD);
+    for (const struct gp_factor *at = lowering->factors; at < lowering->factors + 2; at++) {
+        *value++ = at->x_step;
+        *value++ = at->k_step;
+        *value++ = at->triangle;
+        *value++ = at->form;
+    }
+    *value++ = lowering->triangle;
+    *value++ = lowering->is_hermitian;
     for (int id = GP_COUNT(givens); id < recipe->pool.variable_count; id++)
         values[id] = gp_expr_evaluate(recipe->lets[id], values);
 }
 
+/* A later "let" of a name hides the earlier. */
 static struct gp_variable *find(void *context, const char *name, size_t length)
 {
     struct recipe *recipe = context;
-    for (int id = 0; id < recipe->pool.variable_count; id++)
+    for (int id = recipe->pool.variable_count; id-- > 0;)
         if (strncmp(recipe->variables[id]->name, name, length) == 0 &&
             !recipe->variables[id]->name[length])
             return recipe->variables[id];
@@ -127,6 +155,8 @@ static void read_line(struct recipe *recipe, const char *key, const char *text)
         recipe->launches[recipe->launch_count++] = (struct recipe_launch){name, exprs[0], exprs[1]};
     } else if (strcmp(key, "scratch") == 0) {
         read_formulas(recipe, text, &recipe->scratch, 1);
+    } else if (strcmp(key, "rounds") == 0) {
+        read_formulas(recipe, text, &recipe->rounds, 1);
     } else if (strcmp(key, "image") == 0) {
         read_formulas(recipe, text, recipe->image, GP_COUNT(recipe->image));
     }

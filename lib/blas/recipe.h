@@ -4,8 +4,9 @@
 
 #include "gen/gen.h"
 #include "ir/expr.h"
+#include "problem/lower.h"
 
-enum { RECIPE_MOST_VALUES = 96, RECIPE_MOST_ARGUMENTS = 48, RECIPE_MOST_LAUNCHES = 8 };
+enum { RECIPE_MOST_VALUES = 128, RECIPE_MOST_ARGUMENTS = 64, RECIPE_MOST_LAUNCHES = 8 };
 
 enum recipe_kind {
     RECIPE_A,
@@ -42,6 +43,8 @@ struct recipe {
     } launches[RECIPE_MOST_LAUNCHES];
     int argument_count, launch_count;
     const struct gp_expr *scratch;
+    const struct gp_expr
+        *rounds; /* how often the launches are made; only a general kernel has it */
     /* Whether to copy, from where in scratch, the width and the height; after the first launch. */
     const struct gp_expr *image[4];
 };
@@ -49,10 +52,16 @@ struct recipe {
 /* `recipe` is zeroed before, and its pool is freed after, whatever the status. */
 enum gp_status recipe_read(const char *source, struct recipe *recipe, struct gp_error *err);
 
-/* The value of every variable. `config` may be null, if only the needs are to be checked. */
+/* What the kernels of one round see: the product, and the value of every variable. */
+struct recipe_round {
+    struct gp_lowering lowering;
+    int64_t values[RECIPE_MOST_VALUES];
+};
+
+/* `config` may be null, if only the needs are to be checked. */
 void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *problem,
-                     const struct gp_config *config, bool b_is_packed,
-                     int64_t values[RECIPE_MOST_VALUES]);
+                     const struct gp_config *config, bool b_is_packed, int64_t number,
+                     struct recipe_round *round);
 
 /* The depth that is multiplied: none if alpha is 0, since A and B are then not to be read. */
 int64_t recipe_depth(const struct gp_problem *problem);

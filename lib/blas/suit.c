@@ -75,6 +75,9 @@ static struct surroundings look_around(const struct gp_tree *tree, uint32_t leaf
 static double correction(const struct gp_config *config, const struct gp_sample *sample,
                          struct gp_problem problem, const struct gp_device *device)
 {
+    /* These sizes do not tell a convolution's geometry. */
+    if (problem.op == GP_CONV)
+        return 1;
     problem.m = sample->size[0];
     problem.n = sample->size[1];
     problem.k = sample->size[2];

@@ -41,6 +41,8 @@ static double cpu_seconds(const struct plan *plan, const struct work *work)
 
 double gen_cost(const struct plan *plan)
 {
+    if (plan->config.family == GP_DEPTHWISE)
+        return gen_depthwise_cost(plan);
     struct work work = gen_work(plan);
     bool is_panels = plan->config.family == GP_PANELS;
     double seconds = is_panels ? cpu_seconds(plan, &work) : gen_gpu_seconds(plan, &work);

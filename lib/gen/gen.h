@@ -12,6 +12,7 @@ enum gp_family {
     GP_TILES,
     GP_PANELS,
     GP_VECTOR,
+    GP_DEPTHWISE,
     GP_NATIVE,
     GP_RESHAPED_ONLY_RHS,
     GP_RESHAPED,
@@ -28,7 +29,7 @@ struct gp_config {
     int family, product, copy;
     int tile_m, tile_n, tile_k, item_m, item_n, vector;
     int stages, overlap, turn, sweep, slices, split, wave, fuse, band;
-    int swap, pack_a, pack_b, registers;
+    int swap, pack_a, pack_b, general, registers;
     int m0, n0, k0, v0, h0, interleave_lhs, interleave_rhs, transpose_rhs, export_cl_image;
     int store, edge, tail, staged, preload, inlined, keep;
 };
@@ -85,6 +86,9 @@ double gp_config_cost(const struct gp_config *config, const struct gp_problem *p
 
 /* Jobs with equal keys on one device can share a build. Quick, and allocates nothing. */
 uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config *config);
+
+/* Whether one kernel can serve both problems, as far as its header's "needs" do not tell. */
+bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, bool is_general);
 
 /* Whether the problem needs a kernel with 64-bit indexes. */
 bool gp_kernel_is_wide(const struct gp_problem *problem);

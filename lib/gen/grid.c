@@ -37,12 +37,12 @@ struct work gen_work(const struct plan *plan)
     const struct gp_config *config = &plan->config;
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
     int64_t k = gp_max(plan->problem->k, 1);
+    int64_t split = plan->variant.kind == KIND_SOLVE ? 1 : config->split;
     struct work work;
     work.tiles = gp_ceil_div(gen_extent(plan, left), left->tile) *
                  gp_ceil_div(gen_extent(plan, right), right->tile) * plan->problem->batch;
-    work.chunk =
-        gp_ceil_div(gp_ceil_div(k, config->tile_k), gp_min(config->split, most_splits(plan))) *
-        config->tile_k;
+    work.chunk = gp_ceil_div(gp_ceil_div(k, config->tile_k), gp_min(split, most_splits(plan))) *
+                 config->tile_k;
     work.splits = gp_ceil_div(k, work.chunk);
     int64_t spare =
         config->wave ? work.tiles % (config->wave * plan->device->compute_units) : work.tiles;
@@ -60,9 +60,11 @@ void gen_grid_declare(struct gemm *g)
     gen_formula(g, "row_tiles", 1, "ceil(%s, %d)", left->extent, left->tile);
     gen_formula(g, "column_tiles", 1, "ceil(%s, %d)", right->extent, right->tile);
     if (!gen_is_arm(&plan->config))
-        gen_formula(g, "band_rows", 1, "min(band, row_tiles)");
+        gen_formula(g, "band_rows", 1, "min(%s, row_tiles)",
+                    plan->variant.kind == KIND_GENERAL ? gen_general_band(g) : "band");
     if (plan->config.split == 1) {
-        gen_formula(g, "works", 1, "row_tiles * column_tiles * batch");
+        gen_formula(g, "works", 1, "%srow_tiles * column_tiles * batch",
+                    plan->variant.kind == KIND_SOLVE ? "(round > 0) * " : "");
         return;
     }
     gen_formula(g, "tiles", -1, "row_tiles * column_tiles * batch");
@@ -100,31 +102,41 @@ void gen_grid_place(struct gemm *g)
     define(g, "band", "in_item", '/', "band_rows * column_tiles");
     gp_let(out, "in_band", "in_item - band * (band_rows * column_tiles)");
     gp_let(out, "height", "min(band_rows, row_tiles - band * band_rows)");
-    define(g, "column_tile", "in_band", '/', "height");
-    gp_define(out, "row_tile", "$(band * band_rows + in_band - column_tile * height)", 0,
-              gen_most_index(g), false);
+    bool reorders = g->plan.variant.kind == KIND_GENERAL;
+    const char *column = reorders ? "column_turn" : "column_tile";
+    define(g, column, "in_band", '/', "height");
+    gp_define(out, reorders ? "row_turn" : "row_tile",
+              text(g, "$(band * band_rows + in_band - %s * height)", column), 0, gen_most_index(g),
+              false);
+    if (reorders)
+        gen_general_order(g);
 }
 
 void gen_grid_work(struct gemm *g)
 {
     struct gp_source *out = g->out;
     int64_t most = gen_most_index(g);
+    bool narrows = g->plan.variant.kind == KIND_GENERAL;
+    const char *begin = narrows ? "part_begin" : "step_begin",
+               *end = narrows ? "part_end" : "k_end";
     if (g->plan.config.split == 1) {
         gp_let(out, "tile", "work");
-        gp_let(out, "step_begin", "0");
-        gp_let(out, "k_end", "k");
+        gp_let(out, begin, "0");
+        gp_let(out, end, "k");
     } else {
         gp_let(out, "is_cut", "work >= whole_tiles");
         define(g, "part", "max(work - whole_tiles, 0)", '/', "max(cut_tiles, 1)");
         gp_let(out, "tile", "work - part * cut_tiles");
         gp_let(out, "cut", "tile - whole_tiles");
-        gp_define(out, "step_begin", "$(part * steps_per_part)", 0, most, false);
-        gp_define(out, "k_end",
-                  text(g, "$(is_cut ? min(k, (step_begin + steps_per_part) * %d) : k)",
+        gp_define(out, begin, "$(part * steps_per_part)", 0, most, false);
+        gp_define(out, end,
+                  text(g, "$(is_cut ? min(k, (%s + steps_per_part) * %d) : k)", begin,
                        g->plan.config.tile_k),
                   0, most, false);
     }
     gen_grid_place(g);
+    if (narrows)
+        gen_general_depth(g);
 }
 
 const char *gen_first(struct gemm *g, int axis)

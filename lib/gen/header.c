@@ -32,9 +32,14 @@ void gen_argument(struct gemm *g, const char *type, const char *name)
     add_argument(g, (struct argument){type, name, 0, 0});
 }
 
+void gen_number(struct gemm *g, const char *name, int64_t least, int64_t most)
+{
+    add_argument(g, (struct argument){g->out->index_type, name, least, most});
+}
+
 static void add_number(struct gemm *g, const char *name, int64_t least)
 {
-    add_argument(g, (struct argument){g->out->index_type, name, least, gen_most_index(g)});
+    gen_number(g, name, least, gen_most_index(g));
 }
 
 void gen_formula(struct gemm *g, const char *name, int64_t least, const char *format, ...)
@@ -67,7 +72,14 @@ static void state_needs(struct gemm *g, enum gp_operand operand)
     int along = variant->along[operand], align = variant->align[operand];
     bool along_columns = along == sizes[operand][1];
     char c = "abc"[operand], other = sizes[operand][!along_columns];
-    if (along_columns != ((variant->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS)))
+    /* A convolution's geometry, and a copy in scratch, leave only the offsets open. */
+    if (variant->kind == KIND_WINDOW || variant->kind == KIND_SOLVE) {
+        if (align > 1 && variant->kind == KIND_WINDOW)
+            gen_recipe(g, "needs: offset_%c %% %d == 0", c, align);
+        return;
+    }
+    if (variant->kind != KIND_GENERAL &&
+        along_columns != ((variant->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS)))
         gen_recipe(g, "needs: %c == 1 && ld%c == 1", other, c);
     if (align > 1)
         gen_recipe(g,
@@ -99,7 +111,9 @@ static void declare_operands(struct gemm *g)
     gen_argument(g, scalar, "beta");
     for (const char *c = "abc"; *c; c++) {
         gen_argument(g, "long", text(g, "offset_%c", *c));
-        add_number(g, text(g, "ld%c", *c), 1);
+        bool is_increment =
+            *c != 'a' && (variant->kind == KIND_VECTORS || variant->kind == KIND_GENERAL);
+        add_number(g, text(g, "ld%c", *c), is_increment ? -gen_most_index(g) : 1);
         gen_argument(g, "long", text(g, "stride_%c", *c));
         if (variant->dtype == GP_QASYMM8)
             gen_argument(g, "int", text(g, "zero_%c", *c));
@@ -111,10 +125,17 @@ void gen_header_begin(struct gemm *g)
     g->recipe = "";
     if (g->plan.config.registers)
         gen_recipe(g, "options: -cl-nv-maxrregcount=%d", g->plan.config.registers);
-    gen_recipe(g, "needs: %s",
-               !g->reads_c   ? "beta_is_0"
-               : g->has_beta ? "beta_is_0 == 0"
-                             : "beta_is_1");
+    const struct gp_problem *product = g->plan.problem;
+    if (g->plan.variant.kind != KIND_PLAIN)
+        gen_recipe(g,
+                   "the product has m = %" PRId64 ", n = %" PRId64 ", k = %" PRId64
+                   "; see gpuport-routines(7)",
+                   product->m, product->n, product->k);
+    if (!gen_is_general(&g->plan.variant))
+        gen_recipe(g, "needs: %s",
+                   !g->reads_c   ? "beta_is_0"
+                   : g->has_beta ? "beta_is_0 == 0"
+                                 : "beta_is_1");
     if (!g->has_alpha)
         gen_recipe(g, "needs: alpha_is_1");
     if (!g->plan.variant.is_wide)
@@ -122,6 +143,8 @@ void gen_header_begin(struct gemm *g)
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
         state_needs(g, operand);
     declare_operands(g);
+    if (gen_is_general(&g->plan.variant))
+        gen_general_declare(g);
 }
 
 void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_size)

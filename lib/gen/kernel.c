@@ -17,6 +17,8 @@ static enum gp_status choose_update(struct gemm *g, struct gp_error *err)
     g->reads_c = g->plan.variant.reads_c;
     g->has_beta = g->reads_c && !is_sum;
     g->has_alpha = !(update & GP_UPDATE_NO_ALPHA);
+    if (update && gen_is_general(&g->plan.variant))
+        return gp_fail(err, "a general kernel takes every alpha and beta, and no narrower update");
     if (update & GP_UPDATE_SET && update & (GP_UPDATE_SUM | GP_UPDATE_BETA))
         return gp_fail(err, "update set does not read C, so it cannot go with %s",
                        update & GP_UPDATE_BETA ? "beta" : "sum");
@@ -39,7 +41,10 @@ static void emit_kernels(struct gemm *g)
     /* B lies first in scratch, so that it stays in place whatever the other sizes are. */
     gen_view_declare(g, b);
     gen_view_declare(g, &plan->sides[b == plan->sides]);
-    gen_grid_declare(g);
+    if (plan->variant.kind == KIND_SOLVE)
+        gen_solve_declare(g);
+    if (plan->config.family != GP_DEPTHWISE)
+        gen_grid_declare(g);
 
     gp_line(g->out, "#define INLINE static inline __attribute__((always_inline))");
     if (plan->variant.dtype == GP_F64 || plan->variant.dtype == GP_C64)
@@ -56,22 +61,40 @@ static void emit_kernels(struct gemm *g)
         gen_tiles(g);
     else if (plan->config.family == GP_PANELS)
         gen_panels(g);
+    else if (plan->config.family == GP_DEPTHWISE)
+        gen_depthwise(g);
     else
         gen_direct(g);
+    if (plan->variant.kind == KIND_SOLVE)
+        gen_solve_kernel(g);
     if (plan->config.split > 1 && !plan->config.fuse)
         gen_reduce_kernel(g);
 }
+
+static const char *const titles[] = {
+    [GP_GEMM] = "C = alpha * op(A) * op(B) + beta * C",
+    [GP_SYMM] = "The product with a symmetric matrix",
+    [GP_HEMM] = "The product with a Hermitian matrix",
+    [GP_SYRK] = "The rank-k update of a symmetric matrix",
+    [GP_HERK] = "The rank-k update of a Hermitian matrix",
+    [GP_SYR2K] = "The rank-2k update of a symmetric matrix",
+    [GP_HER2K] = "The rank-2k update of a Hermitian matrix",
+    [GP_TRMM] = "The product with a triangular matrix",
+    [GP_TRSM] = "The solution of a triangular system",
+    [GP_GEMV] = "y = alpha * op(A) * x + beta * y",
+    [GP_SYMV] = "y = alpha * A * x + beta * y for a symmetric A",
+    [GP_HEMV] = "y = alpha * A * x + beta * y for a Hermitian A",
+    [GP_CONV] = "The convolution of images A with weights B",
+};
 
 static void print_job(const struct request *request)
 {
     struct gp_row row = {0};
     char config[GP_CONFIG_TEXT];
-    gp_problem_write(request->gemm.plan.problem, &row);
+    gp_problem_write(request->gemm.plan.call, &row);
     gp_config_format(request->config, config);
-    fputs(
-        "/*\n * C = alpha * op(A) * op(B) + beta * C, by gpuport's generator " GP_GENERATOR_VERSION
-        ".\n *\n * job:",
-        request->stream);
+    fprintf(request->stream, "/*\n * %s, by gpuport's generator %s.\n *\n * job:",
+            titles[request->gemm.plan.call->op], GP_GENERATOR_VERSION);
     for (size_t i = 0; i < row.count; i++)
         fprintf(request->stream, " %s=%s", row.cells[i].name, row.cells[i].text);
     fprintf(request->stream, "\n * config: %s\n", config);

@@ -16,16 +16,23 @@ static int square_side(const struct plan *plan)
 static void for_vectors(struct gemm *g, const struct view *view, int width, int threads)
 {
     int square = square_side(&g->plan), per_line = square / width;
-    gp_for(g->out, "round", GP_UNROLLED, "%d", (int)gp_ceil_div(square * per_line, threads));
+    bool is_rolled = gen_is_general(&g->plan.variant) && g->plan.device->features & GP_FEATURE_CPU;
+    gp_for(g->out, "round", is_rolled ? GP_ROLLED : GP_UNROLLED, "%d",
+           (int)gp_ceil_div(square * per_line, threads));
     const char *place = text(g, "(thread + round * %d)", threads);
     gp_if(g->out, "%s < %d", place, square * per_line);
+    if (view->kind == VIEW_GENERAL) {
+        gp_let(g->out, "x", "along_k ? %s / %d : %s %% %d", place, square, place, square);
+        gp_let(g->out, "y", "along_k ? %s %% %d : %s / %d", place, square, place, square);
+        return;
+    }
     gp_let(g->out, view->along_k ? "y" : "x", "%s %% %d * %d", place, per_line, width);
     gp_let(g->out, view->along_k ? "x" : "y", "%s / %d", place, per_line);
 }
 
 static int square_pitch(const struct plan *plan, const struct side *side, int width)
 {
-    bool turns = side->source.along_k != side->view.along_k;
+    bool turns = side->source.kind == VIEW_GENERAL || side->source.along_k != side->view.along_k;
     return square_side(plan) + (!turns ? width : plan->bytes < 4 ? 2 : 1);
 }
 
@@ -47,9 +54,12 @@ static void move_square(struct gemm *g, const struct side *side, const char *num
     gp_define(out, "x0", text(g, "$((%s) / deep %% across * %d)", number, square), 0, most, false);
     gp_define(out, "y0", text(g, "$((%s) %% deep * %d)", number, square), 0, most, false);
     gen_view_open(g, side, view, is_out);
+    if (view->kind == VIEW_GENERAL)
+        gp_let(out, "along_k", "%s", gen_general_runs_along_k(g, side, "x0", "y0"));
     for_vectors(g, view, is_out ? width : 1, threads);
     const char *cell = text(g, side->view.along_k ? "x * %d + y" : "y * %d + x", pitch);
-    const char *index = gen_view_index(g, side, view, "x0 + x", "y0 + y");
+    const char *k = is_out && side->is_reordered ? gen_window_reorder(g, "y0 + y") : "y0 + y";
+    const char *index = gen_view_index(g, side, view, "x0 + x", k);
     if (is_out) {
         struct memory local = {"__local", "square", global.dtype, gen_width(pitch, width)};
         gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
@@ -58,7 +68,9 @@ static void move_square(struct gemm *g, const struct side *side, const char *num
     } else {
         gp_line(out, "square[$(%s)] = $(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s;", cell,
                 side->extent, gen_view_mask(g, side, view, "x0 + x", "y0 + y"),
-                gen_load(g, &global, index, 1), gen_blank(g, side, 1));
+                view->kind == VIEW_GENERAL ? gen_general_element(g, side, "x0 + x", k)
+                                           : gen_load(g, &global, index, 1),
+                gen_blank(g, side, 1));
     }
     gp_close(out);
     gp_close(out);
@@ -74,9 +86,12 @@ void gen_pack(struct gemm *g)
         if (side->view.kind == side->source.kind)
             continue;
         char c = side->letter;
+        const char *skipped = g->plan.variant.kind == KIND_SOLVE ? "round ? 0 : "
+                              : side->operand == GP_B            ? "b_is_packed ? 0 : "
+                                                                 : "";
         groups[count] = text(g, "%c_squares", c);
         gen_formula(g, groups[count], 0, "%sceil(%c_across, %d) * ceil(%c_depth, %d) * batch",
-                    side->operand == GP_B ? "b_is_packed ? 0 : " : "", c, square, c, square);
+                    skipped, c, square, c, square);
         packed[count++] = side;
     }
     if (count == 0)

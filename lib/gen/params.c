@@ -9,6 +9,7 @@ enum {
     TILES = 1 << GP_TILES,
     PANELS = 1 << GP_PANELS,
     VECTOR = 1 << GP_VECTOR,
+    DEPTHWISE = 1 << GP_DEPTHWISE,
     RESHAPED = 1 << GP_RESHAPED,
     PACKED = RESHAPED | 1 << GP_RESHAPED_ONLY_RHS,
     ARM = PACKED | 1 << GP_NATIVE,
@@ -19,7 +20,7 @@ enum {
 };
 
 static const char *const families[] = {
-    "tiles", "panels", "vector", "native", "reshaped-only-rhs", "reshaped", NULL};
+    "tiles", "panels", "vector", "depthwise", "native", "reshaped-only-rhs", "reshaped", NULL};
 static const char *const products[] = {"fma", "mma", "wgmma", NULL};
 static const char *const copies[] = {"registers", "async", "tma", NULL};
 static const char *const sweeps[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
@@ -30,14 +31,16 @@ static const char *const tails[] = {"none", "rows", "columns", "both", NULL};
 #define KEY(name) #name, offsetof(struct gp_config, name)
 
 const struct gp_param gp_params[] = {
-    {KEY(family), 0, 5, GP_TILES, ALL, families, "the schedule", false},
+    {KEY(family), 0, 6, GP_TILES, ALL | DEPTHWISE, families, "the schedule", false},
     {KEY(product), 0, 2, GP_FMA, TILES, products, "the inner instruction", false},
     {KEY(copy), 0, 2, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
-    {KEY(tile_m), 1, 2048, 64, OURS, NULL, "rows of C per work-group", false},
+    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE, NULL, "rows of C per work-group", false},
     {KEY(tile_n), 1, 2048, 64, OURS, NULL, "columns of C per work-group", false},
     {KEY(tile_k), 1, 8192, 16, OURS, NULL, "depth of one step of a work-group", false},
-    {KEY(item_m), 0, 256, 0, OURS, NULL, "rows per work-item, warp or warp group", false},
-    {KEY(item_n), 0, 256, 0, OURS, NULL, "columns per work-item, warp or warp group", false},
+    {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE, NULL, "rows per work-item, warp or warp group",
+     false},
+    {KEY(item_n), 0, 256, 0, OURS | DEPTHWISE, NULL, "columns per work-item, warp or warp group",
+     false},
     {KEY(vector), 0, 16, 0, OURS, NULL, "the most elements per load; 0 for the widest", false},
     {KEY(stages), 1, 16, 2, TILES, NULL, "tiles that local memory holds at once", false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
@@ -51,6 +54,7 @@ const struct gp_param gp_params[] = {
     {KEY(swap), 0, 1, 0, OURS, NULL, "compute the transpose: A and B change places", false},
     {KEY(pack_a), 0, 2, GP_PACK_NONE, TILES, packs, "first copy A to aligned scratch", false},
     {KEY(pack_b), 0, 2, GP_PACK_NONE, TILES, packs, "first copy B to aligned scratch", false},
+    {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
     {KEY(registers), 0, 255, 0, TILES | VECTOR, NULL, "the most registers, on NVIDIA", false},
     {KEY(m0), 1, 8, 4, ARM, NULL, "rows of C per work-item", false},
     {KEY(n0), 1, 16, 4, ARM, NULL, "columns of C per work-item", false},

@@ -8,7 +8,7 @@
 #include "gen/plan.h"
 #include "ir/source.h"
 
-enum { MOST_ARGUMENTS = 48 };
+enum { MOST_ARGUMENTS = 64 };
 
 struct gemm {
     struct gp_source *out;
@@ -36,6 +36,8 @@ void gen_header_begin(struct gemm *g);
 void gen_header_end(struct gemm *g, FILE *stream);
 void gen_recipe(struct gemm *g, const char *format, ...) GP_PRINTF(2, 3);
 void gen_argument(struct gemm *g, const char *type, const char *name);
+/* An argument for index expressions, which the launcher knows by its name. */
+void gen_number(struct gemm *g, const char *name, int64_t least, int64_t most);
 /* A number that the host works out, and passes on if `least` is not negative. */
 void gen_formula(struct gemm *g, const char *name, int64_t least, const char *format, ...)
     GP_PRINTF(4, 5);
@@ -95,6 +97,47 @@ const char *gen_view_value(struct gemm *g, const struct side *side, const char *
 const char *gen_view_ld(struct gemm *g, const struct side *side);
 const char *gen_result_index(struct gemm *g, const char *const position[2]);
 
+/* Declares the pointer `c` to the batch item `item`. */
+void gen_result_open(struct gemm *g);
+
+/* ---- general.c: factors and triangles that the arguments describe */
+
+struct spot;
+void gen_general_declare(struct gemm *g);
+const char *gen_general_element(struct gemm *g, const struct side *side, const char *x,
+                                const char *k);
+/* Whether the elements around (x, k) are read best along k. */
+const char *gen_general_runs_along_k(struct gemm *g, const struct side *side, const char *x,
+                                     const char *k);
+/* For the grid: the formula of a band's height; row_tile and column_tile, from row_turn and
+ * column_turn; step_begin and k_end, from part_begin and part_end. */
+const char *gen_general_band(struct gemm *g);
+void gen_general_order(struct gemm *g);
+void gen_general_depth(struct gemm *g);
+/* Whether all of a spot is in C's triangle; a value there, made real on a Hermitian diagonal. */
+const char *gen_triangle_holds(struct gemm *g, const struct spot *spot);
+const char *gen_real_diagonal(struct gemm *g, const struct spot *spot, const char *value);
+
+/* ---- solve.c */
+
+void gen_solve_declare(struct gemm *g);
+/* A pointer to the first unsolved row of B's copy. */
+const char *gen_solve_rows(struct gemm *g);
+void gen_solve_kernel(struct gemm *g);
+
+/* ---- window.c: a convolution's input, by window and tap or by its coordinates d, h and w */
+
+const char *gen_window_index(struct gemm *g, const char *x, const char *k);
+const char *gen_window_mask(struct gemm *g, const char *x, const char *k);
+const char *gen_window_index_of(struct gemm *g, const char *image, const char *channel,
+                                const char *const at[3]);
+const char *gen_window_mask_of(struct gemm *g, const char *const at[3]);
+/* Where a reordered copy of the weights has their element k. */
+const char *gen_window_reorder(struct gemm *g, const char *k);
+/* Whether C is images of nchw, and the index there. */
+bool gen_result_is_planar(const struct plan *plan);
+const char *gen_planar_index(struct gemm *g, const char *x, const char *channel);
+
 /* ---- pack.c */
 
 void gen_pack(struct gemm *g);
@@ -120,6 +163,7 @@ void gen_tiles(struct gemm *g);
 void gen_tma(struct gemm *g);
 void gen_panels(struct gemm *g);
 void gen_direct(struct gemm *g);
+void gen_depthwise(struct gemm *g); /* which has no tiles, and calls the update itself */
 
 /* ---- local.c: local memory, and the tiles in it */
 

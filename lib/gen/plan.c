@@ -98,6 +98,9 @@ static enum gp_status check_limits(const struct plan *plan, struct gp_error *err
                         : device->local_bytes;
     int64_t room =
         gp_min(INT64_C(1) << 31, gp_min(device->buffer_bytes / 2, device->global_bytes / 8));
+    /* These have no way round their copies. */
+    if (gen_is_general(&plan->variant))
+        room = gp_min(device->buffer_bytes / 4 * 3, device->global_bytes / 2);
     double packed =
         gen_packed_bytes(plan, &plan->sides[LEFT]) + gen_packed_bytes(plan, &plan->sides[RIGHT]);
     if (plan->group_size > device->group_size)
@@ -121,14 +124,18 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
 {
     GP_TRY(check_features(config, problem->dtype, device, err));
     *plan = (struct plan){
+        .call = problem,
         .problem = problem,
         .device = device,
         .config = *config,
-        .variant = gen_variant(problem, config->family),
+        .variant = gen_job_variant(problem, config),
         .has_ptx = device->features & GP_FEATURE_PTX,
         .bytes = gp_dtype_bytes(problem->dtype),
         .out_bytes = gp_dtype_bytes(problem->out_dtype),
     };
+    gen_plan_routine(plan);
+    problem = plan->problem;
+    config = &plan->config;
     plan->sum_bytes = (int)gp_max(plan->bytes, 4);
     plan->widest = config->vector ? config->vector : VECTOR_BYTES / plan->bytes;
     if (gen_is_arm(config))
@@ -136,13 +143,17 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
     bool is_swapped = (problem->order == GP_COL_MAJOR) != config->swap;
     plan_side(plan, LEFT, is_swapped ? GP_B : GP_A);
     plan_side(plan, RIGHT, is_swapped ? GP_A : GP_B);
+    gen_plan_views(plan);
 
     if (config->family == GP_TILES)
         gen_plan_tiles(plan);
     else if (config->family == GP_PANELS)
         gen_plan_panels(plan);
+    else if (config->family == GP_DEPTHWISE)
+        GP_TRY(gen_plan_depthwise(plan, err));
     else
         gen_plan_direct(plan);
+    GP_TRY(gen_settle_views(plan, err));
     for (int s = LEFT; s <= RIGHT; s++)
         plan->sides[s].has_tail = config->tail >> s & 1 && plan->sides[s].view.kind == VIEW_STRIDED;
     /* The last warp to arrive adds the parts, so no barrier of the whole group may follow. */

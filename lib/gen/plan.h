@@ -10,9 +10,26 @@
 
 #include "base/number.h"
 #include "gen/gen.h"
+#include "problem/lower.h"
 
 enum { LEFT, RIGHT }; /* also the axes of the result: rows and columns */
 enum { WARP = 32, WARP_GROUP = 128, SWIZZLE_BYTES = 128, VECTOR_BYTES = 16 };
+
+enum kind {
+    KIND_PLAIN,
+    KIND_VECTORS, /* gemv: a plain product, whose ldb and ldc may be negative */
+    KIND_GENERAL, /* see general.c */
+    KIND_SOLVE,   /* see solve.c */
+    KIND_GROUPS,  /* a convolution that is a plain product for each group */
+    KIND_WINDOW,  /* see window.c */
+};
+
+struct geometry {
+    int layout, groups, ic, oc;
+    struct window_axis {
+        int in, out, taps, stride, pad, dilation;
+    } axes[3];
+};
 
 /* What a build depends on, of a problem. Only ints, for hashing. */
 struct variant {
@@ -21,12 +38,16 @@ struct variant {
     int align[3]; /* runs of this many elements are aligned, and never cross the operand's edge */
     int reads_c;
     int is_wide; /* indexes need 64 bits */
+    int kind, conjugates_a;
+    struct geometry geometry; /* for KIND_WINDOW */
 };
 
 enum view_kind {
     VIEW_STRIDED, /* the caller's matrix */
     VIEW_PADDED,  /* a copy in scratch, whose lines are aligned and filled up with zeros */
     VIEW_BLOCKED, /* a copy in scratch, in Arm's layout */
+    VIEW_GENERAL, /* the caller's matrix, of any form: only the packing kernel reads it */
+    VIEW_WINDOW,  /* the windows of a convolution, in the caller's images */
 };
 
 struct view {
@@ -50,7 +71,8 @@ struct side {
     struct view source; /* the operand as the caller holds it */
     struct view view;   /* as the product reads it: another kind if it is packed first */
     bool is_conjugate, is_woven, is_image;
-    bool has_tail; /* the last tile is moved back to end where the operand ends */
+    bool is_reordered; /* its copy has the taps of a convolution outside the channels */
+    bool has_tail;     /* the last tile is moved back to end where the operand ends */
     int tile, item;
     int teams; /* tile / item */
     int width; /* elements per load from global memory */
@@ -61,7 +83,8 @@ struct side {
 };
 
 struct plan {
-    const struct gp_problem *problem;
+    const struct gp_problem *call, *problem; /* as it was given, and as a product */
+    struct gp_lowering lowering;             /* which holds the latter, unless it is KIND_PLAIN */
     const struct gp_device *device;
     struct gp_config config; /* with what the problem or device rules out changed */
     struct variant variant;
@@ -84,6 +107,7 @@ struct plan {
 };
 
 struct variant gen_variant(const struct gp_problem *problem, enum gp_family family);
+struct variant gen_job_variant(const struct gp_problem *problem, const struct gp_config *config);
 
 /* GP_UNFIT, with the reason, if the device cannot run the config on this problem. */
 enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem *problem,
@@ -99,6 +123,19 @@ void gen_plan_panels(struct plan *plan);
 void gen_plan_direct(struct plan *plan);
 void gen_plan_slices(struct plan *plan);
 void gen_plan_block(struct plan *plan);
+enum gp_status gen_plan_depthwise(struct plan *plan, struct gp_error *err);
+
+/* A routine's share: before the sides are planned, after that, and after the schedule. */
+void gen_plan_routine(struct plan *plan);
+void gen_plan_views(struct plan *plan);
+enum gp_status gen_settle_views(struct plan *plan, struct gp_error *err);
+
+/* The rules, the search space and the model for family depthwise. False if none of it fits. */
+bool gen_depthwise_default(const struct gp_problem *problem, const struct gp_device *device,
+                           struct gp_config *config);
+enum gp_status gen_depthwise_list(const struct gp_problem *problem, const struct gp_device *device,
+                                  struct gp_config **configs, size_t *count, struct gp_error *err);
+double gen_depthwise_cost(const struct plan *plan);
 
 /* Makes the product read a side from an aligned copy. */
 void gen_plan_pack(const struct plan *plan, struct side *side, bool along_k);
@@ -127,6 +164,13 @@ static inline bool gen_is_arm(const struct gp_config *config)
 {
     return config->family >= GP_NATIVE;
 }
+
+static inline bool gen_is_general(const struct variant *variant)
+{
+    return variant->kind == KIND_GENERAL || variant->kind == KIND_SOLVE;
+}
+
+#define gen_side_of(plan, which) (&(plan)->sides[(plan)->sides[RIGHT].operand == (which)])
 
 static inline int64_t gen_extent(const struct plan *plan, const struct side *side)
 {

@@ -182,6 +182,8 @@ enum gp_status gp_config_default(const struct gp_problem *problem, const struct 
     struct gp_error reason = {0};
     struct choice choice = {problem, device, .least = INFINITY, .err = &reason};
     enum gp_product product = gen_best_product(problem->dtype, device);
+    if (gen_depthwise_default(problem, device, config))
+        return GP_OK;
     if (device->features & GP_FEATURE_CPU) {
         consider_panels(&choice);
     } else {

@@ -373,6 +373,8 @@ enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_
     *configs = NULL;
     *count = 0;
     GP_TRY(gp_config_default(problem, device, &usual, err));
+    if (usual.family == GP_DEPTHWISE && !(families & ~(1u << GP_DEPTHWISE)))
+        return gen_depthwise_list(problem, device, configs, count, err);
     if (!families || families & 1u << usual.family)
         append(&space, &usual, gp_config_cost(&usual, problem, device));
     if (!families && device->features & GP_FEATURE_CPU)

@@ -37,7 +37,8 @@ static const char *at_spot(struct gemm *g, const struct update *update, const ch
     return NULL;
 }
 
-/* The bias has one value for each of the problem's n columns, whichever axis those are. */
+/* The bias has one value for each of the problem's n columns, whichever axis those are.
+ * A convolution has such a bias for each group. */
 static const char *bias_at(struct gemm *g, const struct update *update, const struct spot *spot)
 {
     enum gp_dtype dtype = gp_problem_bias_dtype(g->plan.problem);
@@ -47,8 +48,8 @@ static const char *bias_at(struct gemm *g, const struct update *update, const st
         const char *index =
             text(g, "%s + %d", spot->position[axis], axis == g->plan.inner ? lane : 0);
         /* A local block is updated whole, also where it lies past the edge. */
-        const char *raw =
-            text(g, update->is_local ? "bias[$(min(%s, n - 1))]" : "bias[$(%s)]", index);
+        const char *raw = text(g, update->is_local ? "bias[$(%smin(%s, n - 1))]" : "bias[$(%s%s)]",
+                               g->plan.call->op == GP_CONV ? "item * n + " : "", index);
         list = text(g, "%s%s%s", list,
                     !lane      ? ""
                     : lane % 4 ? ", "
@@ -70,6 +71,26 @@ static void emit_epilogue(struct gemm *g, const struct update *update, const str
         gp_line(g->out, "result *= 0.5%s + 0.5%s * erf(result * 0.70710678118654752%s);", f, f, f);
 }
 
+/* alpha * sums + beta * C; for a solve, C - sums. */
+static const char *combine(struct gemm *g, const struct memory *memory, const char *index,
+                           const struct spot *spot, const char *sums)
+{
+    enum kind kind = g->plan.variant.kind;
+    int width = spot->width;
+    /* For qasymm8, alpha is the scale of the requantisation, which comes last. */
+    if (g->has_alpha && kind != KIND_SOLVE && g->plan.variant.dtype != GP_QASYMM8)
+        sums = gen_times(g, "alpha", width, sums);
+    if (!g->reads_c)
+        return sums;
+    const char *old = gen_decode(g, memory->dtype, width, gen_load(g, memory, index, width));
+    if (kind == KIND_SOLVE)
+        return text(g, "%s -\n    %s", old, sums);
+    if (kind == KIND_GENERAL)
+        old = gen_real_diagonal(g, spot,
+                                text(g, "(beta_is_0 ? (%s)(0) : %s)", gen_sum_type(g, width), old));
+    return text(g, "%s +\n    %s", sums, g->has_beta ? gen_times(g, "beta", width, old) : old);
+}
+
 static void visit(struct gemm *g, const struct spot *spot, const void *context)
 {
     const struct update *update = context;
@@ -78,14 +99,8 @@ static void visit(struct gemm *g, const struct spot *spot, const void *context)
     const char *index =
         update->is_local ? gen_block_index(g, spot->position) : gen_result_index(g, spot->position);
     const char *value = at_spot(g, update, "sums", spot, NULL);
-    /* For qasymm8, alpha is the scale of the requantisation, which comes last. */
-    if (g->has_alpha && !update->is_preloaded && g->plan.variant.dtype != GP_QASYMM8)
-        value = gen_times(g, "alpha", width, value);
-    if (g->reads_c && !update->is_preloaded) {
-        const char *old = gen_decode(g, memory.dtype, width, gen_load(g, &memory, index, width));
-        value =
-            text(g, "%s +\n    %s", value, g->has_beta ? gen_times(g, "beta", width, old) : old);
-    }
+    if (!update->is_preloaded)
+        value = gen_real_diagonal(g, spot, combine(g, &memory, index, spot, value));
     if (update->is_reverse) {
         at_spot(g, update, "sums", spot, value);
         return;
@@ -120,6 +135,9 @@ static void emit_walk(struct gemm *g, const struct axis axes[2], struct update u
     walk.width = plan->config.store                 ? plan->config.store
                  : plan->config.family == GP_PANELS ? along->run
                                                     : walk.align;
+    /* A wider vector might run from one image into the next. */
+    if (gen_result_is_planar(plan) && !update.is_local)
+        walk.width = (int)gp_min(walk.width, walk.align);
     while (walk.width > (along->step == 1 ? gp_min(along->run, gen_most_lanes(plan)) : 1))
         walk.width /= 2;
     gen_walk(g, &walk);
@@ -206,8 +224,7 @@ void gen_update_sums(struct gemm *g, const struct axis axes[2], bool is_local)
 void gen_update(struct gemm *g, const char *holds, const char *is_done)
 {
     const struct side *sides = g->plan.sides;
-    gp_line(g->out, "__global %s *c = c_buffer + offset_c + item * stride_c;",
-            gen_raw_type(g, g->plan.variant.out_dtype, 1));
+    gen_result_open(g);
     if (g->plan.config.keep)
         gp_line(g->out, "%s kept[%d][%d];", gen_sum_type(g, 1), sides[LEFT].axis.count,
                 sides[RIGHT].axis.count);

@@ -92,10 +92,11 @@ void gen_view_open(struct gemm *g, const struct side *side, const struct view *v
     if (view->kind == side->source.kind)
         gp_line(g->out, "%s%c = %c_buffer + offset_%c + item * stride_%c;", type, c, c, c, c);
     else if (writes || !side->is_image)
-        gp_line(
-            g->out,
-            "%spacked_%c =\n    (%s)(scratch + packed_%c_at) + (long)item * %c_lines * %c_length;",
-            type, c, type, c, c, c);
+        gp_line(g->out,
+                "%spacked_%c =\n    (%s)(scratch + packed_%c_at) + (long)item * %c_lines * "
+                "%c_length%s;",
+                type, c, type, c, c, c,
+                g->plan.variant.kind == KIND_SOLVE ? text(g, " + %c_skip", c) : "");
 }
 
 const char *gen_view_ld(struct gemm *g, const struct side *side)
@@ -128,6 +129,10 @@ const char *gen_view_index(struct gemm *g, const struct side *side, const struct
                            const char *x, const char *k)
 {
     char c = side->letter;
+    if (view->kind == VIEW_WINDOW)
+        return gen_window_index(g, x, k);
+    if (view->kind == VIEW_GENERAL)
+        return text(g, "(%s) * %c_x_step + (%s) * %c_k_step", x, c, k, c);
     if (view->kind == VIEW_BLOCKED)
         return text(g, "%s * %c_length + %s", blocked_row(g, side, x), c,
                     blocked_column(g, side, x, k));
@@ -139,8 +144,8 @@ const char *gen_view_mask(struct gemm *g, const struct side *side, const struct 
                           const char *x, const char *k)
 {
     /* Matrices and their copies hold every element. */
-    (void)g, (void)side, (void)view, (void)x, (void)k;
-    return "1";
+    (void)side;
+    return view->kind == VIEW_WINDOW ? gen_window_mask(g, x, k) : "1";
 }
 
 const char *gen_view_clamp(struct gemm *g, const struct side *side, const char *x, int width)
@@ -165,7 +170,16 @@ const char *gen_view_value(struct gemm *g, const struct side *side, const char *
     return gen_operand_value(g, side, width, gen_load(g, &memory, index, width));
 }
 
+void gen_result_open(struct gemm *g)
+{
+    gp_line(g->out, "__global %s *c = %s;", gen_raw_type(g, g->plan.variant.out_dtype, 1),
+            g->plan.variant.kind == KIND_SOLVE ? gen_solve_rows(g)
+                                               : "c_buffer + offset_c + item * stride_c");
+}
+
 const char *gen_result_index(struct gemm *g, const char *const position[2])
 {
+    if (gen_result_is_planar(&g->plan))
+        return gen_planar_index(g, position[g->plan.inner], position[!g->plan.inner]);
     return text(g, "(%s) * ldc + (%s)", position[!g->plan.inner], position[g->plan.inner]);
 }

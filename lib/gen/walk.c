@@ -31,7 +31,9 @@ static void visit_vector(struct gemm *g, const struct walk *walk, const char *ou
     struct spot spot = spot_at(g, walk, outer, inner, width);
     bool may_cross = (walk->end[axis] || walk->first[axis]) &&
                      width > gen_width(walk->axes[axis].run, walk->align);
-    gp_if(g->out, "%s", is_within(g, walk, axis, spot.position[axis], may_cross ? width : 1));
+    may_cross |= g->plan.variant.kind == KIND_GENERAL && width > 1;
+    gp_if(g->out, "%s && %s", is_within(g, walk, axis, spot.position[axis], may_cross ? width : 1),
+          gen_triangle_holds(g, &spot));
     walk->visit(g, &spot, walk->context);
     if (may_cross && width > 4) {
         gp_else(g->out);
@@ -91,7 +93,9 @@ static void walk_edge(struct gemm *g, const struct walk *walk)
         gp_for_range(g->out, "i", first[!inner], end[!inner], "1");
         gp_for_range(g->out, "j", first[inner], end[inner], "1");
         struct spot spot = spot_at(g, walk, "i", "j", 1);
+        gp_if(g->out, "%s", gen_triangle_holds(g, &spot));
         walk->visit(g, &spot, walk->context);
+        gp_close(g->out);
     } else {
         gp_for(g->out, "i", GP_UNROLLED, "%d", walk->axes[!inner].count);
         gp_if(g->out, "i >= %s && i < %s", first[!inner], end[!inner]);
@@ -99,7 +103,7 @@ static void walk_edge(struct gemm *g, const struct walk *walk)
         for (int j = walk->axes[inner].count - 1; j >= 0; j--) {
             struct spot spot = spot_at(g, walk, "i", text(g, "%d", j), 1);
             gp_open(g->out, "case %d:", j + 1);
-            gp_if(g->out, "%d >= %s", j, first[inner]);
+            gp_if(g->out, "%d >= %s && %s", j, first[inner], gen_triangle_holds(g, &spot));
             walk->visit(g, &spot, walk->context);
             gp_close(g->out);
             gp_close(g->out);

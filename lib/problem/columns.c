@@ -17,14 +17,25 @@ const char *const gp_columns[] = {
 /* clang-format on */
 
 static const char *const order_names[] = {"row", "col", NULL};
+static const char *const layout_names[] = {"nchw", "nhwc", NULL};
+/* The values of each enum, and then other spellings in the same order. */
+static const char *const side_names[] = {"left", "right", "L", "R", NULL};
+static const char *const uplo_names[] = {"lower", "upper", "L", "U", NULL};
+static const char *const diag_names[] = {"non-unit", "unit", "N", "U", "non_unit", NULL};
+static const char *const increment_columns[] = {NULL, "incx", "incy"};
 static const char *const epilogue_names[] = {"bias", "relu", "gelu", NULL};
-static const struct {
+static const struct operand_columns {
     const char *ld, *offset, *stride, *zero;
 } operand_columns[] = {
     {"lda", "offset_a", "stride_a", "zero_a"},
     {"ldb", "offset_b", "stride_b", "zero_b"},
     {"ldc", "offset_c", "stride_c", "zero_c"},
 };
+
+static const struct operand_columns *columns_of(enum gp_op op, enum gp_operand operand)
+{
+    return &operand_columns[gp_operand_letter(op, operand) - 'a'];
+}
 
 /* Each of these leaves `value` as it is where the cell is empty. */
 
@@ -130,17 +141,61 @@ static enum gp_status read_epilogue(const char *text, unsigned *epilogue, struct
     }
 }
 
+static enum gp_status read_descriptor(struct gp_row *row, struct gp_problem *problem,
+                                      struct gp_error *err)
+{
+    int64_t mb = 0;
+    if (!*gp_row_get(row, "descriptor"))
+        return gp_fail(err, "descriptor is missing; a conv needs one such as ic64ih56oc64kh3ph1");
+    GP_TRY(gp_conv_parse(gp_row_get(row, "descriptor"), &problem->conv, err));
+    GP_TRY(read_integer(row, "mb", GP_MOST_SIZE, &mb, err));
+    problem->conv.mb = mb ? mb : problem->conv.mb;
+    problem->conv_layout = read_choice(row, "layout", layout_names, GP_NCHW, err);
+    GP_TRY(err->status);
+    return gp_conv_complete(&problem->conv, err);
+}
+
 static enum gp_status read_sizes(struct gp_row *row, struct gp_problem *problem,
                                  struct gp_error *err)
 {
     const char *const names[] = {"m", "n", "k"};
     int64_t *const sizes[] = {&problem->m, &problem->n, &problem->k};
+    enum gp_op op = problem->op;
+    if (op == GP_CONV)
+        return read_descriptor(row, problem, err);
+    if (*gp_row_get(row, "descriptor"))
+        return gp_fail(err, "a descriptor names a convolution, and op is %s", gp_op_names[op]);
     for (size_t i = 0; i < GP_COUNT(names); i++) {
+        if (!gp_op_takes(op, *names[i]))
+            continue;
         if (!*gp_row_get(row, names[i]))
-            return gp_fail(err, "%s is missing; a gemm needs m, n and k", names[i]);
+            return gp_fail(err, "%s is missing; a %s needs %sn%s", names[i], gp_op_names[op],
+                           op == GP_GEMM          ? "m, "
+                           : gp_op_takes(op, 'm') ? "m and "
+                                                  : "",
+                           gp_op_takes(op, 'k') ? " and k" : "");
         GP_TRY(read_integer(row, names[i], GP_MOST_SIZE, sizes[i], err));
     }
     return read_integer(row, "batch", GP_MOST_SIZE, &problem->batch, err);
+}
+
+static enum gp_status read_distances(struct gp_row *row, struct gp_problem *problem,
+                                     enum gp_operand operand, struct gp_error *err)
+{
+    const struct operand_columns *names = columns_of(problem->op, operand);
+    struct gp_layout *layout = &problem->layout[operand];
+    const char *increment = increment_columns[operand];
+    if (!increment || !gp_op_is(problem->op, GP_OP_VECTOR)) {
+        GP_TRY(read_integer(row, names->ld, GP_MOST_SIZE, &layout->ld, err));
+    } else if (*gp_row_get(row, increment)) {
+        GP_TRY(gp_text_integer(increment, gp_row_get(row, increment), -GP_MOST_SIZE, GP_MOST_SIZE,
+                               &layout->ld, err));
+        gp_row_print(row, increment, "%" PRId64, layout->ld);
+        problem->is_reversed[operand] = layout->ld < 0;
+        layout->ld = imaxabs(layout->ld);
+    }
+    layout->stride = gp_problem_extent(problem, operand).lines * layout->ld;
+    return read_integer(row, names->stride, GP_MOST_ELEMENTS, &layout->stride, err);
 }
 
 static enum gp_status read_layouts(struct gp_row *row, struct gp_problem *problem,
@@ -148,15 +203,14 @@ static enum gp_status read_layouts(struct gp_row *row, struct gp_problem *proble
 {
     gp_problem_pack(problem);
     for (enum gp_operand i = GP_A; i <= GP_C; i++) {
-        struct gp_layout *layout = &problem->layout[i];
+        const struct operand_columns *names = columns_of(problem->op, i);
         int64_t zero = 0;
-        GP_TRY(read_integer(row, operand_columns[i].ld, GP_MOST_SIZE, &layout->ld, err));
-        layout->stride = gp_problem_extent(problem, i).lines * layout->ld;
-        GP_TRY(
-            read_integer(row, operand_columns[i].stride, GP_MOST_ELEMENTS, &layout->stride, err));
-        GP_TRY(
-            read_integer(row, operand_columns[i].offset, GP_MOST_ELEMENTS, &layout->offset, err));
-        GP_TRY(read_integer(row, operand_columns[i].zero, 255, &zero, err));
+        if (!gp_op_has_operand(problem->op, i))
+            continue;
+        if (problem->op != GP_CONV)
+            GP_TRY(read_distances(row, problem, i, err));
+        GP_TRY(read_integer(row, names->offset, GP_MOST_ELEMENTS, &problem->layout[i].offset, err));
+        GP_TRY(read_integer(row, names->zero, 255, &zero, err));
         problem->zero[i] = (int)zero;
     }
     return GP_OK;
@@ -165,21 +219,24 @@ static enum gp_status read_layouts(struct gp_row *row, struct gp_problem *proble
 static enum gp_status read_problem(struct gp_row *row, struct gp_problem *problem,
                                    struct gp_error *err)
 {
-    if (*gp_row_get(row, "descriptor"))
-        return gp_fail(err, "a descriptor names a convolution, and op can only be gemm");
-    problem->op = read_choice(row, "op", gp_op_names, GP_GEMM, err);
+    enum gp_op usual = *gp_row_get(row, "descriptor") ? GP_CONV : GP_GEMM;
+    problem->op = read_choice(row, "op", gp_op_names, usual, err);
     problem->dtype = read_choice(row, "dtype", gp_dtype_names, GP_F32, err);
     problem->out_dtype = read_choice(row, "out_dtype", gp_dtype_names, problem->dtype, err);
     problem->order = read_choice(row, "order", order_names, GP_ROW_MAJOR, err);
+    problem->side = read_choice(row, "side", side_names, GP_LEFT, err) % 2;
+    problem->uplo = read_choice(row, "uplo", uplo_names, GP_LOWER, err) % 2;
+    problem->diag = read_choice(row, "diag", diag_names, GP_NON_UNIT, err) % 2;
     GP_TRY(err->status);
     bool is_complex = gp_dtype_is_complex(problem->dtype);
     GP_TRY(read_transpose(row, "trans_a", is_complex, &problem->trans_a, err));
     GP_TRY(read_transpose(row, "trans_b", is_complex, &problem->trans_b, err));
     GP_TRY(read_epilogue(gp_row_get(row, "epilogue"), &problem->epilogue, err));
     GP_TRY(read_sizes(row, problem, err));
-    GP_TRY(read_layouts(row, problem, err));
     GP_TRY(read_scalar(row, "alpha", problem->alpha, err));
     GP_TRY(read_scalar(row, "beta", problem->beta, err));
+    gp_problem_settle(problem);
+    GP_TRY(read_layouts(row, problem, err));
     double count[2] = {1, 0};
     GP_TRY(read_scalar(row, "count", count, err));
     if (count[0] < 0 || count[1] != 0)
@@ -224,30 +281,59 @@ static void write_epilogue(struct gp_row *row, unsigned epilogue)
         }
 }
 
+static void write_sizes(const struct gp_problem *problem, struct gp_row *row)
+{
+    char descriptor[GP_CONV_TEXT];
+    int64_t sizes[3];
+    if (problem->op == GP_CONV) {
+        gp_conv_format(&problem->conv, descriptor);
+        gp_row_set(row, "descriptor", descriptor);
+        write_choice(row, "layout", layout_names, problem->conv_layout, GP_NCHW);
+        return;
+    }
+    gp_problem_sizes(problem, sizes);
+    write_integer(row, "m", sizes[0], -1);
+    write_integer(row, "n", sizes[1], -1);
+    write_integer(row, "k", sizes[2], -1);
+    write_integer(row, "batch", problem->batch, 1);
+}
+
+static void write_layout(const struct gp_problem *problem, enum gp_operand operand,
+                         struct gp_row *row)
+{
+    const struct operand_columns *names = columns_of(problem->op, operand);
+    const struct gp_layout *layout = &problem->layout[operand];
+    struct gp_extent extent = gp_problem_extent(problem, operand);
+    if (operand != GP_A && gp_op_is(problem->op, GP_OP_VECTOR))
+        write_integer(row, increment_columns[operand],
+                      problem->is_reversed[operand] ? -layout->ld : layout->ld, 1);
+    else
+        write_integer(row, names->ld, layout->ld, extent.length ? extent.length : 1);
+    write_integer(row, names->offset, layout->offset, 0);
+    if (problem->batch > 1 && problem->op != GP_CONV)
+        write_integer(row, names->stride, layout->stride, extent.lines * layout->ld);
+    write_integer(row, names->zero, problem->zero[operand], 0);
+}
+
 void gp_problem_write(const struct gp_problem *problem, struct gp_row *row)
 {
     static const char *const transposes[] = {"0", "1", "C"};
     write_choice(row, "op", gp_op_names, problem->op, GP_GEMM);
-    write_integer(row, "m", problem->m, -1);
-    write_integer(row, "n", problem->n, -1);
-    write_integer(row, "k", problem->k, -1);
-    write_integer(row, "batch", problem->batch, 1);
+    write_sizes(problem, row);
     write_choice(row, "dtype", gp_dtype_names, problem->dtype, GP_F32);
     write_choice(row, "out_dtype", gp_dtype_names, problem->out_dtype, problem->dtype);
     write_epilogue(row, problem->epilogue);
-    write_choice(row, "order", order_names, problem->order, GP_ROW_MAJOR);
-    write_choice(row, "trans_a", transposes, problem->trans_a, GP_NO_TRANS);
-    write_choice(row, "trans_b", transposes, problem->trans_b, GP_NO_TRANS);
-    for (enum gp_operand i = GP_A; i <= GP_C; i++) {
-        const struct gp_layout *layout = &problem->layout[i];
-        struct gp_extent extent = gp_problem_extent(problem, i);
-        write_integer(row, operand_columns[i].ld, layout->ld, extent.length ? extent.length : 1);
-        write_integer(row, operand_columns[i].offset, layout->offset, 0);
-        if (problem->batch > 1)
-            write_integer(row, operand_columns[i].stride, layout->stride,
-                          extent.lines * layout->ld);
-        write_integer(row, operand_columns[i].zero, problem->zero[i], 0);
+    if (problem->op != GP_CONV) {
+        write_choice(row, "order", order_names, problem->order, GP_ROW_MAJOR);
+        write_choice(row, "trans_a", transposes, problem->trans_a, GP_NO_TRANS);
+        write_choice(row, "trans_b", transposes, problem->trans_b, GP_NO_TRANS);
     }
+    write_choice(row, "side", side_names, problem->side, GP_LEFT);
+    write_choice(row, "uplo", uplo_names, problem->uplo, GP_LOWER);
+    write_choice(row, "diag", diag_names, problem->diag, GP_NON_UNIT);
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
+        if (gp_op_has_operand(problem->op, operand))
+            write_layout(problem, operand, row);
     if (problem->alpha[0] != 1 || problem->alpha[1] != 0)
         write_scalar(row, "alpha", problem->alpha);
     if (problem->beta[0] != 0 || problem->beta[1] != 0)

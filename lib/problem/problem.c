@@ -6,7 +6,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-const char *const gp_op_names[] = {"gemm", NULL};
 const char *const gp_dtype_names[] = {"f32", "f64", "f16",     "bf16", "tf32",
                                       "c32", "c64", "qasymm8", "i32",  NULL};
 
@@ -28,17 +27,40 @@ enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem)
     return problem->dtype == GP_QASYMM8 ? GP_I32 : problem->out_dtype;
 }
 
+int64_t gp_problem_bias_elements(const struct gp_problem *problem)
+{
+    return !(problem->epilogue & GP_BIAS) ? 0
+           : problem->op == GP_CONV       ? problem->conv.oc
+                                          : problem->n;
+}
+
+static bool is_vector(const struct gp_problem *problem, enum gp_operand operand)
+{
+    return operand != GP_A && gp_op_is(problem->op, GP_OP_VECTOR);
+}
+
 /* Whether neighbours in a row of op(A), op(B) or C are neighbours in memory. */
 static bool has_adjacent_columns(const struct gp_problem *problem, enum gp_operand operand)
 {
     enum gp_transpose trans[] = {problem->trans_a, problem->trans_b, GP_NO_TRANS};
-    return (problem->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS);
+    if (operand == GP_B && gp_op_is(problem->op, GP_OP_RANK))
+        operand = GP_A;
+    return is_vector(problem, operand) ||
+           (problem->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS);
 }
 
 struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_operand operand)
 {
     int64_t rows = operand == GP_B ? problem->k : problem->m;
     int64_t columns = operand == GP_A ? problem->k : problem->n;
+    if (problem->op == GP_CONV)
+        return gp_conv_extent(&problem->conv, operand);
+    if (!gp_op_has_operand(problem->op, operand))
+        return (struct gp_extent){0, 0};
+    if (operand == GP_B && gp_op_is(problem->op, GP_OP_RANK))
+        return gp_problem_extent(problem, GP_A);
+    if (gp_op_is(problem->op, GP_OP_SIDED))
+        rows = operand == GP_A ? problem->k : problem->m;
     return has_adjacent_columns(problem, operand) ? (struct gp_extent){rows, columns}
                                                   : (struct gp_extent){columns, rows};
 }
@@ -47,6 +69,8 @@ int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand opera
                          int64_t row, int64_t column)
 {
     const struct gp_layout *layout = &problem->layout[operand];
+    if (problem->is_reversed[operand])
+        row = gp_problem_extent(problem, operand).lines - 1 - row;
     return layout->offset + item * layout->stride +
            (has_adjacent_columns(problem, operand) ? row * layout->ld + column
                                                    : column * layout->ld + row);
@@ -67,20 +91,26 @@ void gp_problem_pack(struct gp_problem *problem)
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         struct gp_extent extent = gp_problem_extent(problem, operand);
         int64_t ld = gp_max(extent.length, 1);
-        problem->layout[operand] = (struct gp_layout){0, ld, extent.lines * ld};
+        problem->layout[operand] =
+            (struct gp_layout){0, ld, problem->op == GP_CONV ? 0 : extent.lines * ld};
+        problem->is_reversed[operand] = false;
     }
 }
 
 double gp_problem_flops(const struct gp_problem *problem)
 {
-    return (gp_dtype_is_complex(problem->dtype) ? 8.0 : 2.0) * (double)problem->m *
+    bool has_triangle = gp_op_is(problem->op, GP_OP_RANK | GP_OP_IN_PLACE);
+    double share = has_triangle && !gp_op_is(problem->op, GP_OP_TWOFOLD) ? 0.5 : 1;
+    return (gp_dtype_is_complex(problem->dtype) ? 8.0 : 2.0) * share * (double)problem->m *
            (double)problem->n * (double)problem->k * (double)problem->batch;
 }
 
 struct gp_problem gp_problem_row_major(const struct gp_problem *problem)
 {
     struct gp_problem same = *problem;
-    if (problem->order == GP_COL_MAJOR) {
+    if (problem->order == GP_COL_MAJOR && problem->op != GP_GEMM) {
+        gp_routine_turn(&same);
+    } else if (problem->order == GP_COL_MAJOR) {
         same.order = GP_ROW_MAJOR;
         same.m = problem->n;
         same.n = problem->m;
@@ -121,16 +151,19 @@ static enum gp_status check_layout(const struct gp_problem *problem, enum gp_ope
 {
     const struct gp_layout *layout = &problem->layout[operand];
     struct gp_extent extent = gp_problem_extent(problem, operand);
-    char letter = "abc"[operand];
+    char letter = gp_operand_letter(problem->op, operand), name = (char)(letter - 'a' + 'A');
+    if (is_vector(problem, operand) && (layout->ld < 1 || layout->ld > GP_MOST_SIZE))
+        return gp_fail(err, "inc%c must not be 0, nor past the limit of %d either way",
+                       operand == GP_B ? 'x' : 'y', GP_MOST_SIZE);
     GP_TRY(check_range("ld", letter, layout->ld, GP_MOST_SIZE, err));
     if (layout->ld < gp_max(extent.length, 1))
         return gp_fail(err, "ld%c %" PRId64 " is less than %" PRId64 ", the length of a %s of %c",
                        letter, layout->ld, gp_max(extent.length, 1),
-                       problem->order == GP_ROW_MAJOR ? "row" : "column", "ABC"[operand]);
+                       problem->order == GP_ROW_MAJOR ? "row" : "column", name);
     if ((double)extent.lines * (double)layout->ld +
             (double)layout->stride * (double)(problem->batch - 1) >
         (double)GP_MOST_ELEMENTS)
-        return gp_fail(err, "%c has more than the limit of 2^48 elements", "ABC"[operand]);
+        return gp_fail(err, "%c has more than the limit of 2^48 elements", name);
     GP_TRY(check_range("offset_", letter, layout->offset, GP_MOST_ELEMENTS, err));
     GP_TRY(check_range("stride_", letter, layout->stride, GP_MOST_ELEMENTS, err));
     return check_range("zero_", letter, problem->zero[operand], 255, err);
@@ -141,7 +174,7 @@ static bool results_overlap(const struct gp_problem *problem)
 {
     const struct gp_layout *layout = &problem->layout[GP_C];
     struct gp_extent extent = gp_problem_extent(problem, GP_C);
-    if (problem->batch <= 1 || extent.lines == 0 || extent.length == 0)
+    if (problem->op == GP_CONV || problem->batch <= 1 || extent.lines == 0 || extent.length == 0)
         return false;
     bool follow = layout->stride >= (extent.lines - 1) * layout->ld + extent.length;
     bool side_by_side = layout->stride >= extent.length &&
@@ -192,7 +225,12 @@ enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_erro
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
         GP_TRY(check_layout(problem, operand, err));
     if (results_overlap(problem))
-        return gp_fail(err, "stride_c %" PRId64 " makes the results of the batch overlap",
-                       problem->layout[GP_C].stride);
-    return check_types(problem, err);
+        return gp_fail(err, "stride_%c %" PRId64 " makes the results of the batch overlap",
+                       gp_operand_letter(problem->op, GP_C), problem->layout[GP_C].stride);
+    GP_TRY(check_types(problem, err));
+    enum gp_dtype dtype = problem->dtype;
+    if (problem->op == GP_CONV && dtype != GP_F32 && dtype != GP_F16 && dtype != GP_BF16)
+        return gp_fail(err, "op conv takes dtype f32, f16 or bf16, not %s", gp_dtype_names[dtype]);
+    return problem->op == GP_GEMM || problem->op == GP_CONV ? GP_OK
+                                                            : gp_routine_check(problem, err);
 }

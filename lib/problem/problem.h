@@ -1,4 +1,5 @@
-/* A problem: one BLAS call, as a row of a table describes it. See gpuport-tables(5). */
+/* A problem: one BLAS call or convolution, as a row of a table describes it. See gpuport-tables(5).
+ */
 #ifndef GP_PROBLEM_H
 #define GP_PROBLEM_H
 
@@ -7,7 +8,32 @@
 #define GP_MOST_SIZE INT32_MAX              /* m, n, k, batch and leading dimensions */
 #define GP_MOST_ELEMENTS (INT64_C(1) << 48) /* offsets, strides and whole buffers */
 
-enum gp_op { GP_GEMM };
+enum gp_op {
+    GP_GEMM,
+    GP_SYMM,
+    GP_HEMM,
+    GP_SYRK,
+    GP_HERK,
+    GP_SYR2K,
+    GP_HER2K,
+    GP_TRMM,
+    GP_TRSM,
+    GP_GEMV,
+    GP_SYMV,
+    GP_HEMV,
+    GP_CONV,
+};
+
+enum gp_op_trait {
+    GP_OP_TRANSPOSES = 1, /* it has `trans_a` */
+    GP_OP_SIDED = 2,      /* A is square, and on either `side` */
+    GP_OP_HALVED = 4,     /* `uplo` names the stored triangle: of C for a rank update, else of A */
+    GP_OP_IN_PLACE = 8,   /* A is triangular, with a `diag`; the result replaces B */
+    GP_OP_RANK = 16,
+    GP_OP_TWOFOLD = 32, /* a rank-2k update */
+    GP_OP_HERMITIAN = 64,
+    GP_OP_VECTOR = 128, /* B and C are the vectors x and y */
+};
 
 enum gp_operand { GP_A, GP_B, GP_C };
 
@@ -23,6 +49,10 @@ struct gp_layout {
  * GP_I32 output is that sum, with alpha 1. GP_QASYMM8 output is
  * clamp(rint(alpha * (float)sum) + zero[GP_C], 0, 255) in f32 arithmetic. ReLU acts on the sum.
  * In the other types the bias has out_dtype, and GELU is the exact form, with erf.
+ *
+ * For every op, m, n and k are the sizes of the product behind it, and operand GP_C is the result:
+ * the B of trmm and trsm, and y, which has m elements. A convolution multiplies its windows (A) by
+ * its weights (B), for each group as an item of the batch. An op's unused fields are zero.
  */
 struct gp_problem {
     enum gp_op op;
@@ -34,6 +64,12 @@ struct gp_problem {
     struct gp_layout layout[3]; /* by enum gp_operand */
     double alpha[2], beta[2];   /* real and imaginary parts */
     int zero[3];
+    enum gp_side side;
+    enum gp_uplo uplo;
+    enum gp_diag diag;
+    bool is_reversed[3]; /* the increment of x or y is -ld */
+    enum gp_conv_layout conv_layout;
+    struct gp_conv_shape conv;
     double count; /* how often the application makes this call */
 };
 
@@ -42,6 +78,22 @@ extern const char *const gp_op_names[], *const gp_dtype_names[];
 
 /* The columns of problems, jobs and results, for gp_table_open. */
 extern const char *const gp_columns[];
+
+/* Whether the op has any of these enum gp_op_trait flags; the size 'm', 'n' or 'k'; the operand. */
+bool gp_op_is(enum gp_op op, unsigned traits);
+bool gp_op_takes(enum gp_op op, char size);
+bool gp_op_has_operand(enum gp_op op, enum gp_operand operand);
+
+/* The letter that the op's columns and arguments have for the operand. */
+char gp_operand_letter(enum gp_op op, enum gp_operand operand);
+
+/* Turns the op's own m, n and k, or a complete `conv`, into the product's sizes; and the reverse,
+ * with -1 for a size that the op does not take. */
+void gp_problem_settle(struct gp_problem *problem);
+void gp_problem_sizes(const struct gp_problem *problem, int64_t sizes[3]);
+
+/* Whether the call leaves its result as it is, and touches no operand. */
+bool gp_problem_is_idle(const struct gp_problem *problem);
 
 int gp_dtype_bytes(enum gp_dtype dtype);
 bool gp_dtype_is_complex(enum gp_dtype dtype);
@@ -77,11 +129,13 @@ struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_ope
 /* Exactly how many elements the operand's buffer needs, offset included; 0 if it is empty. */
 int64_t gp_problem_elements(const struct gp_problem *problem, enum gp_operand operand);
 
-/* The index in its buffer of element (row, column) of op(A), op(B) or C in batch `item`. */
+/* The index in its buffer of element (row, column) of op(A), op(B) or C in batch `item`. Not for a
+ * convolution. */
 int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand operand, int64_t item,
                          int64_t row, int64_t column);
 
 enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem);
+int64_t gp_problem_bias_elements(const struct gp_problem *problem); /* 0 without a bias */
 
 double gp_problem_flops(const struct gp_problem *problem);
 
@@ -90,5 +144,26 @@ double gp_problem_flops(const struct gp_problem *problem);
  * exchanged. Configs mean the same for both, so search and trees may treat them as one.
  */
 struct gp_problem gp_problem_row_major(const struct gp_problem *problem);
+
+/* The shares of that function and of gp_problem_check for ops other than gemm. */
+void gp_routine_turn(struct gp_problem *problem);
+enum gp_status gp_routine_check(const struct gp_problem *problem, struct gp_error *err);
+
+/* Deduces each `out` that is 0, and checks the shape. All that follows takes such a shape. */
+enum gp_status gp_conv_complete(struct gp_conv_shape *shape, struct gp_error *err);
+
+/* The one spelling of a shape, as a descriptor. */
+enum { GP_CONV_TEXT = 320 };
+void gp_conv_format(const struct gp_conv_shape *shape, char text[GP_CONV_TEXT]);
+
+/* The positions in an image of the input, in one of the output, and in a filter. */
+struct gp_conv_volumes {
+    int64_t in, out, taps;
+};
+struct gp_conv_volumes gp_conv_volumes(const struct gp_conv_shape *shape);
+
+/* A line is an image, or an output channel's weights. */
+struct gp_extent gp_conv_extent(const struct gp_conv_shape *shape, enum gp_operand operand);
+void gp_conv_settle(struct gp_problem *problem);
 
 #endif

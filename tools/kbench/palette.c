@@ -17,7 +17,8 @@ static void mix_reals(struct trial *trial, int operand, uint64_t *random)
     const struct gp_problem *problem = &trial->problem;
     enum gp_dtype dtype = operand_dtype(problem, operand);
     bool has_wide = operand == GP_A && (dtype == GP_F32 || dtype == GP_C32) &&
-                    problem->k > WIDE_LEAST_K && problem->k <= WIDE_MOST_K;
+                    !gp_op_is(problem->op, GP_OP_RANK) && problem->k > WIDE_LEAST_K &&
+                    problem->k <= WIDE_MOST_K;
     for (int i = 0; i < PALETTE; i += 2) {
         double value = trial->kind == TRIAL_RANDOM           ? gp_random_real(random)
                        : has_wide && i / 2 % WIDE_EVERY == 0 ? WIDE_INTEGER
@@ -81,7 +82,10 @@ void trial_mix_palettes(struct trial *trial, uint64_t *random)
     else
         for (int operand = 0; operand < OPERANDS; operand++)
             mix_reals(trial, operand, random);
-    if (problem->beta[0] != 0 || problem->beta[1] != 0)
+    if (routine_is_scaled(trial))
+        routine_mix_palettes(trial, random);
+    if (problem->beta[0] != 0 || problem->beta[1] != 0 || gp_op_is(problem->op, GP_OP_IN_PLACE) ||
+        gp_problem_is_idle(problem))
         return;
     /* C may then hold anything. All ones is a NaN in every floating type. */
     uint64_t ones = UINT64_MAX >> (64 - 8 * word_bytes(problem->out_dtype));

@@ -1,5 +1,5 @@
 /* The right result of a trial, by plain loops in higher precision, and how close one must come. */
-#include "trial.h"
+#include "reference.h"
 
 #include "base/number.h"
 
@@ -7,24 +7,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CHUNK = 256 }; /* steps of k */
-
-struct reference {
-    const struct trial *trial;
-    const struct gp_problem *problem;
-    int words;
-    bool is_double;
-    double values[OPERANDS][PALETTE];
-    double *a, *b;              /* a chunk of each row and column: real parts, then imaginary */
-    long double _Complex *sums; /* of one item */
-};
-
 static double word_at(const struct reference *reference, int operand, int64_t index)
 {
     return reference->values[operand][lattice_choice(&reference->trial->lattice[operand], index)];
 }
 
-static double _Complex element_at(const struct reference *reference, int operand, int64_t index)
+double _Complex reference_element(const struct reference *reference, int operand, int64_t index)
 {
     if (reference->words == 1)
         return word_at(reference, operand, index);
@@ -66,8 +54,8 @@ static long double dot(const struct reference *reference, const double *a, const
     return wide + (sums[0] + sums[1] + sums[2] + sums[3]);
 }
 
-static long double _Complex product(const struct reference *reference, const double *a,
-                                    const double *b, int count)
+long double _Complex reference_product(const struct reference *reference, const double *a,
+                                       const double *b, int count)
 {
     if (reference->words == 1)
         return dot(reference, a, b, count);
@@ -90,7 +78,7 @@ static void sum_item(struct reference *reference, int64_t item)
             gather(reference, GP_B, item, column, first, reference->b + column * pitch);
         for (int64_t row = 0; row < rows; row++)
             for (int64_t column = 0; column < columns; column++)
-                reference->sums[row * columns + column] += product(
+                reference->sums[row * columns + column] += reference_product(
                     reference, reference->a + row * pitch, reference->b + column * pitch, count);
     }
 }
@@ -128,8 +116,8 @@ static bool is_sixteenths(double _Complex value)
     return fmod(creal(value) * 16, 1) == 0 && fmod(cimag(value) * 16, 1) == 0;
 }
 
-static void expect_real(const struct reference *reference, double _Complex sum, double _Complex c,
-                        double _Complex bias, struct expectation *expected)
+void reference_expect(const struct reference *reference, double _Complex sum, double _Complex c,
+                      double _Complex bias, struct expectation *expected)
 {
     const struct gp_problem *problem = reference->problem;
     double _Complex alpha = scalar(reference, problem->alpha);
@@ -177,16 +165,16 @@ static void expect_item(const struct reference *reference, int64_t item,
             int64_t index = gp_problem_index(problem, GP_C, item, row, column);
             double _Complex sum = (double _Complex)reference->sums[row * columns + column];
             double _Complex bias =
-                problem->epilogue & GP_BIAS ? element_at(reference, BIAS, column) : 0;
+                problem->epilogue & GP_BIAS ? reference_element(reference, BIAS, column) : 0;
             if (problem->dtype == GP_QASYMM8)
                 expected[place] = expect_quantised(problem, creal(sum + bias));
             else
-                expect_real(reference, sum, element_at(reference, GP_C, index), bias,
-                            &expected[place * reference->words]);
+                reference_expect(reference, sum, reference_element(reference, GP_C, index), bias,
+                                 &expected[place * reference->words]);
         }
 }
 
-static void decode_palettes(struct reference *reference)
+void reference_decode_palettes(struct reference *reference)
 {
     for (int operand = 0; operand < OPERANDS; operand++) {
         enum gp_dtype dtype = operand_dtype(reference->problem, operand);
@@ -201,6 +189,9 @@ enum gp_status trial_compute_reference(struct trial *trial, struct gp_error *err
 {
     if (trial->items == 0 || trial->rows == 0 || trial->columns == 0)
         return GP_OK;
+    if (trial->problem.op != GP_GEMM)
+        return (trial->problem.op == GP_CONV ? conv_compute_reference
+                                             : routine_compute_reference)(trial, err);
     int words = words_per_element(trial->problem.dtype);
     int64_t elements = trial->rows * trial->columns;
     struct reference reference = {
@@ -214,7 +205,7 @@ enum gp_status trial_compute_reference(struct trial *trial, struct gp_error *err
     };
     trial->expected = calloc(trial->items * elements * words, sizeof *trial->expected);
     bool has_memory = reference.a && reference.b && reference.sums && trial->expected;
-    decode_palettes(&reference);
+    reference_decode_palettes(&reference);
     for (int64_t item = 0; has_memory && item < trial->items; item++) {
         sum_item(&reference, item);
         expect_item(&reference, item, trial->expected + item * elements * words);

@@ -128,9 +128,8 @@ size_t rig_held_bytes(const struct rig *rig)
 int64_t rig_operand_bytes(const struct gp_problem *problem, int operand)
 {
     int64_t size = gp_dtype_bytes(operand_dtype(problem, operand));
-    int64_t elements = operand != BIAS               ? gp_problem_elements(problem, operand)
-                       : problem->epilogue & GP_BIAS ? problem->n
-                                                     : 0;
+    int64_t elements =
+        operand != BIAS ? gp_problem_elements(problem, operand) : gp_problem_bias_elements(problem);
     int64_t guards = 4096;
     if (operand == GP_C)
         guards = 2 * RIG_FRONT + gp_min(GUARD_LINES * problem->layout[GP_C].ld * size, 16 * MIB);

@@ -67,6 +67,8 @@ static bool can_repeat(const struct gp_problem *problem)
 enum gp_status trial_fit(const struct gp_problem *problem, struct gp_error *err)
 {
     double elements = (double)problem->batch * (double)problem->m * (double)problem->n;
+    if (problem->op == GP_CONV)
+        return conv_trial_fit(problem, err);
     if (can_repeat(problem) ||
         (elements <= MOST_ELEMENTS && elements * (double)problem->k <= MOST_PRODUCTS))
         return GP_OK;
@@ -95,6 +97,7 @@ static void choose_corner(struct trial *trial)
         trial->items = gp_min(problem->batch, period->items);
         trial->rows = gp_min(problem->m, period->rows);
         trial->columns = gp_min(problem->n, period->columns);
+        routine_widen_corner(trial);
     }
 }
 
@@ -144,11 +147,15 @@ enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind
     made->problem = *problem;
     made->kind = kind;
     choose_corner(made);
-    for (int operand = 0; operand < OPERANDS; operand++) {
+    for (int operand = 0; operand < OPERANDS; operand++)
         made->lattice[operand] =
             operand == BIAS ? bias_lattice(made) : matrix_lattice(made, operand);
+    if (problem->op == GP_CONV)
+        conv_shape_lattices(made);
+    else if (problem->op != GP_GEMM)
+        routine_shape_lattices(made);
+    for (int operand = 0; operand < OPERANDS; operand++)
         made->lattice[operand].salt = gp_random_next(&random);
-    }
     trial_mix_palettes(made, &random);
     enum gp_status status = trial_compute_reference(made, err);
     if (status == GP_OK)

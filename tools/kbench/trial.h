@@ -19,12 +19,22 @@ enum trial_kind { TRIAL_INTEGERS, TRIAL_RANDOM, TRIAL_KINDS };
 enum { BIAS = GP_C + 1, OPERANDS };
 enum { PALETTE = 1024 };
 
+/* What the diagonal of a triangle holds. */
+enum diagonal {
+    DIAGONAL_PLAIN,
+    DIAGONAL_ABSENT,
+    DIAGONAL_HEAVY, /* entries of the bias's palette */
+    DIAGONAL_REAL,  /* no imaginary part, there and wherever the corner's diagonal repeats */
+};
+
 /* Where the words of an operand lie, and how they repeat. verify.cl has the same struct. */
 struct lattice {
     int64_t offset, ld, stride;
     int64_t items, lines, length;
     int64_t item_period, line_period, word_period;
     uint64_t salt;
+    /* Unless `triangle` is 0, a word is there only if (word / words - line) * triangle <= 0. */
+    int64_t triangle, words, diagonal;
 };
 
 struct expectation {
@@ -62,5 +72,15 @@ int lattice_choice(const struct lattice *lattice, int64_t index);
 /* The two halves of trial_make, in palette.c and reference.c. */
 void trial_mix_palettes(struct trial *trial, uint64_t *random);
 enum gp_status trial_compute_reference(struct trial *trial, struct gp_error *err);
+
+/* Their shares for the other BLAS routines, in routine.c, and for convolutions, in conv.c. */
+void routine_widen_corner(struct trial *trial);
+void routine_shape_lattices(struct trial *trial);
+bool routine_is_scaled(const struct trial *trial); /* it needs routine_mix_palettes */
+void routine_mix_palettes(struct trial *trial, uint64_t *random);
+enum gp_status routine_compute_reference(struct trial *trial, struct gp_error *err);
+enum gp_status conv_trial_fit(const struct gp_problem *problem, struct gp_error *err);
+void conv_shape_lattices(struct trial *trial);
+enum gp_status conv_compute_reference(struct trial *trial, struct gp_error *err);
 
 #endif

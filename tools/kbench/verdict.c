@@ -10,6 +10,8 @@ static double error_of(const struct trial *trial, int64_t place, uint64_t bits)
 {
     enum gp_dtype dtype = trial->problem.out_dtype;
     const struct expectation *expected = &trial->expected[place];
+    if (isinf(expected->tolerance))
+        return 0;
     double distance = word_distance(dtype, word_decode(dtype, bits), expected->value);
     return distance == 0 ? 0 : isinf(distance) ? INFINITY : distance / expected->tolerance;
 }
@@ -50,7 +52,8 @@ static bool find_bad_word(const struct trial *trial, const void *c, struct bad_w
                 int64_t place = twin * at->word_period + word % at->word_period;
                 uint64_t bits = word_load(c, bytes, start + word);
                 *bad = (struct bad_word){item, line, word, place, bits};
-                if (error_of(trial, place, bits) > 1)
+                if ((!at->triangle || (word / at->words - line) * at->triangle <= 0) &&
+                    error_of(trial, place, bits) > 1)
                     return true;
             }
         }
@@ -63,18 +66,22 @@ static void describe_bad_word(const struct trial *trial, const struct bad_word *
     const struct gp_problem *problem = &trial->problem;
     int words = words_per_element(problem->out_dtype);
     int digits = word_bytes(problem->out_dtype) == 8 ? 17 : 10;
-    int64_t row = problem->order == GP_ROW_MAJOR ? bad->line : bad->word / words;
-    int64_t column = problem->order == GP_ROW_MAJOR ? bad->word / words : bad->line;
+    const struct lattice *at = &trial->lattice[GP_C];
+    /* A convolution's rows are positions, its columns channels and its items images. */
+    bool by_rows = problem->order == GP_ROW_MAJOR || gp_op_is(problem->op, GP_OP_VECTOR);
+    int64_t line = problem->is_reversed[GP_C] ? at->lines - 1 - bad->line : bad->line;
+    int64_t row = by_rows ? line : bad->word / words, column = by_rows ? bad->word / words : line;
     const char *part = words == 1 ? "" : bad->word % 2 ? ".imaginary" : ".real";
     char item[48] = "";
-    if (problem->batch > 1)
+    if (at->items > 1)
         gp_text_print(item, sizeof item, " of batch item %" PRId64, bad->item);
     gp_text_print(verdict->detail, sizeof verdict->detail,
                   "C[%" PRId64 "][%" PRId64 "]%s%s is %.*g and should be %.*g, with %s", row,
                   column, part, item, digits, word_decode(problem->out_dtype, bad->bits), digits,
                   trial->expected[bad->place].value,
                   trial->kind == TRIAL_INTEGERS ? "integers" : "random data");
-    verdict->element = gp_problem_index(problem, GP_C, bad->item, row, column);
+    verdict->element =
+        (at->offset + bad->item * at->stride + bad->line * at->ld + bad->word) / words;
 }
 
 static enum gp_status name_bad_element(struct rig *rig, const struct trial *trial,

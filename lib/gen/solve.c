@@ -1,0 +1,126 @@
+/*
+ * A triangular solve, L X = alpha B, in the packed copy of B. Round r solves block r of the rows by
+ * substitution. Before that the tiled product takes the last s solved blocks out of the next s,
+ * where s is the largest power of two in r. That is the recursion on halves, laid out in a row:
+ * nearly all the work is in a few large products.
+ */
+#include "gen/parts.h"
+
+enum { SOLVE_GROUP_SIZE = 64 };
+
+/* A work-item holds one column of a block in registers, and the group its square of L. */
+static int block_rows(const struct plan *plan)
+{
+    int rows = plan->bytes == 4 && !(plan->device->features & GP_FEATURE_CPU) ? 64 : 32;
+    while (rows > 8 && rows * rows * plan->bytes > plan->device->local_bytes)
+        rows /= 2;
+    return rows;
+}
+
+void gen_solve_declare(struct gemm *g)
+{
+    const struct side *left = &g->plan.sides[LEFT];
+    int rows = block_rows(&g->plan);
+    gen_formula(g, "order", 1, "m");
+    gen_formula(g, "sides", 1, "n");
+    gen_recipe(g, "rounds: ceil(order, %d)", rows);
+    gen_formula(g, "solved", 0, "round * %d", rows);
+    gen_formula(g, "k", -1, "round ? ((round ^ (round - 1)) + 1) / 2 * %d : k", rows);
+    gen_formula(g, "m", -1, "round ? min(k, order - solved) : m");
+    gen_formula(g, "n", -1, "round ? b_across : n");
+    gen_formula(g, "ldc", -1, "b_length");
+    gen_formula(g, "a_skip", 0, "round ? %s : 0",
+                gen_view_index(g, left, &left->view, "solved", "solved - k"));
+    gen_formula(g, "b_skip", 0, "round ? (solved - k) * b_length : 0");
+}
+
+const char *gen_solve_rows(struct gemm *g)
+{
+    const char *type = gen_sum_type(g, 1);
+    return text(g,
+                "(__global %s *)(scratch + packed_b_at) +\n"
+                "    ((long)item * b_lines + solved) * b_length",
+                type);
+}
+
+static const char *quotient(struct gemm *g, const char *a, const char *b)
+{
+    const char *type = gen_sum_type(g, 1);
+    if (!gp_dtype_is_complex(g->plan.variant.dtype))
+        return text(g, "%s / %s", a, b);
+    if (gp_helper(g->out, type, "quotient", "%s a, %s b", type, type)) {
+        gp_line(g->out, "/* Scaled, so that the squares stay in range. */");
+        gp_line(g->out, "const %s unit = b / fmax(fabs(b.x), fabs(b.y));", type);
+        gp_line(g->out,
+                "return (%s)(a.x * unit.x + a.y * unit.y, a.y * unit.x - a.x * unit.y) /\n"
+                "    (b.x * unit.x + b.y * unit.y);",
+                type);
+        gp_close(g->out);
+    }
+    return text(g, "quotient(%s, %s)", a, b);
+}
+
+/* Past the edge it is the identity. Its columns are adjacent. */
+static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop)
+{
+    const struct side *left = &g->plan.sides[LEFT];
+    const char *type = gen_sum_type(g, 1), *place = text(g, "(thread + i * %d)", threads);
+    gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));", type, rows * rows);
+    gp_line(g->out,
+            "__global const %s *packed_a =\n"
+            "    (__global const %s *)(scratch + packed_a_at) + (long)item * a_lines * a_length;",
+            type, type);
+    gp_for(g->out, "i", loop, "%d", (int)gp_ceil_div(rows * rows, threads));
+    gp_if(g->out, "%s < %d", place, rows * rows);
+    gp_let(g->out, "x", "%s %% %d", place, rows);
+    gp_let(g->out, "y", "%s / %d", place, rows);
+    gp_line(g->out, "square[$(%s)] = $(max(x, y) < rows)\n    ? packed_a[$(%s)] : (%s)($(x == y));",
+            place, gen_view_index(g, left, &left->view, "solved + x", "solved + y"), type);
+    gp_close(g->out);
+    gp_close(g->out);
+    gen_barrier(g);
+}
+
+static void substitute(struct gemm *g, int rows, bool is_unrolled)
+{
+    const char *count = is_unrolled ? text(g, "%d", rows) : "rows";
+    gp_for(g->out, "j", is_unrolled ? GP_EXPANDED : GP_ROLLED, "%s", count);
+    gp_line(g->out, "x[$(j)] = %s;",
+            quotient(g, "x[$(j)]", text(g, "square[$(j * %d)]", rows + 1)));
+    gp_line(g->out, "%sfor (int i = $(j + 1); i < $(%s); i++)\n    x[i] -= %s;",
+            is_unrolled ? "#pragma unroll\n" : "", count,
+            gen_times(g, text(g, "square[$(j * %d) + i]", rows), 1, "x[$(j)]"));
+    gp_close(g->out);
+}
+
+void gen_solve_kernel(struct gemm *g)
+{
+    const struct gp_device *device = g->plan.device;
+    const char *type = gen_sum_type(g, 1);
+    int rows = block_rows(&g->plan), threads = (int)gp_min(SOLVE_GROUP_SIZE, device->group_size);
+    enum gp_loop loop = device->features & GP_FEATURE_CPU ? GP_ROLLED : GP_UNROLLED;
+    int64_t most = gen_most_index(g);
+    gen_kernel(g, "solve", text(g, "ceil(sides, %d) * batch", threads), threads);
+    gp_define(g->out, "group", "get_group_id(0)", 0, most, false);
+    gp_let(g->out, "groups", "ceil(sides, %d)", threads);
+    gp_define(g->out, "item", "$(group / groups)", 0, most, false);
+    gp_let(g->out, "side", "group %% groups * %d + thread", threads);
+    gp_let(g->out, "rows", "min(order - solved, %d)", rows);
+    load_square(g, rows, threads, loop);
+    gp_if(g->out, "side < sides");
+    gp_line(g->out, "__global %s *c = %s;", type, gen_solve_rows(g));
+    gp_line(g->out, "__global %s *b = c_buffer + offset_b + item * stride_b;", type);
+    gp_line(g->out, "%s x[%d];", type, rows);
+    gp_for(g->out, "i", loop, "%d", rows);
+    gp_line(g->out, "x[$(i)] = $(i < rows) ? c[$(i * b_length + side)] : (%s)(0);", type);
+    gp_close(g->out);
+    substitute(g, rows, loop == GP_UNROLLED);
+    gp_for(g->out, "i", loop, "%d", rows);
+    gp_if(g->out, "i < rows");
+    gp_line(g->out, "c[$(i * b_length + side)] = x[$(i)];");
+    gp_line(g->out, "b[$(side * b_x_step + (solved + i) * b_k_step)] =\n    %s ? (%s)(0) : %s;",
+            gp_dtype_is_complex(g->plan.variant.dtype) ? "all(alpha == 0)" : "alpha == 0", type,
+            gen_times(g, "alpha", 1, "x[$(i)]"));
+    for (int i = 0; i < 4; i++)
+        gp_close(g->out);
+}
