@@ -28,9 +28,9 @@ device, *make* does this:
 . Writes a report that compares up to 30 nights, and trains a candidate file.
 . Verifies the candidate's picks on your shapes, and every leaf on two other shapes.
   A config that comes out wrong is avoided until the driver or generator changes.
-. Times the published picks and the new ones in turns, in one run. If no shape is
-  slower beyond the noise, it publishes the candidate by rename, and keeps the
-  old file as _.previous_.
+. Times the published picks and the new ones in turns, in one run. If *kreport*(1) finds
+  no shape slower or inconclusive, it publishes the candidate by rename, and keeps
+  the old file as _.previous_.
 
 Set *GPUPORT_HEURISTICS* to the folder *PUBLISH* for your programs.
 

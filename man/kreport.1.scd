@@ -21,7 +21,8 @@ wins none that night.
 
 The column *noise* is the margin for a change. It is the sum over both nights of
 the winner's spread, or of the control kernel's spread through the night if that
-is larger. It is never below *--threshold*. The verdicts are:
+is larger. The spread of a config with three rows or more is that between them.
+The margin is never below *--threshold*. The verdicts are:
 
 [[ *same*
 :< The change is within the noise.
@@ -32,7 +33,7 @@ is larger. It is never below *--threshold*. The verdicts are:
 |  *broken*
 :  The problem had an *ok* row, and now has only others: a regression.
 |  *inconclusive*
-:  A winner's row is marked *disturbed*, or over a fifth of a night's rows are.
+:  A winner's row is marked *disturbed*, or over a fifth of a night's rows are; or the time rose by over 20%, and the noise is larger still.
 |  *new*
 :  The night before has no time for the problem.
 |  *absent*

@@ -60,7 +60,7 @@ nightly_tune = ktune --quiet --kbench $(KBENCH) $(nightly_device) --hints $(@D)/
 .PHONY: nightly nightly-tune nightly-rollback nightly-force
 .DELETE_ON_ERROR:
 .SECONDARY: $(foreach file,device.csv published.csv tuned candidate.mlgo verified.csv \
-	compared.csv merged,$(call nightly_files,$(file)))
+	compared.csv compared.txt merged,$(call nightly_files,$(file)))
 
 nightly: $(if $(CANDIDATE),,$(call nightly_files,report.html)) $(call nightly_files,verdict)
 
@@ -175,18 +175,23 @@ $(nightly_dir)/compared.csv: $(nightly_dir)/verified.csv
 			$(foreach round,1 2 3,$(@D)/rivals.csv $(@D)/picks.csv) $(nightly_or_no); \
 	fi >$@.new && mv $@.new $@
 
-$(nightly_dir)/verdict: $(nightly_dir)/compared.csv
+$(nightly_dir)/compared.txt: $(nightly_dir)/compared.csv
+	@{ [ ! -s $< ] || kreport --by file --threshold $(THRESHOLD) $< $(nightly_or_no); } >$@.new
+	@mv $@.new $@
+
+$(nightly_dir)/verdict: $(nightly_dir)/compared.txt
 	@if cmp -s $(@D)/candidate.mlgo $(nightly_published); then \
 		verdict="published $(nightly_published)"; \
-	elif [ ! -s $< ] || kreport --by file --threshold $(THRESHOLD) $< >$(@D)/compared.txt; then \
+	elif grep -q '^Regression' $<; then \
+		verdict="not published, as it is slower: $<"; \
+	elif grep -q '^Inconclusive' $<; then \
+		verdict="not published, as it may be slower and the device is too noisy to tell: $<"; \
+	else \
 		cp $(@D)/candidate.mlgo $(nightly_published).new && sync $(nightly_published).new && \
 		{ [ ! -e $(nightly_published) ] || \
 			ln -f $(nightly_published) $(nightly_published).previous; } && \
 		mv $(nightly_published).new $(nightly_published) || exit 2; \
 		verdict="published $(nightly_published)"; \
-	else \
-		[ $$? -eq 1 ] || exit 2; \
-		verdict="not published, as it is slower: $(@D)/compared.txt"; \
 	fi; \
 	echo "nightly: $*: $$verdict" | tee $@.new && mv $@.new $@
 

@@ -41,6 +41,12 @@ END
     [ "$(verdicts old.csv new.csv)" = same ]
 }
 
+@test "a large rise within a larger noise is not called the same" {
+    night old.csv 100,a,ok,1,0.6 200,a,ok,{1,1.01,1.02},0.6
+    night new.csv 100,a,ok,2,0.6 200,a,ok,{2,2.01,2.02},0.6
+    [ "$(verdicts old.csv new.csv)" = "inconclusive slower" ]
+}
+
 @test "a disturbed night is inconclusive, and says so" {
     night old.csv 100,a,ok,1 200,a,ok,1
     night new.csv 100,a,ok,2,,search,1 200,a,ok,2,,search,0

@@ -283,10 +283,11 @@ static void crown_winners(struct reading *reading)
             continue;
         double spread;
         double time = find_median(entry->times, (int)gp_min(entry->count, KEPT_TIMES), &spread);
+        if (entry->count < 3) /* Too few rows to show how its median varies. */
+            spread = fmax(spread, entry->spread);
         struct score *score = &entry->key.subject->scores[entry->key.night];
         if (time < score->time)
-            *score = (struct score){true, entry->is_disturbed, time, fmax(spread, entry->spread),
-                                    entry->key.config};
+            *score = (struct score){true, entry->is_disturbed, time, spread, entry->key.config};
     }
 }
 

@@ -8,6 +8,9 @@
 const char *const verdict_names[] = {"same", "faster", "slower", "broken", "inconclusive",
                                      "new",  "absent", "failed", NULL};
 
+/* No noise makes a time that rose by more than this the same. */
+static const double most_same = 0.2;
+
 bool night_is_disturbed(const struct night *night)
 {
     return night->disturbed_count * 5 > night->row_count;
@@ -27,6 +30,8 @@ static enum verdict judge_times(const struct study *study, struct comparison *co
         return INCONCLUSIVE;
     if (comparison->change > comparison->margin)
         return SLOWER;
+    if (comparison->change > fmax(study->threshold, most_same))
+        return INCONCLUSIVE;
     return old->time / new->time - 1 > comparison->margin ? FASTER : SAME;
 }
 
