@@ -15,50 +15,55 @@ static const struct {
     double mma, mma_local, mma_double, wgmma, wgmma_local, wgmma_lone, direct_load, direct_local;
     double update, update_scattered, slice_bytes, slice_round, split_start, split_each, split_bytes,
         split_serial;
+    double direct_line, first_fill, copy_local, odd_group;
 } fit = {
-    .launch = 6850,
-    .launch_floor = 21200,
-    .second_launch = 8900,
-    .latency = 531,
-    .start = 1230,
-    .start_tma = 2400,
-    .memory_rate = 14.6,
-    .cache_rate = 28.7,
-    .cache_bytes = 399000,
-    .feed_rate = 29.9,
-    .feed_rate_tma = 47.7,
-    .pack_rate = 12.3,
-    .short_line = 20.4,
-    .async_load = 9.46,
-    .register_load = 10.8,
-    .turned_store = 7.39,
-    .loop = 17.1,
-    .fma = 1.1,
-    .fma_local = 1.15,
-    .along_k = 0.072,
-    .no_overlap = 0.0399,
-    .straight = 0.0106,
-    .long_code = 0.039,
-    .cold_code = 1.62,
-    .spill = 0.459,
-    .few_warps = 1.03,
-    .alone = 0.0273,
-    .mma = 3.37,
-    .mma_local = 1.11,
-    .mma_double = 0.958,
-    .wgmma = 2.37,
-    .wgmma_local = 0.51,
-    .wgmma_lone = 54.2,
-    .direct_load = 2.04,
-    .direct_local = 1.16,
-    .update = 32,
-    .update_scattered = 11.8,
-    .slice_bytes = 22.1,
-    .slice_round = 67.1,
-    .split_start = 2190,
-    .split_each = 107,
-    .split_bytes = 11,
-    .split_serial = 38.6,
+    .launch = 4130,
+    .launch_floor = 18500,
+    .second_launch = 9020,
+    .latency = 337,
+    .start = 689,
+    .start_tma = 2910,
+    .memory_rate = 15.9,
+    .cache_rate = 37.8,
+    .cache_bytes = 288000,
+    .feed_rate = 55.2,
+    .feed_rate_tma = 87.1,
+    .pack_rate = 9.92,
+    .short_line = 85.6,
+    .async_load = 12.9,
+    .register_load = 11,
+    .turned_store = 6.44,
+    .loop = 14,
+    .fma = 1.06,
+    .fma_local = 0.975,
+    .along_k = 0.0977,
+    .no_overlap = 0.0222,
+    .straight = 0.0103,
+    .long_code = 0.0391,
+    .cold_code = 2.31,
+    .spill = 0.877,
+    .few_warps = 0.422,
+    .alone = 0.0146,
+    .mma = 3.28,
+    .mma_local = 1.17,
+    .mma_double = 1.02,
+    .wgmma = 2.23,
+    .wgmma_local = 0.708,
+    .wgmma_lone = 59.5,
+    .direct_load = 2.08,
+    .direct_local = 0.748,
+    .update = 25.7,
+    .update_scattered = 10.5,
+    .slice_bytes = 24.4,
+    .slice_round = 54.8,
+    .split_start = 3360,
+    .split_each = 131,
+    .split_bytes = 16.3,
+    .split_serial = 46.9,
+    .direct_line = 0.451,
+    .first_fill = 0.93,
+    .copy_local = 2.25,
+    .odd_group = 0.038,
 };
 
 /* Like the greater of two times, but neither is hidden entirely. */
@@ -113,6 +118,22 @@ static double fma_cycles(const struct plan *plan, double arithmetic, double othe
                       fit.fma_local * fmax(words / 64, reads / 32) + stored);
 }
 
+/* The lines of the cache that the warps' loads touch in one step, without local tiles. */
+static double lines_touched(const struct plan *plan)
+{
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    double count = 0, lanes_along_k = left->view.along_k ? fmin(plan->config.slices, WARP)
+                                                         : fmax(1, (double)WARP / left->teams);
+    for (const struct side *side = left; side <= right; side++) {
+        double loads = products_of(plan) / (side == left ? right : left)->item / side->width / WARP;
+        double lanes_across = side == left ? WARP / lanes_along_k : 1,
+               bytes = side->width * plan->bytes;
+        count += loads * (side->view.along_k ? lanes_across * ceil(lanes_along_k * bytes / 128)
+                                             : lanes_along_k * ceil(lanes_across * bytes / 128));
+    }
+    return count;
+}
+
 /* How long one step keeps a compute unit busy: by its arithmetic, or by its local memory. */
 static double step_cycles(const struct plan *plan)
 {
@@ -121,6 +142,9 @@ static double step_cycles(const struct plan *plan)
     enum gp_dtype dtype = plan->variant.dtype;
     double products = products_of(plan), fragments = products / left->item + products / right->item;
     double stored = (double)(left->tile + right->tile) * config->tile_k * plan->bytes / 128;
+    if (config->copy != GP_COPY_TMA)
+        stored += fit.copy_local * config->tile_k *
+                  ((double)left->tile / left->width + (double)right->tile / right->width) / WARP;
     double others =
         (copy_instructions(plan) + fit.loop * (double)gp_round_up(plan->threads, WARP)) / 128;
     if (config->product == GP_WGMMA)
@@ -141,7 +165,8 @@ static double step_cycles(const struct plan *plan)
     double loads = products / right->item / left->width + products / left->item / right->width;
     return overlapped(arithmetic +
                           ((plan->bytes < 4 ? fragments : 0) + fit.direct_load * loads) / 128,
-                      fit.direct_local * fragments * plan->bytes / 128) +
+                      fit.direct_local * fragments * plan->bytes / 128 +
+                          fit.direct_line * lines_touched(plan)) +
            fit.loop * plan->threads / 128;
 }
 
@@ -173,7 +198,8 @@ static double gpu_cycles(const struct plan *plan, double works, double steps)
      * barriers. */
     if (config->product != GP_WGMMA)
         step *= (warps < 8 ? ceil(warps / 4) * 4 / warps : 1) *
-                (1 + fit.few_warps / fmax(warps, 4)) * (1 + fit.alone / together);
+                (1 + fit.few_warps / fmax(warps, 4)) * (1 + fit.alone / together) *
+                (plan->group_size & (plan->group_size - 1) ? 1 + fit.odd_group : 1);
     step =
         overlapped(step * (1 + fit.spill * fmax(plan->registers / cap - 1, 0)), feed_cycles(plan));
 
@@ -183,7 +209,8 @@ static double gpu_cycles(const struct plan *plan, double works, double steps)
                             plan->variant.align[GP_C] * plan->out_bytes < 8);
     double update = size * plan->out_bytes / (is_scattered ? fit.update_scattered : fit.update) +
                     size * (config->slices - 1) * plan->sum_bytes / fit.slice_bytes;
-    double start = (is_tma ? fit.start_tma : fit.start) + fit.slice_round * log2(config->slices);
+    double start = (is_tma ? fit.start_tma : fit.start) + fit.slice_round * log2(config->slices) +
+                   fit.first_fill * feed_cycles(plan);
     double ahead = config->copy == GP_COPY_REGISTERS ? 1 : config->stages - 1;
     double rounds = each / together, starts = is_tma ? 1 : rounds;
     double busy = each * (steps * step + update) + start * fmax(1, starts / together);

@@ -81,11 +81,12 @@ static void estimate_residence(struct plan *plan)
         registers += (plan->config.tile_m + plan->config.tile_n) * plan->config.tile_k /
                      plan->threads * plan->bytes / 4;
     plan->registers = registers;
-    if (plan->config.registers)
-        registers = (int)gp_min(registers, plan->config.registers);
+    /* Left free, a compiler takes more than it needs. Four schedulers have 512 for each lane. */
+    int64_t taken =
+        gp_min(registers * 5 / 4, plan->config.registers ? plan->config.registers : 255);
     int64_t local = gp_max(device->large_local_bytes + 1024, device->local_bytes);
     int64_t threads = gp_round_up(plan->group_size, WARP);
-    int64_t by_registers = 65536 / (gp_round_up(gp_min(registers, 255), 8) * threads);
+    int64_t by_registers = 4 * (512 / gp_round_up(taken, 8)) * WARP / threads;
     plan->resident = (int)gp_max(1, gp_min(gp_min(by_registers, local / (plan->local_bytes + 1024)),
                                            gp_min(2048 / threads, 32)));
 }

@@ -12,12 +12,13 @@ struct rule {
 /* For 4-byte sums. Each list ends with a zero; the last entry fits the smallest device. */
 static const struct rule fma_rules[] = {
     {128, 128, 8, 8, 16, 1, 2}, {128, 128, 8, 8, 8, 1, 3}, {128, 64, 16, 8, 8, 1, 3},
-    {64, 128, 16, 8, 8, 1, 3},  {64, 64, 16, 8, 8, 1, 3},  {64, 64, 32, 8, 8, 2, 3},
-    {64, 128, 32, 8, 8, 2, 3},  {48, 64, 16, 12, 8, 2, 2}, {64, 64, 16, 8, 4, 1, 3},
-    {32, 64, 32, 8, 4, 2, 3},   {64, 32, 32, 8, 4, 2, 3},  {32, 32, 32, 8, 4, 8, 4},
-    {32, 32, 32, 4, 4, 4, 3},   {64, 16, 32, 4, 4, 2, 4},  {16, 64, 32, 4, 4, 2, 4},
-    {16, 128, 32, 8, 8, 4, 3},  {128, 8, 64, 8, 4, 8, 3},  {8, 64, 32, 4, 4, 4, 4},
-    {16, 16, 64, 4, 4, 8, 3},   {16, 16, 8, 4, 2, 1, 2},   {0}};
+    {64, 128, 16, 8, 8, 1, 3},  {64, 256, 8, 8, 8, 1, 3},  {64, 64, 16, 8, 8, 1, 3},
+    {64, 64, 32, 8, 8, 4, 2},   {64, 64, 32, 8, 8, 2, 3},  {64, 128, 32, 8, 8, 2, 3},
+    {48, 64, 16, 12, 8, 2, 2},  {64, 64, 16, 8, 4, 1, 3},  {32, 64, 32, 8, 4, 2, 3},
+    {64, 32, 32, 8, 4, 2, 3},   {32, 32, 32, 8, 4, 8, 4},  {32, 32, 32, 4, 4, 4, 3},
+    {64, 16, 32, 4, 4, 2, 4},   {16, 64, 32, 4, 4, 2, 4},  {16, 128, 32, 8, 8, 4, 3},
+    {128, 8, 64, 8, 4, 8, 3},   {8, 64, 32, 4, 4, 4, 4},   {16, 16, 64, 4, 4, 8, 3},
+    {8, 16, 64, 2, 4, 8, 2},    {16, 16, 8, 4, 2, 1, 2},   {0}};
 
 /* Depths are in elements of 2 bytes. */
 static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
@@ -93,6 +94,8 @@ static void consider_copies(struct choice *choice, struct gp_config config, int 
     struct gp_problem twin = gp_problem_row_major(choice->problem);
     struct variant variant = gen_variant(&twin, GP_TILES);
     bool is_large = gp_min(twin.m, twin.n) >= 2048;
+    if (config.product == GP_FMA && choice->device->features & GP_FEATURE_PTX)
+        consider(choice, config);
     if (choice->device->features & GP_FEATURE_PTX) {
         config.copy = GP_COPY_ASYNC;
         config.stages = stages;

@@ -82,6 +82,10 @@ static void add_best_way(struct space *space, struct gp_config c)
     size_t first = space->count;
     for (c.copy = GP_COPY_REGISTERS; c.copy <= GP_COPY_TMA; c.copy++)
         for (c.turn = c.product != GP_FMA; c.turn <= 1; c.turn++) {
+            c.registers = gp_device_sm(space->device) && c.product == GP_FMA &&
+                                  c.item_m * c.item_n * gp_max(space->bytes, 4) == 256
+                              ? 128
+                              : 0;
             c.stages = c.copy == GP_COPY_REGISTERS ? 2 : c.product == GP_FMA ? 3 : 4;
             add(space, c, false);
             if (space->count == first + 2 &&
