@@ -89,7 +89,7 @@ static void train_kernel(const struct trainer *trainer, const struct group *grou
     if (part.count > 0) {
         struct gp_tree *tree = add_tree(trainer->mlgo, kernel, ip, group->dtype);
         tree_train(&(struct lesson){part.shapes, part.count, trainer->results->config_count,
-                                    GP_ARM_FEATURES, trainer->settings},
+                                    GP_ARM_FEATURES, trainer->settings, false},
                    tree);
         for (size_t i = 0; i < part.count; i++) {
             const struct shape *shape = &part.shapes[i];
@@ -121,7 +121,7 @@ static void train_group(const struct trainer *trainer, const struct group *group
     for (size_t i = 0; i < choices.count; i++)
         shape_finish(&choices.shapes[i]);
     tree_train(&(struct lesson){choices.shapes, choices.count, KERNELS, GP_ARM_FEATURES,
-                                trainer->settings},
+                                trainer->settings, false},
                add_tree(trainer->mlgo, GP_TREE_TYPE, ip, group->dtype));
     group_free(&choices);
     free(ip);

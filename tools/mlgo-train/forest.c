@@ -88,7 +88,7 @@ void forest_train(const struct results *results, const struct settings *settings
         *tree = (struct gp_tree){.id = (uint32_t)i, .kind = GP_TREE_CONFIG};
         stamp(tree, &group->labels);
         tree_train(&(struct lesson){group->shapes, group->count, results->config_count, GP_FEATURES,
-                                    settings},
+                                    settings, false},
                    tree);
         record_samples(tree, group);
         for (struct gp_leaf *leaf = tree->leaves; leaf < tree->leaves + tree->leaf_count; leaf++) {

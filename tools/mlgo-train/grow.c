@@ -68,6 +68,12 @@ static double save(struct grower *grower, const struct shape *shape, bool by_tim
 
 static void clear(struct grower *grower, const struct part *part)
 {
+    size_t answers = grower->lesson->answer_count;
+    if (answers <= 8 * part->count) {
+        memset(grower->saved, 0, answers * sizeof *grower->saved);
+        memset(grower->suited, 0, answers * sizeof *grower->suited);
+        return;
+    }
     for (size_t i = part->first; i < part->first + part->count; i++) {
         const struct shape *shape = shape_at(grower, i);
         for (size_t j = 0; j < shape->timing_count; j++) {
@@ -245,7 +251,7 @@ static uint32_t emit(const struct part *parts, const struct part *part, struct g
     return id;
 }
 
-void tree_grow(const struct lesson *lesson, struct gp_tree *tree)
+bool tree_grow(const struct lesson *lesson, struct gp_tree *tree)
 {
     struct grower grower = {
         .lesson = lesson,
@@ -255,7 +261,7 @@ void tree_grow(const struct lesson *lesson, struct gp_tree *tree)
         .before = cli_need(calloc(lesson->count, sizeof *grower.before)),
         .parts = cli_need(calloc(2 * lesson->count, sizeof *grower.parts)),
     };
-    if (!grow(&grower)) {
+    if (lesson->lacks_leaves || !grow(&grower)) {
         grower.by_time = true;
         grow(&grower);
     }
@@ -268,6 +274,7 @@ void tree_grow(const struct lesson *lesson, struct gp_tree *tree)
     free(grower.suited);
     free(grower.before);
     free(grower.parts);
+    return !grower.by_time;
 }
 
 uint32_t tree_leaf(const struct gp_tree *tree, const struct shape *shape)

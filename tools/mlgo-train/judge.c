@@ -62,7 +62,8 @@ static void describe(const struct loss *loss, char *text, size_t size)
 
 void tree_train(const struct lesson *lesson, struct gp_tree *tree)
 {
-    tree_grow(lesson, tree);
+    struct lesson again = *lesson;
+    again.lacks_leaves = !tree_grow(lesson, tree);
     if (lesson->settings->is_quiet)
         return;
     struct loss loss = {0};
@@ -77,7 +78,7 @@ void tree_train(const struct lesson *lesson, struct gp_tree *tree)
     describe(&loss, text, sizeof text);
     int64_t folds = gp_min(lesson->settings->folds, (int64_t)lesson->count);
     if (folds >= 2) {
-        loss = cross_validate(lesson, (size_t)folds);
+        loss = cross_validate(&again, (size_t)folds);
         gp_text_append(text, sizeof text, "; cross-validated loss ");
         describe(&loss, text, sizeof text);
     }

@@ -67,10 +67,14 @@ struct lesson {
     size_t count, answer_count;
     int feature_count;
     const struct settings *settings;
+    bool lacks_leaves; /* it is already known that not every shape can have its winner */
 };
 
-/* Fills in the nodes of `tree`, and its leaves with each one's answer in fields[0]. */
-void tree_grow(const struct lesson *lesson, struct gp_tree *tree);
+/*
+ * Fills in the nodes of `tree`, and its leaves with each one's answer in fields[0]. False if the
+ * leaves did not suffice to give each shape its winner.
+ */
+bool tree_grow(const struct lesson *lesson, struct gp_tree *tree);
 
 /* The index of the leaf for a shape. */
 uint32_t tree_leaf(const struct gp_tree *tree, const struct shape *shape);
