@@ -22,7 +22,7 @@ CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 
 # What a tool or test program links beside libgpuport.
-LIBS_hipify := -L$(LLVM)/lib -lclang
+LIBS_hipify := -L$(LLVM)/lib -lclang -lxxhash
 LIBS_kreport := -lxxhash
 LIBS_kbench := -lOpenCL -ljansson -lxxhash
 LIBS_stats-merge := -ljansson

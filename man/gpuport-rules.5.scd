@@ -81,8 +81,8 @@ its highest number. Of several patterns, joined by " | ", the first that fits is
 none does, the call is renamed and warned of.
 
 - A pattern may begin with _name_*:* to call another function.
-- It may end with *; $4* for an argument that is dropped, or with *; $4=0* for one that is
-  dropped only if it is *0*, *NULL* or *nullptr*.
+- It may end with *; $4* for an argument that is dropped, or with *; $4=*_name_ for one that is
+  dropped only if it is that name. *0* also stands for *NULL* and *nullptr*.
 - *reinterpret_cast<*_type_*>($1)* is left out where the argument has that cast already,
   and is written in C's style in a *.c* file.
 

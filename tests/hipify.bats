@@ -169,6 +169,7 @@ case hipSuccess: ; }'
 #include <cooperative_groups.h>
 inline __device__ void operator+=(float2 &a, float2 b) { a.x += b.x; a.y += b.y; }
 inline __device__ void operator*=(float2 &a, float2 b) { a.x = a.x * b.x - a.y * b.y; }
+inline __device__ int2 operator/(int2 a, int2 b) { return make_int2(a.x / b.x, a.y / b.y); }
 static int code(cudaError_t e) { return e; }
 static int code(CUresult e) { return e; }
 __global__ void k(float2 *v, int n) { v[min(n, blockDim.x)] += v[1]; }
@@ -177,7 +178,8 @@ extern "C"__global__ void old(float *v) { register float x = rsqrtf(*v); *v = x;
 float both(float x) { return rsqrtf(x) + normcdf(x); }
 END
     run -0 hipify --quiet-warnings --o-warnings places.csv a.cu -o a.hip
-    [ "$(column line <places.csv | xargs)" = "3 5" ]
+    [ "$(column line <places.csv | xargs)" = "3 6" ]
+    [ "$(grep -c '^template <int = 0> ' a.hip)" = 3 ]
     compiles a.hip gfx90a
 }
 
@@ -254,4 +256,12 @@ END
     } >a.cpp
     run -0 hipify a.cpp -o a.hip
     [ "$(head -n 1 a.hip)" = 'struct Pool { void cudaFree(); }; int n = hipSuccess' ]
+}
+
+@test "a boundary mode goes where HIP's behaviour covers it" {
+    ports 'surf2Dwrite(v, s, x, y, cudaBoundaryModeTrap); surf2Dwrite(v, s, x, y);' \
+        'surf2Dwrite(v, s, x, y); surf2Dwrite(v, s, x, y);'
+    [ "$warnings" = "" ]
+    ports 'surf2Dread(&v, s, x, y, cudaBoundaryModeClamp);' 'surf2Dread(&v, s, x, y, hipBoundaryModeClamp);'
+    [ "$warnings" = "2 surf2Dread arguments" ]
 }

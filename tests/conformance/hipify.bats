@@ -38,7 +38,7 @@ agreement() {
 
 @test "each call whose arguments AMD rewrites for HIP has a pattern" {
     awk -F, '$2 == "hip" { print $1 }' "$REFERENCE/hip/reference-arguments.csv" | sort -u >wanted
-    grep -h '\$1' "$ROOT"/data/rules/*.csv | cut -d, -f1 | sort -u >ours
+    grep -h '[$]1' "$ROOT"/data/rules/*.csv | cut -d, -f1 | sort -u >ours
     [ -s wanted ]
     [ "$(comm -23 wanted ours)" = "" ]
 }

@@ -30,13 +30,18 @@ static bool read_reference(const char *at, struct reference *reference)
     return true;
 }
 
-static bool is_null(const struct unit *unit, struct range argument)
+/* Whether the argument is the name at `value`; 0 stands for any null pointer. */
+static bool has_value(const struct unit *unit, struct range argument, const char *value)
 {
-    return argument.first == argument.last && (is_any(unit, argument.first, "NULL nullptr") ||
-                                               integer_value(unit, argument.first) == 0);
+    const struct token *it = &unit->tokens[argument.first];
+    if (argument.first != argument.last)
+        return false;
+    if (*value == '0' && is_any(unit, argument.first, "NULL nullptr"))
+        return true;
+    return strcspn(value, " ,") == (size_t)it->length && memcmp(value, it->text, it->length) == 0;
 }
 
-/* After a semicolon come the arguments that are dropped: "; $4", or "; $4=0" if it must be null. */
+/* After a semicolon come the arguments that are dropped: "; $4", or "; $4=0" if it must be that. */
 static bool fits(const struct call *call, const char *pattern, const char *end)
 {
     int least = 0;
@@ -48,8 +53,9 @@ static bool fits(const struct call *call, const char *pattern, const char *end)
         int needed = reference.index + !reference.takes_rest;
         least = needed > least ? needed : least;
         takes_rest |= reference.takes_rest;
-        if (needed > call->count || (has_prefix(reference.end, "=0") &&
-                                     !is_null(call->unit, call->arguments[reference.index])))
+        if (needed > call->count ||
+            (*reference.end == '=' &&
+             !has_value(call->unit, call->arguments[reference.index], reference.end + 1)))
             return false;
     }
     return takes_rest || call->count == least;

@@ -40,6 +40,9 @@ static int components(const struct unit *unit, int type)
                                            "int",   "uint",     "long",      "ulong",
                                            "float", "longlong", "ulonglong", "double"};
     const struct token *it = &unit->tokens[type];
+    if (is_any(unit, type,
+               "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex"))
+        return 2;
     for (size_t i = 0; i < GP_COUNT(elements); i++)
         if (begins_with(unit, type, elements[i]) && (size_t)it->length == strlen(elements[i]) + 1)
             return strchr("1234", it->text[it->length - 1]) ? it->text[it->length - 1] - '0' : 0;
@@ -51,38 +54,61 @@ static int parameter_type(const struct unit *unit, struct range parameter)
     return parameter.first + is(unit, parameter.first, "const");
 }
 
-/* Whether the body is `a.x += b.x; a.y += b.y; ...`, as HIP's own operator is. */
-static bool works_by_component(const struct unit *unit, int sign, const struct range parameters[2],
-                               int at, int count)
+/* Whether the seven tokens from `at` are `a.x SIGN b.x`, for that component. */
+static bool joins_component(const struct unit *unit, int at, int sign,
+                            const struct range parameters[2], int component)
 {
-    for (int i = 0; i < count; i++, at += 8) {
-        char component[] = {"xyzw"[i], '\0'};
-        if (at + 8 > unit->end || !is_same(unit, at, parameters[0].last) ||
-            !is(unit, at + 2, component) || !is_same(unit, at + 3, sign) ||
-            !is_same(unit, at + 4, parameters[1].last) || !is(unit, at + 6, component) ||
-            !is(unit, at + 7, ";"))
-            return false;
-    }
-    return is_any(unit, at, "} return");
+    char name[] = {"xyzw"[component], '\0'};
+    return at + 8 <= unit->end && is_same(unit, at, parameters[0].last) && is(unit, at + 2, name) &&
+           is_same(unit, at + 3, sign) && is_same(unit, at + 4, parameters[1].last) &&
+           is(unit, at + 6, name);
 }
 
-/* HIP's vectors have += and its kin as members, which a free function on the same types rivals. */
+/* Whether the body is `a.x += b.x; a.y += b.y;` or `return make_float2(a.x + b.x, a.y + b.y);`. */
+static bool works_by_component(const struct unit *unit, int sign, const struct range parameters[2],
+                               int body, int count)
+{
+    int at = body + 1;
+    if (is(unit, at, "return"))
+        at += is(unit, at + 1, "{") ? 2 : 3;
+    for (int i = 0; i < count; i++, at += 8)
+        if (!joins_component(unit, at, sign, parameters, i) || !is_any(unit, at + 7, "; , ) }"))
+            return false;
+    return is_any(unit, at, "} ; return");
+}
+
+/* HIP's vectors have these operators already, and a function on the same types rivals them. */
 static void port_vector_operator(struct unit *unit, int keyword)
 {
     struct range parameters[MOST_ARGUMENTS];
     int sign = keyword + 1, body = unit->tokens[sign + 1].partner + 1;
-    if (!is_any(unit, sign, "+= -= *= /= &= |= ^=") || call_arguments(unit, sign, parameters) != 2)
+    if (!is_any(unit, sign, "* / +=  -= *= /= &= |= ^=") ||
+        call_arguments(unit, sign, parameters) != 2)
         return;
     int type = parameter_type(unit, parameters[0]), count = components(unit, type);
-    if (!count || !is(unit, type + 1, "&") ||
-        !is_same(unit, type, parameter_type(unit, parameters[1])) || !is(unit, body, "{"))
+    if (!count || !is_same(unit, type, parameter_type(unit, parameters[1])) || !is(unit, body, "{"))
         return;
-    if (works_by_component(unit, sign, parameters, body + 1, count))
+    if (works_by_component(unit, sign, parameters, body, count))
         make_yield(unit, keyword);
     else
         warn(unit, keyword, "review", "operator on a vector type",
              "rivals the one that HIP defines, which works by component",
              "remove it if it does the same, or else give it a name");
+}
+
+/* CUDA's groups shuffle any small type, and HIP's only numbers. */
+static void check_group_shuffle(struct unit *unit, int name)
+{
+    int value = name + 2;
+    if (!is(unit, name - 1, ".") || !is(unit, value + 1, ","))
+        return;
+    for (int i = name; i >= MARGIN && i > name - FARTHEST; i--) {
+        if (is_same(unit, i, value) && components(unit, i - 1)) {
+            warn(unit, name, "unsupported", NULL, "is unsupported in HIP for a vector",
+                 "shuffle each component");
+            return;
+        }
+    }
 }
 
 /* ---- min, max and mathematics */
@@ -234,6 +260,8 @@ void port_overloads(struct unit *unit)
             continue;
         if (is(unit, i, "operator"))
             port_vector_operator(unit, i);
+        else if (begins_with(unit, i, "shfl"))
+            check_group_shuffle(unit, i);
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
         if (is_for_nvcc && is(unit, i + 1, "("))

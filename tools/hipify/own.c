@@ -191,14 +191,14 @@ static void spare_declared(struct search *search, CXCursor cursor, int name)
            (owner.kind == CXCursor_EnumDecl && !clang_EnumDecl_isScoped(owner)) ||
            (owner.kind == CXCursor_Namespace && clang_Cursor_isAnonymous(owner)))
         owner = clang_getCursorSemanticParent(owner);
-    if (cursor.kind == CXCursor_ParmDecl)
+    bool is_global = owner.kind == CXCursor_TranslationUnit;
+    if (cursor.kind == CXCursor_ParmDecl ||
+        (!is_global && !is_class(owner) && owner.kind != CXCursor_Namespace))
         spare_range(unit, name, (struct range){name, scope_end(unit, name)}, false);
-    else if (owner.kind == CXCursor_TranslationUnit && is_own_global(unit, cursor, name))
-        spare_range(unit, name, whole_file(unit), true);
-    else if (is_class(owner) || owner.kind == CXCursor_Namespace)
+    else if (!is_global)
         spare_member(search, owner, name);
-    else if (owner.kind != CXCursor_TranslationUnit)
-        spare_range(unit, name, (struct range){name, scope_end(unit, name)}, false);
+    else if (is_own_global(unit, cursor, name))
+        spare_range(unit, name, whole_file(unit), true);
 }
 
 /* A function defined outside its class, or a namespace opened again, sees the members too. */

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <dirent.h>
 
-#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static const char index_name[] = "libraries.csv";
