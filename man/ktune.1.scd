@@ -98,7 +98,7 @@ the measured times differ from the generator's cost model, and the next candidat
 is the one with the greatest expected gain for its cost. One build serves many
 shapes, so a candidate that is already built is cheap.
 
-Half of the time is shared equally among the problems, and half by the square
+Three fifths of the time are shared equally, and the rest by the square
 root of *count* times the best time. A problem that has stopped improving gives
 up part of its share. The column *stage* says why a row was measured:
 
@@ -114,7 +114,7 @@ up part of its share. The column *stage* says why a row was measured:
 :  A contender that was measured during a disturbance.
 
 When the control job is slow twice in a row (by 15% on a GPU and 30% on a CPU,
-plus twice its spread), the device is throttled or in other use. *ktune* warns, and
+plus twice its spread and 5 microseconds), the device is throttled or in other use. *ktune* warns, and
 sets the column *disturbed* to 1 until that is over. It then measures again the
 candidates that might have won, back to the last usual run of the control.
 

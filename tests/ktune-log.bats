@@ -65,7 +65,7 @@ setup() {
     [ "$output" = "ktune: log.csv: another run is writing this log; wait for it, or name another --log" ]
     kill -INT $!
     wait $!
-    grep -q '^ktune: 64x64x64 f32 NN: .* ms' errors
+    grep -q '^ktune: 64x64x64: .* ms' errors
     [ "$(column status <log.csv | xargs)" = "ok ok" ]
 }
 

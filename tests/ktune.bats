@@ -19,7 +19,7 @@ setup() {
     FAKE_SECONDS=0.002 run -0 --separate-stderr tune --budget 4 --log log.csv shapes.csv
     [ $((SECONDS - start)) -lt 10 ]
     [ "$output" = "$(cat log.csv)" ]
-    [[ $stderr == 'ktune: tuning on Paper GPU'*'ktune: wide (2048x768x512 f32 NN): '* ]]
+    [[ $stderr == 'ktune: tuning on Paper GPU'*'ktune: wide 2048x768x512: '* ]]
     [ -z "$(searched_twice log.csv)" ]
     cells log.csv name stage time_ms | awk -F '|' '
         !first[$1] { first[$1] = $3 }
@@ -33,11 +33,12 @@ setup() {
 }
 
 @test "the shape that is called most gets the most time, and the other a fair part" {
-    printf '%s\n' name,m,n,k,count rare,1024,1024,1024,1 often,1024,1024,1032,10000 >two.csv
-    FAKE_SECONDS=0.01 tune --budget 3 --leaders 0 two.csv >log.csv
+    printf '%s\n' name,m,n,k,count rare,1024,1024,1024,1 often,1024,1024,1032,10000 \
+        other,1024,1024,{1040,1048},1 >four.csv
+    FAKE_SECONDS=0.01 tune --budget 3 --leaders 0 four.csv >log.csv
     rare=$(grep -c ^rare log.csv) often=$(grep -c ^often log.csv)
     [ "$often" -gt $((rare * 3 / 2)) ]
-    [ "$often" -lt $((rare * 5)) ]
+    [ "$often" -lt $((rare * 8)) ]
 }
 
 @test "rows of one problem are merged, and the user's columns pass through" {
@@ -68,7 +69,7 @@ setup() {
     printf '%s\n' m,n,k 1024,1024,3072 2048,2048,2048 >two.csv
     rules ",,,5" "${CONFIGS[1]},,,2" "${CONFIGS[0]},1024,,1" "${CONFIGS[0]},2048,wrong"
     run -0 --separate-stderr tune --candidates five.csv two.csv
-    [[ $stderr == *"1024x1024x3072 f32 NN: 2 ms, 3221.2 GFLOP/s: ${CONFIGS[1]}"* ]]
+    [[ $stderr == *"1024x1024x3072: 2 ms, 3221.2 GFLOP/s: ${CONFIGS[1]}"* ]]
 }
 
 @test "a hint from another device is tried first, also on a similar shape" {
@@ -100,12 +101,31 @@ setup() {
 @test "a problem with no ok row is named, with exit status 1" {
     rules ",1024,build"
     run -1 --separate-stderr tune --quiet --evals 5 shapes.csv
-    [ "${stderr_lines[1]}" = "ktune: square (1024x1024x1024 f32 NN): no candidate is ok; see the columns status and detail" ]
+    [ "${stderr_lines[1]}" = "ktune: square 1024x1024x1024: no candidate is ok; see the columns status and detail" ]
 }
 
 @test "a type that the device lacks gives one unfit row" {
     run -1 --separate-stderr tune m=64 n=64 k=64 dtype=f64
     [ "$(column status <<<"$output")" = unfit ]
+}
+
+@test "other routines and convolutions share a log with GEMM, and are resumed" {
+    printf '%s\n' op,m,n,k,uplo,incx,descriptor,mb gemm,64,64,64 syrk,,64,32,upper gemv,64,32,,,2 \
+        ,,,,,,ic8ih14oc8kh3ph1,4 ,,,,,,g8ic8ih14oc8kh3ph1 >mixed.csv
+    run -0 --separate-stderr "$SANITIZED/bin/ktune" --kbench "$FAKEBENCH" --evals 3 --log log.csv mixed.csv
+    [[ $stderr == *'ktune: syrk 64x32 uplo=upper: '* ]]
+    rm jobs
+    tune --evals 3 --log log.csv mixed.csv
+    [ ! -e jobs ]
+    [[ $(kreport log.csv) == *'5 of 5 problems have a winner'* ]]
+}
+
+@test "the first shape does not pay for the time that the driver takes to start" {
+    # shellcheck disable=SC2016 # for the script to expand
+    printf '#!/bin/sh\n[ "$1" = --describe ] || sleep 1.5\nexec %s "$@"\n' "$FAKEBENCH" >slow-start
+    chmod +x slow-start
+    FAKE_SECONDS=0.01 ktune --kbench ./slow-start --budget 4 --leaders 0 shapes.csv >log.csv
+    [ $(($(grep -c ^square log.csv) * 8)) -gt "$(wc -l <log.csv)" ]
 }
 
 @test "parts share out the shapes" {

@@ -111,6 +111,11 @@ enum gp_status gp_problem_read(struct gp_row *row, struct gp_problem *problem,
  */
 void gp_problem_write(const struct gp_problem *problem, struct gp_row *row);
 
+/* A line for people, such as "wide 5124x700x2048 trans_b=1", cut to fit. `name` may be empty. */
+enum { GP_PROBLEM_TITLE = 400 };
+void gp_problem_title(const struct gp_problem *problem, const char *name,
+                      char title[GP_PROBLEM_TITLE]);
+
 /* Equal for the same call, whatever its `count`. */
 uint64_t gp_problem_hash(const struct gp_problem *problem);
 

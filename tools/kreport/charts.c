@@ -25,9 +25,13 @@ struct chart {
 /* Writes the commands of a chart. False if it would show nothing. */
 typedef bool plotter(const struct study *study, struct chart *chart);
 
+/* A long text is cut after a word, or else after a character. */
 static int label_length(const char *text)
 {
     int length = (int)strnlen(text, LABEL_BYTES);
+    const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+    if (blank && blank - text > LABEL_BYTES / 3)
+        return (int)(blank - text);
     while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--;
     return length;
@@ -165,8 +169,8 @@ static const struct {
     int width, height;
     const char *title, *note;
 } charts[] = {
-    {plot_speed, 1180, 340, "Speed by shape", "The winner of each of the first 40 problems."},
-    {plot_trend, 420, 260, "Trend", "Geometric mean speed. A hollow point is a disturbed night."},
+    {plot_speed, 1180, 340, "Speed by shape", "Each problem's winner, for up to 40 problems."},
+    {plot_trend, 420, 260, "Trend", "Geometric mean speed; hollow if disturbed."},
     {plot_progress, 420, 260, "Progress of the search", "Best so far, as a mean over problems."},
     {plot_failures, 420, 260, "Failures", "Results that are not ok, by night."},
 };

@@ -61,32 +61,13 @@ static uint64_t hash_cell(const struct gp_row *row, const char *name, uint64_t s
     return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-/* Such as "wide 5124x700x2048 trans_b=1". */
-static char *make_title(const struct gp_row *row, const struct gp_problem *problem, bool is_cold)
-{
-    struct gp_row cells = {0};
-    const char *name = gp_row_get(row, "name");
-    gp_problem_write(problem, &cells);
-    char *title =
-        cli_need(gp_text_format("%s%s%" PRId64 "x%" PRId64 "x%" PRId64 "%s", name, *name ? " " : "",
-                                problem->m, problem->n, problem->k, is_cold ? " cold" : ""));
-    for (const struct gp_cell *cell = cells.cells; cell < cells.cells + cells.count; cell++) {
-        if (strlen(cell->name) == 1)
-            continue;
-        char *longer = cli_need(gp_text_format("%s %s=%s", title, cell->name, cell->text));
-        free(title);
-        title = longer;
-    }
-    gp_row_free(&cells);
-    return title;
-}
-
 /* A row with a kernel file and no sizes is of a T1 problem. */
 static struct subject *find_subject(struct study *study, struct gp_row *row)
 {
     struct gp_problem problem = {0};
     struct gp_error err;
-    bool is_t1 = *gp_row_get(row, "kernel") && !*gp_row_get(row, "m");
+    bool is_t1 =
+        *gp_row_get(row, "kernel") && !*gp_row_get(row, "n") && !*gp_row_get(row, "descriptor");
     bool is_cold = strcmp(gp_row_get(row, "cold"), "1") == 0;
     if (!is_t1)
         cli_check(gp_problem_read(row, &problem, &err), &err);
@@ -101,8 +82,10 @@ static struct subject *find_subject(struct study *study, struct gp_row *row)
     subject->number = HASH_COUNT(study->subjects);
     subject->flops = is_t1 ? 0 : gp_problem_flops(&problem);
     subject->device = cli_need(strdup(gp_row_get(row, "device")));
-    subject->title =
-        is_t1 ? cli_need(strdup(gp_row_get(row, "kernel"))) : make_title(row, &problem, is_cold);
+    char title[GP_PROBLEM_TITLE];
+    gp_problem_title(&problem, gp_row_get(row, "name"), title);
+    subject->title = cli_need(
+        gp_text_format("%s%s", is_t1 ? gp_row_get(row, "kernel") : title, is_cold ? " cold" : ""));
     HASH_ADD(hh, study->subjects, key, sizeof key, subject);
     return subject;
 }

@@ -29,7 +29,7 @@ static double distance(const struct shape *one, const struct shape *other)
         return INFINITY;
     return side_distance(a.m, b.m) + side_distance(a.n, b.n) + 0.5 * side_distance(a.k, b.k) +
            0.5 * octaves(a.batch, b.batch) + (a.trans_a != b.trans_a) + (a.trans_b != b.trans_b) +
-           2 * (a.dtype != b.dtype);
+           2 * (a.dtype != b.dtype) + 2 * (a.op != b.op);
 }
 
 static void find_kin(const struct tuner *tuner, struct shape *shape)

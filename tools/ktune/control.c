@@ -15,9 +15,12 @@ static double period(const struct tuner *tuner)
     return fmin(fmax(tuner->options.budget / 60, 2), 10);
 }
 
+/* The time of a launch varies by some microseconds with the load on the host. */
 static double tolerance(const struct tuner *tuner)
 {
-    return (tuner->device.features & GP_FEATURE_CPU ? 1.3 : 1.15) + 2 * tuner->control.spread;
+    const double launch_ms = 0.005;
+    return (tuner->device.features & GP_FEATURE_CPU ? 1.3 : 1.15) + 2 * tuner->control.spread +
+           launch_ms / tuner->control.usual;
 }
 
 /*
@@ -69,7 +72,7 @@ static bool send_retake(struct tuner *tuner)
 bool control_send(struct tuner *tuner)
 {
     struct control *control = &tuner->control;
-    if (control->due == 0)
+    if (tuner->measured == 0 || control->due == 0)
         control->due = gp_clock_now() + period(tuner);
     if (control->is_flying || gp_clock_now() < control->due || tuner->flying == BENCH_MOST_JOBS)
         return send_retake(tuner);

@@ -88,9 +88,10 @@ static void charge(struct tuner *tuner, const struct flight *flight)
     struct shape *shape = flight->shape;
     double now = gp_clock_now(), seconds = now - tuner->last_arrival;
     tuner->last_arrival = now;
-    shape->spent += seconds;
-    shape->row_count++;
     shape->resting_until = 0;
+    if (shape->row_count++ == 0 || flight->stage == STAGE_CONTROL)
+        return; /* The first rows have waited for the driver to start, which takes seconds. */
+    shape->spent += seconds;
     if (flight->found == BUILT) {
         shape->quick_spent += seconds;
         shape->quick_count++;

@@ -9,7 +9,7 @@
 enum {
     FIRST_ATTEMPTS = 4, /* at an ok row, before a shape has to take its turn like any other */
     MOST_UNFIT = 3,     /* generated candidates, before the problem itself is taken to be unfit */
-    PATIENCE = 150,     /* after this many trials without a gain, a shape's share is halved */
+    PATIENCE = 60,      /* after this many trials without a gain, a shape's share is halved */
 };
 
 typedef bool proposer(struct tuner *tuner, struct shape *shape);
@@ -128,10 +128,10 @@ static int compare_claims(const void *left, const void *right)
     return (a->shape->key > b->shape->key) - (a->shape->key < b->shape->key);
 }
 
-/* Half of the budget is shared equally, and half by what is at stake. */
+/* Three fifths of the budget are shared equally, and the rest by what is at stake. */
 static size_t list_claims(struct tuner *tuner, struct claim *claims)
 {
-    double stakes = 1e-300, even = 1.0 / HASH_COUNT(tuner->shapes);
+    double stakes = 1e-300, even = 1.5 / HASH_COUNT(tuner->shapes);
     size_t count = 0;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next)
         stakes += stake_of(shape);

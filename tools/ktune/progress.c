@@ -7,11 +7,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BEST_TEXT = SHAPE_TITLE + 64 };
+enum { BEST_TEXT = GP_PROBLEM_TITLE + 64 };
 
 static void describe_best(struct shape *shape, char text[BEST_TEXT])
 {
-    char title[SHAPE_TITLE], speed[32] = "";
+    char title[GP_PROBLEM_TITLE], speed[32] = "";
     double time = shape_best_time(shape);
     shape_title(shape, title);
     if (!shape->is_t1)
@@ -82,7 +82,7 @@ bool progress_conclude(struct tuner *tuner)
 {
     progress_clear(tuner);
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
-        char title[SHAPE_TITLE];
+        char title[GP_PROBLEM_TITLE];
         shape_title(shape, title);
         if (!shape_is_solved(shape))
             cli_remark("%s: %s", title, excuse(shape));

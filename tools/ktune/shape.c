@@ -172,19 +172,12 @@ double shape_job_seconds(struct shape *shape)
     return (2 * guess + shape->quick_spent) / (2 + shape->quick_count);
 }
 
-void shape_title(const struct shape *shape, char title[SHAPE_TITLE])
+void shape_title(const struct shape *shape, char title[GP_PROBLEM_TITLE])
 {
-    const struct gp_problem *p = &shape->problem;
-    const char *name = gp_row_get(&shape->row, "name");
-    char batch[32] = "";
-    if (p->batch != 1)
-        gp_text_print(batch, sizeof batch, " batch %" PRId64, p->batch);
     if (shape->is_t1)
-        gp_text_print(title, SHAPE_TITLE, "%s", gp_row_get(&shape->row, "kernel"));
+        gp_text_print(title, GP_PROBLEM_TITLE, "%s", gp_row_get(&shape->row, "kernel"));
     else
-        gp_text_print(title, SHAPE_TITLE, "%.60s%s%" PRId64 "x%" PRId64 "x%" PRId64 "%s %s %c%c%s",
-                      name, *name ? " (" : "", p->m, p->n, p->k, batch, gp_dtype_names[p->dtype],
-                      "NTC"[p->trans_a], "NTC"[p->trans_b], *name ? ")" : "");
+        gp_problem_title(&shape->problem, gp_row_get(&shape->row, "name"), title);
     for (char *letter = title; *letter; letter++)
         if ((unsigned char)*letter < ' ')
             *letter = ' '; /* A name must not steer the terminal. */

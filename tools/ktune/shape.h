@@ -80,9 +80,7 @@ bool shape_is_solved(struct shape *shape);
 /* What a job that needs no build takes, in seconds, verification included. */
 double shape_job_seconds(struct shape *shape);
 
-/* For messages, such as "wide (5124x700x2048 f32 NN)". */
-enum { SHAPE_TITLE = 200 };
-void shape_title(const struct shape *shape, char title[SHAPE_TITLE]);
+void shape_title(const struct shape *shape, char title[GP_PROBLEM_TITLE]);
 
 /* A result's number in that column; `otherwise` if it has none above 0. */
 double result_number(const struct gp_row *result, const char *name, double otherwise);

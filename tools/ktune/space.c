@@ -2,7 +2,7 @@
 
 #include "grid.h"
 
-#include <math.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum {
@@ -60,7 +60,7 @@ static void list_generated(struct tuner *tuner, struct shape *shape)
     if (status == GP_UNFIT)
         return;
     cli_check(status, &err);
-    int queued[GP_RESHAPED + 1] = {0};
+    int queued[CHAR_BIT * sizeof tuner->options.families] = {0};
     for (size_t i = 0; i < count; i++) {
         struct candidate *candidate = catalog_config(&tuner->catalog, &configs[i]);
         candidates_add(&shape->points, candidate);
