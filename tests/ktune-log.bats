@@ -25,13 +25,20 @@ setup() {
 }
 
 @test "100 kills at random moments lose no row and repeat none" {
+    printf '%s\n' config 'family=tiles band='{1..64}' split='{1..16} >many.csv
     RANDOM=1
     for _ in $(seq 100); do
-        FAKE_SECONDS=0.002 timeout -s KILL "0.$(printf %03d $((RANDOM % 150 + 1)))" \
-            ktune --kbench "$FAKEBENCH" --log log.csv shapes.csv >>printed 2>/dev/null || true
-    done
+        : >new
+        FAKE_SECONDS=0.005 ktune --kbench "$FAKEBENCH" --candidates many.csv --log log.csv \
+            shapes.csv >new 3>&- &
+        await has_lines new $((RANDOM % 3))
+        sleep "0.0$((RANDOM % 30 + 10))"
+        kill -KILL $!
+        wait $! || true
+        cat new >>printed
+    done 2>/dev/null
     tune --budget 0 --log log.csv shapes.csv
-    has_lines log.csv 50
+    has_lines log.csv 30
     [ -z "$(grep -vxFf log.csv printed || true)" ]
     [ "$(grep -c ^name, log.csv)" -eq 1 ]
     [ -z "$(searched_twice log.csv)" ]

@@ -13,18 +13,23 @@ static const double least_grace = 30;
 
 typedef bool planner(struct tuner *tuner);
 
-/* Fills kbench's queue and waits a moment for a row. False if nothing is left to wait for. */
+/*
+ * Sends a job, or else waits a moment for a row; then logs all that have come, since choosing the
+ * next job may take a while. False at the deadline, and if nothing is left to send or to wait for.
+ */
 static bool step(struct tuner *tuner, planner *plan, double deadline)
 {
-    while (gp_clock_now() < deadline && !bench_interruption() && plan(tuner))
-        continue;
-    if (tuner->flying == 0 || bench_interruption())
+    if (gp_clock_now() >= deadline || bench_interruption())
         return false;
-    flight_land(tuner, fmin(deadline, gp_clock_now() + 0.25));
+    if (!plan(tuner)) {
+        if (tuner->flying == 0)
+            return false;
+        flight_land(tuner, fmin(deadline, gp_clock_now() + 0.25));
+    }
     while (flight_land(tuner, 0))
         continue;
     progress_show(tuner);
-    return gp_clock_now() < deadline;
+    return true;
 }
 
 static bool owes_first_rows(struct tuner *tuner)
