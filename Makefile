@@ -35,7 +35,9 @@ $(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/%: \
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 CLI_OBJECTS := $(call objects,$(wildcard lib/cli/*.c))
-LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS),$(call objects,$(wildcard lib/*/*.c)))
+NETLIB_OBJECTS := $(call objects,$(wildcard lib/netlib/*.c))
+LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(NETLIB_OBJECTS), \
+	$(call objects,$(wildcard lib/*/*.c)))
 LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
 PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
@@ -55,7 +57,7 @@ all: programs $(if $(SCDOC),$(PAGES)) ## build the library, the tools and the ma
 	@$(if $(LLVM),:,echo 'left out: hipify, which needs libclang')
 	@$(if $(SCDOC),:,echo 'left out: the manual pages, which need scdoc')
 
-programs: $(LIBRARY) $(PROGRAMS) $(DATA)
+programs: $(LIBRARY) $(BUILD)/lib/libgpuport-blas.so $(PROGRAMS) $(DATA)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -68,6 +70,14 @@ $(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) lib/gpuport.map
 
 $(LIBRARY): $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
+
+$(NETLIB_OBJECTS): override CFLAGS += -fvisibility=hidden
+$(BUILD)/lib/libgpuport-blas.so.0: $(NETLIB_OBJECTS) $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $(NETLIB_OBJECTS) \
+		-L$(@D) -lgpuport -Wl,-rpath,'$$ORIGIN' -lOpenCL -ldl -pthread
+
+$(BUILD)/lib/libgpuport-blas.so: $(BUILD)/lib/libgpuport-blas.so.0
+	ln -sf $(<F) $@
 
 $(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
 		$$(call objects,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(CLI_OBJECTS) $(LIBRARY)

@@ -1,0 +1,169 @@
+/* A call's checks, as the reference BLAS makes them, and the choice of who does it. */
+#include "netlib/call.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The program's own, or else that of its other BLAS. */
+extern void xerbla_(const char *name, const int *position, size_t length) __attribute__((weak));
+
+/*
+ * The Fortran arguments of each routine: side, uplo, trans_a, trans_b (T), diag, the sizes, and the
+ * leading dimensions or increments of operands a, b and c. A dot cannot be wrong.
+ */
+static const char *const signatures[] = {
+    [GP_GEMM] = "tTmnk..a.b..c", [GP_SYMM] = "sumn..a.b..c",  [GP_HEMM] = "sumn..a.b..c",
+    [GP_SYRK] = "utnk..a..c",    [GP_HERK] = "utnk..a..c",    [GP_SYR2K] = "utnk..a.b..c",
+    [GP_HER2K] = "utnk..a.b..c", [GP_TRMM] = "sutdmn..a.c",   [GP_TRSM] = "sutdmn..a.c",
+    [GP_GEMV] = "tmn..a.b..c",   [GP_SYMV] = "un..a.b..c",    [GP_HEMV] = "un..a.b..c",
+};
+
+static void read_scalar(const void *from, enum gp_dtype dtype, bool is_real, double to[2])
+{
+    bool is_double = dtype == GP_F64 || dtype == GP_C64;
+    for (int part = 0; from && part <= (gp_dtype_is_complex(dtype) && !is_real); part++)
+        to[part] = is_double ? ((const double *)from)[part] : ((const float *)from)[part];
+}
+
+static struct gp_problem problem_of(const struct call *call)
+{
+    struct gp_problem problem = {
+        .op = call->op,
+        .dtype = call->dtype,
+        .out_dtype = call->dtype,
+        .order = call->order,
+        .trans_a = call->trans_a,
+        .trans_b = call->trans_b,
+        .side = call->side,
+        .uplo = call->uplo,
+        .diag = call->diag,
+        .m = call->m,
+        .n = call->n,
+        .k = call->k,
+        .batch = 1,
+    };
+    if (call->trans_b == GP_CONJ_TRANS && !gp_dtype_is_complex(call->dtype))
+        problem.trans_b = GP_TRANS;
+    gp_problem_settle(&problem);
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        problem.layout[operand].ld = imaxabs(call->ld[operand]);
+        problem.is_reversed[operand] = call->ld[operand] < 0;
+    }
+    return problem;
+}
+
+static bool is_right(const struct call *call, const struct gp_problem *problem, char argument)
+{
+    static const char letters[] = "sutTdmnk";
+    const int values[] = {call->side, call->uplo, call->trans_a, call->trans_b,
+                          call->diag, call->m,    call->n,       call->k};
+    if (argument == 't' && gp_op_is(call->op, GP_OP_RANK) && gp_dtype_is_complex(call->dtype) &&
+        call->trans_a == (gp_op_is(call->op, GP_OP_HERMITIAN) ? GP_TRANS : GP_CONJ_TRANS))
+        return false;
+    if (strchr(letters, argument))
+        return values[strchr(letters, argument) - letters] >= 0;
+    if (argument == '.')
+        return true;
+    enum gp_operand operand = argument - 'a';
+    if (operand != GP_A && gp_op_is(call->op, GP_OP_VECTOR))
+        return call->ld[operand] != 0;
+    return call->ld[operand] >= gp_max(gp_problem_extent(problem, operand).length, 1);
+}
+
+/*
+ * The position of the first wrong argument; 0 for CBLAS's order, and -1 if there is none. As in
+ * other libraries, a row-major call counts as the column-major one with the same memory.
+ */
+static int find_fault(const struct call *call, const struct gp_problem *problem)
+{
+    const char *signature = signatures[call->op];
+    const char *pairs = call->order != GP_ROW_MAJOR  ? ""
+                        : call->op == GP_GEMM        ? "mnab"
+                        : gp_op_takes(call->op, 'm') ? "mn"
+                                                     : "";
+    if (call->order < 0)
+        return 0;
+    for (int i = 0; signature[i]; i++) {
+        const char *paired = strchr(pairs, signature[i]);
+        if (!is_right(call, problem, *(paired ? &pairs[(paired - pairs) ^ 1] : &signature[i])))
+            return i + 1;
+    }
+    return -1;
+}
+
+static void report(const struct call *call, int position)
+{
+    static const char types[] = {[GP_F32] = 's', [GP_F64] = 'd', [GP_C32] = 'c', [GP_C64] = 'z'};
+    char name[8] = "";
+    gp_text_print(name, sizeof name, "%c%-5s", types[call->dtype], gp_op_names[call->op]);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)(*letter >= 'a' ? *letter - 'a' + 'A' : *letter);
+    if (xerbla_)
+        xerbla_(name, &position, strlen(name));
+    else
+        fprintf(stderr, "libgpuport-blas: argument %d of %.*s has an illegal value\n", position,
+                (int)strcspn(name, " "), name);
+}
+
+static double threshold;
+
+static void read_threshold(void)
+{
+    static const char name[] = "GPUPORT_BLAS_THRESHOLD";
+    const char *text = secure_getenv(name);
+    struct gp_error err;
+    if (text && *text && gp_text_real(name, text, &threshold, &err) != GP_OK) {
+        fprintf(stderr, "libgpuport-blas: warning: %s; using 0\n", err.message);
+        threshold = 0;
+    }
+}
+
+bool call_serve(const struct call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Atomic bool has_warned;
+    struct gp_problem problem = problem_of(call);
+    struct gp_error err;
+    if (call->trans_a == CONJ_NO_TRANS || call->trans_b == CONJ_NO_TRANS)
+        return false;
+    int fault = find_fault(call, &problem);
+    if (fault >= 0) {
+        report(call, fault);
+        return true;
+    }
+    read_scalar(call->alpha, call->dtype, call->op == GP_HERK, problem.alpha);
+    read_scalar(call->beta, call->dtype, call->op == GP_HERK || call->op == GP_HER2K, problem.beta);
+    pthread_once(&once, read_threshold);
+    if ((double)problem.m * (double)problem.n * (double)problem.k < threshold)
+        return false;
+    if (gp_problem_is_idle(&problem) || call_on_device(&problem, call->data, &err) == GP_OK)
+        return true;
+    if (!has_warned)
+        fprintf(stderr, "libgpuport-blas: warning: %s; such calls go to the next BLAS\n",
+                err.message);
+    has_warned = true;
+    return false;
+}
+
+void (*call_next(const char *name, void (*_Atomic *found)(void)))(void)
+{
+    void (*function)(void) = *found;
+    if (function)
+        return function;
+    /* A program such as Python loads its BLAS out of the sight of RTLD_NEXT. */
+    void *symbol = dlsym(RTLD_NEXT, name), *library;
+    if (!symbol && (library = dlopen("libblas.so.3", RTLD_LAZY | RTLD_LOCAL)))
+        symbol = dlsym(library, name);
+    if (!symbol) {
+        fprintf(stderr, "libgpuport-blas: no other BLAS has %s, so the call cannot be done\n", name);
+        abort();
+    }
+    memcpy(&function, &symbol, sizeof function);
+    return *found = function;
+}

@@ -1,0 +1,170 @@
+/* The way to the device and back: one copy of all the operands in, and one of the result out. */
+#include "netlib/call.h"
+
+#include "base/number.h"
+#include "blas/dispatch.h"
+#include "cl/cl.h"
+#include "gen/gen.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Up to this many multiply-adds the copies take longer than any kernel, and a build far longer. */
+enum { SMALL_SIZE = 64, SMALL_PRODUCTS = SMALL_SIZE * SMALL_SIZE * SMALL_SIZE };
+enum { LINE_BYTES = 16, OPERAND_ALIGNMENT = 128 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    bool was_tried;
+    struct gp_error fault; /* of opening the device */
+    struct gp_device description;
+    cl_context context;
+    cl_command_queue queue;
+    cl_mem buffer;
+    char *image; /* of the buffer, on the host */
+    size_t bytes;
+    char small_configs[GP_I32][GP_CONFIG_TEXT];
+} device;
+
+static enum gp_status status_of(cl_int code, const char *call, struct gp_error *err)
+{
+    return code == CL_SUCCESS ? GP_OK : gp_cl_fail(err, GP_LAUNCH, call, code);
+}
+
+/* A driver's threads do not follow a fork. */
+static void lose_device(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    gp_error_set(&device.fault, GP_HOST, "a forked process cannot use its parent's OpenCL device");
+}
+
+static enum gp_status open_device(struct gp_error *err)
+{
+    cl_device_id id;
+    cl_int code;
+    pthread_atfork(NULL, NULL, lose_device);
+    GP_TRY(gp_cl_choose(NULL, &id, err));
+    GP_TRY(gp_cl_describe(id, &device.description, err));
+    device.context = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
+    GP_TRY(status_of(code, "clCreateContext", err));
+    device.queue = clCreateCommandQueue(device.context, id, 0, &code);
+    gp_log(GP_LOG_TRACE, "libgpuport-blas: on %s", device.description.name);
+    return status_of(code, "clCreateCommandQueue", err);
+}
+
+static enum gp_status reserve(size_t bytes, struct gp_error *err)
+{
+    cl_int code;
+    if (bytes <= device.bytes)
+        return GP_OK;
+    if (bytes > (size_t)device.description.buffer_bytes)
+        return gp_fail_as(err, GP_UNFIT, "operands of %zu MiB are more than a buffer of %s holds",
+                          bytes >> 20, device.description.name);
+    if (device.buffer)
+        clReleaseMemObject(device.buffer);
+    free(device.image);
+    device.bytes = 0;
+    device.image = calloc(1, bytes);
+    device.buffer = clCreateBuffer(device.context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    GP_TRY(device.image ? status_of(code, "clCreateBuffer", err) : gp_fail_memory(err));
+    device.bytes = bytes;
+    return GP_OK;
+}
+
+/* One general kernel serves all the small calls of a type. */
+static enum gp_status choose_small(enum gp_dtype dtype, const char **text, struct gp_error *err)
+{
+    struct gp_problem usual = {GP_SYMM, dtype, dtype, .m = SMALL_SIZE, .n = SMALL_SIZE,
+                               .k = SMALL_SIZE, .batch = 1, .alpha = {1, 0}};
+    struct gp_config config;
+    *text = device.small_configs[dtype];
+    if (**text)
+        return GP_OK;
+    gp_problem_pack(&usual);
+    GP_TRY(gp_config_default(&usual, &device.description, &config, err));
+    config.general = config.split = 1;
+    config.wave = 0;
+    gp_config_format(&config, device.small_configs[dtype]);
+    return GP_OK;
+}
+
+/* Lays the operands one after another, with aligned lines. Gives the elements that they take. */
+static int64_t lay_out(struct gp_problem *problem)
+{
+    int64_t end = 0, line = LINE_BYTES / gp_dtype_bytes(problem->dtype);
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        struct gp_extent extent = gp_problem_extent(problem, operand);
+        int64_t ld = extent.length > 1 ? gp_round_up(extent.length, line) : 1;
+        problem->layout[operand] = (struct gp_layout){end, ld, extent.lines * ld};
+        end = gp_round_up(end + extent.lines * ld, OPERAND_ALIGNMENT);
+    }
+    return end;
+}
+
+/* Copies what the routine may touch of an operand, and nothing else, to the image or from it. */
+static void copy(const struct gp_problem *host, const struct gp_problem *laid,
+                 enum gp_operand operand, char *data, bool is_outward)
+{
+    struct gp_extent extent = gp_problem_extent(host, operand);
+    const struct gp_layout *layout = &laid->layout[operand];
+    int64_t size = gp_dtype_bytes(host->dtype), unit = host->diag == GP_UNIT;
+    bool is_halved = gp_op_is(host->op, GP_OP_HALVED) &&
+                     operand == (gp_op_is(host->op, GP_OP_RANK) ? GP_C : GP_A);
+    bool ends_at_diagonal = (host->uplo == GP_LOWER) == (host->order == GP_ROW_MAJOR);
+    for (int64_t line = 0; line < extent.lines && extent.length > 0; line++) {
+        int64_t first = is_halved && !ends_at_diagonal ? line + unit : 0;
+        int64_t end = is_halved && ends_at_diagonal ? line + 1 - unit : extent.length;
+        char *theirs = data + (line * host->layout[operand].ld + first) * size;
+        char *ours = device.image + (layout->offset + line * layout->ld + first) * size;
+        memcpy(is_outward ? theirs : ours, is_outward ? ours : theirs, (size_t)((end - first) * size));
+    }
+}
+
+static enum gp_status run(const struct gp_problem *problem, const void *const data[3],
+                          struct gp_error *err)
+{
+    struct gp_request request = {.problem = *problem};
+    const struct gp_problem *laid = &request.problem;
+    size_t size = (size_t)gp_dtype_bytes(problem->dtype);
+    size_t bytes = (size_t)lay_out(&request.problem) * size;
+    size_t result = (size_t)laid->layout[GP_C].offset * size;
+    bool has_alpha = problem->alpha[0] != 0 || problem->alpha[1] != 0;
+    bool reads_c = gp_op_is(problem->op, GP_OP_IN_PLACE)
+                       ? has_alpha
+                       : problem->beta[0] != 0 || problem->beta[1] != 0;
+    GP_TRY(reserve(bytes, err));
+    if ((double)problem->m * (double)problem->n * (double)problem->k <= SMALL_PRODUCTS)
+        GP_TRY(choose_small(problem->dtype, &request.config, err));
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        request.buffers[operand] = device.buffer;
+        if (operand == GP_C ? reads_c : has_alpha)
+            copy(problem, laid, operand, (char *)data[operand], false);
+    }
+    if (reads_c || result > 0)
+        GP_TRY(status_of(clEnqueueWriteBuffer(device.queue, device.buffer, CL_FALSE, 0,
+                                              reads_c ? bytes : result, device.image, 0, NULL, NULL),
+                         "clEnqueueWriteBuffer", err));
+    GP_TRY(gp_dispatch(device.queue, &request, 0, NULL, NULL, err));
+    GP_TRY(status_of(clEnqueueReadBuffer(device.queue, device.buffer, CL_TRUE, result,
+                                         bytes - result, device.image + result, 0, NULL, NULL),
+                     "clEnqueueReadBuffer", err));
+    copy(problem, laid, GP_C, (char *)data[GP_C], true);
+    return GP_OK;
+}
+
+enum gp_status call_on_device(const struct gp_problem *problem, const void *const data[3],
+                              struct gp_error *err)
+{
+    pthread_mutex_lock(&lock);
+    if (!device.was_tried)
+        open_device(&device.fault);
+    device.was_tried = true;
+    enum gp_status status = device.fault.status;
+    if (status != GP_OK)
+        *err = device.fault;
+    else if ((status = run(problem, data, err)) != GP_OK)
+        clFinish(device.queue); /* the copy in may still be reading the image */
+    pthread_mutex_unlock(&lock);
+    return status;
+}
