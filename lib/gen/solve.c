@@ -108,19 +108,23 @@ void gen_solve_kernel(struct gemm *g)
     gp_let(g->out, "rows", "min(order - solved, %d)", rows);
     load_square(g, rows, threads, loop);
     gp_if(g->out, "side < sides");
-    gp_line(g->out, "__global %s *c = %s;", type, gen_solve_rows(g));
-    gp_line(g->out, "__global %s *b = c_buffer + offset_b + item * stride_b;", type);
+    gp_line(g->out, "__global %s *c = %s + $(side);", type, gen_solve_rows(g));
     gp_line(g->out, "%s x[%d];", type, rows);
     gp_for(g->out, "i", loop, "%d", rows);
-    gp_line(g->out, "x[$(i)] = $(i < rows) ? c[$(i * b_length + side)] : (%s)(0);", type);
+    gp_line(g->out, "x[$(i)] = c[$(min(i, rows - 1) * b_length)];");
     gp_close(g->out);
     substitute(g, rows, loop == GP_UNROLLED);
+    gp_line(g->out,
+            "__global %s *b = c_buffer + offset_b + item * stride_b +\n"
+            "    $(side * b_x_step + solved * b_k_step);",
+            type);
     gp_for(g->out, "i", loop, "%d", rows);
-    gp_if(g->out, "i < rows");
-    gp_line(g->out, "c[$(i * b_length + side)] = x[$(i)];");
-    gp_line(g->out, "b[$(side * b_x_step + (solved + i) * b_k_step)] =\n    %s ? (%s)(0) : %s;",
+    gp_line(g->out, "if ($(i == rows))\n    return;");
+    gp_line(g->out, "*c = x[$(i)];");
+    gp_line(g->out, "*b = %s ? (%s)(0) : %s;",
             gp_dtype_is_complex(g->plan.variant.dtype) ? "all(alpha == 0)" : "alpha == 0", type,
             gen_times(g, "alpha", 1, "x[$(i)]"));
-    for (int i = 0; i < 4; i++)
+    gp_line(g->out, "c += b_length, b += b_k_step;");
+    for (int i = 0; i < 3; i++)
         gp_close(g->out);
 }

@@ -108,7 +108,8 @@ static void describe_window(const struct gp_problem *gemm, enum gp_family family
         runs[GP_C] = outputs;
     }
     variant->geometry = geometry_of(gemm);
-    variant->along[GP_A] = is_last ? 'k' : 'm';
+    /* With a few odd channels there are no vectors, and a work-item had better keep one window. */
+    variant->along[GP_A] = is_last && (runs[GP_A] % 2 == 0 || runs[GP_A] > 8) ? 'k' : 'm';
     variant->along[GP_C] = is_last ? 'n' : 'm';
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         int bytes = gp_dtype_bytes(operand == GP_C ? gemm->out_dtype : gemm->dtype);

@@ -18,10 +18,10 @@ extern void xerbla_(const char *name, const int *position, size_t length) __attr
  * leading dimensions or increments of operands a, b and c. A dot cannot be wrong.
  */
 static const char *const signatures[] = {
-    [GP_GEMM] = "tTmnk..a.b..c", [GP_SYMM] = "sumn..a.b..c",  [GP_HEMM] = "sumn..a.b..c",
-    [GP_SYRK] = "utnk..a..c",    [GP_HERK] = "utnk..a..c",    [GP_SYR2K] = "utnk..a.b..c",
-    [GP_HER2K] = "utnk..a.b..c", [GP_TRMM] = "sutdmn..a.c",   [GP_TRSM] = "sutdmn..a.c",
-    [GP_GEMV] = "tmn..a.b..c",   [GP_SYMV] = "un..a.b..c",    [GP_HEMV] = "un..a.b..c",
+    [GP_GEMM] = "tTmnk..a.b..c", [GP_SYMM] = "sumn..a.b..c", [GP_HEMM] = "sumn..a.b..c",
+    [GP_SYRK] = "utnk..a..c",    [GP_HERK] = "utnk..a..c",   [GP_SYR2K] = "utnk..a.b..c",
+    [GP_HER2K] = "utnk..a.b..c", [GP_TRMM] = "sutdmn..a.c",  [GP_TRSM] = "sutdmn..a.c",
+    [GP_GEMV] = "tmn..a.b..c",   [GP_SYMV] = "un..a.b..c",   [GP_HEMV] = "un..a.b..c",
 };
 
 static void read_scalar(const void *from, enum gp_dtype dtype, bool is_real, double to[2])
@@ -161,7 +161,8 @@ void (*call_next(const char *name, void (*_Atomic *found)(void)))(void)
     if (!symbol && (library = dlopen("libblas.so.3", RTLD_LAZY | RTLD_LOCAL)))
         symbol = dlsym(library, name);
     if (!symbol) {
-        fprintf(stderr, "libgpuport-blas: no other BLAS has %s, so the call cannot be done\n", name);
+        fprintf(stderr, "libgpuport-blas: no other BLAS has %s, so the call cannot be done\n",
+                name);
         abort();
     }
     memcpy(&function, &symbol, sizeof function);

@@ -75,8 +75,8 @@ static enum gp_status reserve(size_t bytes, struct gp_error *err)
 /* One general kernel serves all the small calls of a type. */
 static enum gp_status choose_small(enum gp_dtype dtype, const char **text, struct gp_error *err)
 {
-    struct gp_problem usual = {GP_SYMM, dtype, dtype, .m = SMALL_SIZE, .n = SMALL_SIZE,
-                               .k = SMALL_SIZE, .batch = 1, .alpha = {1, 0}};
+    struct gp_problem usual = {GP_SYMM,         dtype,           dtype,      .m = SMALL_SIZE,
+                               .n = SMALL_SIZE, .k = SMALL_SIZE, .batch = 1, .alpha = {1, 0}};
     struct gp_config config;
     *text = device.small_configs[dtype];
     if (**text)
@@ -117,7 +117,8 @@ static void copy(const struct gp_problem *host, const struct gp_problem *laid,
         int64_t end = is_halved && ends_at_diagonal ? line + 1 - unit : extent.length;
         char *theirs = data + (line * host->layout[operand].ld + first) * size;
         char *ours = device.image + (layout->offset + line * layout->ld + first) * size;
-        memcpy(is_outward ? theirs : ours, is_outward ? ours : theirs, (size_t)((end - first) * size));
+        memcpy(is_outward ? theirs : ours, is_outward ? ours : theirs,
+               (size_t)((end - first) * size));
     }
 }
 
@@ -142,9 +143,10 @@ static enum gp_status run(const struct gp_problem *problem, const void *const da
             copy(problem, laid, operand, (char *)data[operand], false);
     }
     if (reads_c || result > 0)
-        GP_TRY(status_of(clEnqueueWriteBuffer(device.queue, device.buffer, CL_FALSE, 0,
-                                              reads_c ? bytes : result, device.image, 0, NULL, NULL),
-                         "clEnqueueWriteBuffer", err));
+        GP_TRY(
+            status_of(clEnqueueWriteBuffer(device.queue, device.buffer, CL_FALSE, 0,
+                                           reads_c ? bytes : result, device.image, 0, NULL, NULL),
+                      "clEnqueueWriteBuffer", err));
     GP_TRY(gp_dispatch(device.queue, &request, 0, NULL, NULL, err));
     GP_TRY(status_of(clEnqueueReadBuffer(device.queue, device.buffer, CL_TRUE, result,
                                          bytes - result, device.image + result, 0, NULL, NULL),

@@ -24,8 +24,9 @@ static struct intake {
 
 /* Where a table names kernel files, the row may need these to say what was run. */
 static const char *const variant_columns[] = {
-    "m",     "n",       "k",       "batch", "dtype", "out_dtype", "epilogue",
-    "order", "trans_a", "trans_b", "alpha", "beta",  "config",
+    "m",     "n",       "k",       "batch", "dtype", "out_dtype",  "epilogue",
+    "order", "trans_a", "trans_b", "alpha", "beta",  "config",     "op",
+    "side",  "uplo",    "diag",    "incx",  "incy",  "descriptor", "layout",
 };
 
 static void hand_over(struct gp_row *row)
@@ -100,7 +101,8 @@ static void gather_columns(struct gp_row *header)
 {
     if (intake.has_rows)
         gp_row_merge(header, &intake.input.header);
-    bool is_t1 = gp_row_has(header, "config") && !gp_row_has(header, "m");
+    bool is_t1 = gp_row_has(header, "config") && !gp_row_has(header, "n") &&
+                 !gp_row_has(header, "descriptor");
     if (gp_row_has(header, "kernel") && !is_t1)
         for (size_t i = 0; i < GP_COUNT(variant_columns); i++)
             gp_row_set(header, variant_columns[i], "");

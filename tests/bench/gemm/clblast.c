@@ -56,9 +56,14 @@ static bool suits_tuned(const struct gp_device *device)
     return gp_device_sm(device) > 0;
 }
 
+static bool supports(const struct gp_problem *problem)
+{
+    return peer_is_plain_blas(problem) || clblast_has_routine(problem);
+}
+
 static bool supports_tuned(const struct gp_problem *problem)
 {
-    return problem->dtype == GP_F32 && peer_is_plain_blas(problem);
+    return problem->dtype == GP_F32 && supports(problem);
 }
 
 #define GEMM(name, alpha, beta)                                                                    \
@@ -89,7 +94,8 @@ static void prepare(struct rig *rig, const struct task *task)
 {
     struct gp_problem tiny = {.dtype = task->problem.dtype, .m = 1, .n = 1, .k = 1};
     tiny.batch = task->problem.batch > 1 ? 2 : 1;
-    if (atomic_exchange(&clblast.is_prepared[tiny.dtype][tiny.batch - 1], true))
+    if (task->problem.op != GP_GEMM ||
+        atomic_exchange(&clblast.is_prepared[tiny.dtype][tiny.batch - 1], true))
         return;
     gp_problem_pack(&tiny);
     cl_mem any = rig->palette.memory; /* the next load fills it again */
@@ -98,6 +104,8 @@ static void prepare(struct rig *rig, const struct task *task)
 
 static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
 {
+    if (task->problem.op != GP_GEMM)
+        return clblast_routine(rig, &task->problem, err);
     const cl_mem buffers[] = {rig->operand[GP_A].memory, rig->operand[GP_B].memory, rig->c};
     int code = gemm(rig->queue, &task->problem, buffers);
     return code == 0 ? GP_OK : gp_fail_as(err, GP_LAUNCH, "error %d", code);
@@ -106,7 +114,7 @@ static enum gp_status call(struct rig *rig, const struct task *task, struct gp_e
 const struct peer peer_clblast = {
     .name = "clblast",
     .open = open_library,
-    .supports = peer_is_plain_blas,
+    .supports = supports,
     .prepare = prepare,
     .call = call,
     .wait = rig_finish,

@@ -103,12 +103,14 @@ static bool qualifies(struct rig *rig, struct contest *contest, int peer, const 
     return !contest->scores[peer].failure;
 }
 
-/* By default cuBLAS may round the parts of a split sum to a 16-bit result's type. */
+/* By default cuBLAS may round the parts of a split sum to a 16-bit result's type. The
+ * transforms of cuDNN's fast algorithms lose some bits too. */
 static void allow_rounded_parts(struct trial *trial)
 {
     const struct gp_problem *problem = &trial->problem;
     double step = problem->out_dtype == GP_F16    ? 0x1p-10
                   : problem->out_dtype == GP_BF16 ? 0x1p-7
+                  : problem->op == GP_CONV        ? 0x1p-14
                                                   : 0;
     for (int64_t i = 0; i < lattice_corner(&trial->lattice[GP_C]); i++)
         trial->expected[i].tolerance +=

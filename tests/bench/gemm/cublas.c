@@ -1,5 +1,5 @@
 /* cuBLAS, on memory from CUDA's driver interface. Nothing of CUDA is needed to build this. */
-#include "peer.h"
+#include "cuda.h"
 
 #include "base/number.h"
 
@@ -26,8 +26,9 @@ static const struct {
     [GP_I32] = {R_32I, COMPUTE_32I},
 };
 
-/* An address on the device, which cuBLAS declares as a pointer and the driver as an integer. */
-typedef unsigned long long address;
+static const char *const blas_files[] = {"libcublas.so.13", "/usr/local/cuda/lib64/libcublas.so.13",
+                                         "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so.12",
+                                         "libcublas.so.11", NULL};
 
 static struct {
     int (*init)(unsigned flags);
@@ -81,10 +82,6 @@ static enum gp_status link_libraries(struct gp_error *err)
         {"cublasGemmStridedBatchedEx", &cuda.gemm_batch},
         {0},
     };
-    static const char *const blas_files[] = {
-        "libcublas.so.13", "/usr/local/cuda/lib64/libcublas.so.13",
-        "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so.12",
-        "libcublas.so.11", NULL};
     GP_TRY(peer_link((const char *const[]){"libcuda.so.1", NULL}, driver, err));
     return peer_link(blas_files, blas, err);
 }
@@ -113,9 +110,22 @@ static enum gp_status open_library(struct rig *rig, struct gp_error *err)
 /* Its bytes are signed, which is the same as a zero point of 128 once their top bit is flipped. */
 static bool supports(const struct gp_problem *problem)
 {
+    if (problem->op != GP_GEMM)
+        return peer_is_plain_routine(problem);
     return !problem->epilogue && (problem->dtype != GP_QASYMM8 ||
                                   (problem->out_dtype == GP_I32 && problem->zero[GP_A] == 128 &&
                                    problem->zero[GP_B] == 128));
+}
+
+enum gp_status cuda_allocate(address *memory, size_t bytes, struct gp_error *err)
+{
+    return check(cuda.allocate(memory, bytes), "cuMemAlloc", err);
+}
+
+address cuda_operand(const struct gp_problem *problem, enum gp_operand operand)
+{
+    return cuda.memory[operand] +
+           problem->layout[operand].offset * gp_dtype_bytes(operand_dtype(problem, operand));
 }
 
 static enum gp_status reserve(enum gp_operand operand, size_t bytes, struct gp_error *err)
@@ -125,7 +135,7 @@ static enum gp_status reserve(enum gp_operand operand, size_t bytes, struct gp_e
     if (cuda.bytes[operand])
         cuda.release(cuda.memory[operand]);
     cuda.bytes[operand] = 0;
-    GP_TRY(check(cuda.allocate(&cuda.memory[operand], bytes), "cuMemAlloc", err));
+    GP_TRY(cuda_allocate(&cuda.memory[operand], bytes, err));
     cuda.bytes[operand] = bytes;
     return GP_OK;
 }
@@ -203,10 +213,10 @@ static enum gp_status call(struct rig *rig, const struct task *task, struct gp_e
     int in = types[p->dtype].data, out = types[p->out_dtype].data,
         compute = types[p->dtype].compute;
     union scalar alpha = make_scalar(compute, p->alpha), beta = make_scalar(compute, p->beta);
-    address start[3];
-    for (int i = GP_A; i <= GP_C; i++)
-        start[i] = cuda.memory[i] + at[i].offset * gp_dtype_bytes(operand_dtype(p, i));
+    const address start[] = {cuda_operand(p, GP_A), cuda_operand(p, GP_B), cuda_operand(p, GP_C)};
     (void)rig;
+    if (p->op != GP_GEMM)
+        return cublas_routine(blas_files, cuda.handle, p, &alpha, &beta, err);
     int code = p->batch == 1
                    ? cuda.gemm(cuda.handle, trans[left], trans[right], m, n, k, &alpha, start[left],
                                in, (int)at[left].ld, start[right], in, (int)at[right].ld, &beta,

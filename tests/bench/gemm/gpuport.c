@@ -43,12 +43,17 @@ static void prepare(struct rig *rig, const struct task *task)
     cl_command_queue queue = clCreateCommandQueue(rig->context, rig->id, 0, NULL);
     if (!queue)
         return;
-    gp_gemm_prepare(queue, &args, NULL);
+    if (task->problem.op == GP_GEMM)
+        gp_gemm_prepare(queue, &args, NULL);
+    else
+        gpuport_explain_routine(queue, rig, task, NULL);
     clReleaseCommandQueue(queue);
 }
 
 static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
 {
+    if (task->problem.op != GP_GEMM)
+        return gpuport_routine(rig, task, err);
     struct gp_gemm_args args = make_arguments(rig, task);
     return gp_gemm(rig->queue, &args, 0, NULL, NULL, err);
 }
@@ -57,7 +62,9 @@ void peer_gpuport_config(struct rig *rig, const struct task *task, char *config,
 {
     struct gp_gemm_args args = make_arguments(rig, task);
     struct gp_explanation explanation;
-    bool is_known = gp_gemm_explain(rig->queue, &args, &explanation, NULL) == GP_OK;
+    bool is_known = (task->problem.op == GP_GEMM
+                         ? gp_gemm_explain(rig->queue, &args, &explanation, NULL)
+                         : gpuport_explain_routine(rig->queue, rig, task, &explanation)) == GP_OK;
     gp_text_print(config, size, "%s", is_known ? explanation.config : "");
 }
 

@@ -12,12 +12,12 @@
 
 static const char usage[] =
     "usage: bench-gemm [OPTION]... [FILE | KEY=VALUE]...\n"
-    "Verifies and times gp_gemm beside its peers, on the jobs or problems of a table (without\n"
+    "Verifies and times gpuport beside its peers, on the jobs or problems of a table (without\n"
     "one, the suite). In a column x_PEER, above 1 means that gpuport is faster.\n"
     "\n"
     "  --names LIST    only the shapes whose names match one of these patterns\n"
     "  --dtypes LIST   run each shape in these types; a shape with a dtype runs if it is listed\n"
-    "  --peers LIST    of cublas, clblast, clblast-tuned and openblas; or none\n"
+    "  --peers LIST    of cublas, cudnn, clblast, clblast-tuned and openblas; or none\n"
     "  --rounds N      samples of each library, taken in turn (5)\n"
     "  --device DEVICE an index, part of a name, gpu or cpu\n"
     "  --csv           print CSV, and the summary on standard error\n"
@@ -144,7 +144,8 @@ static void read_contests(int count, char **operands)
     char **all = cli_need(calloc(count + 1, sizeof *all));
     bool is_suite = true;
     for (int i = 0; i < count; i++)
-        is_suite &= gp_row_set_word(&row, all[i] = operands[i]) && !gp_row_has(&row, "m");
+        is_suite &= gp_row_set_word(&row, all[i] = operands[i]) && !gp_row_has(&row, "n") &&
+                    !gp_row_has(&row, "m") && !gp_row_has(&row, "descriptor");
     if (is_suite)
         all[count] = cli_need(gp_data_path("shapes/suite.csv"));
     cli_input_open(&input, count + is_suite, all, gp_columns);

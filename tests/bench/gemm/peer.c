@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-const struct peer *const peers[PEERS] = {&peer_gpuport, &peer_cublas, &peer_clblast, &peer_openblas,
-                                         &peer_clblast_tuned};
+const struct peer *const peers[PEERS] = {&peer_gpuport, &peer_cublas,   &peer_cudnn,
+                                         &peer_clblast, &peer_openblas, &peer_clblast_tuned};
 
 enum gp_status peer_link(const char *const *files, const struct symbol *symbols,
                          struct gp_error *err)
@@ -51,8 +51,23 @@ enum gp_status peer_write_c(struct rig *rig, size_t offset, size_t bytes, const 
 
 bool peer_is_plain_blas(const struct gp_problem *problem)
 {
-    return !problem->epilogue && (problem->dtype == GP_F32 || problem->dtype == GP_F64 ||
-                                  gp_dtype_is_complex(problem->dtype));
+    return problem->op == GP_GEMM && !problem->epilogue &&
+           (problem->dtype == GP_F32 || problem->dtype == GP_F64 ||
+            gp_dtype_is_complex(problem->dtype));
+}
+
+bool peer_is_plain_routine(const struct gp_problem *problem)
+{
+    bool is_complex = gp_dtype_is_complex(problem->dtype);
+    if (problem->op == GP_GEMM || problem->op == GP_CONV || problem->batch != 1)
+        return false;
+    /* Not every complex call has a twin in the other order. */
+    return is_complex ? problem->order == GP_COL_MAJOR : !gp_op_is(problem->op, GP_OP_HERMITIAN);
+}
+
+int peer_ld(const struct gp_problem *problem, enum gp_operand operand)
+{
+    return (int)problem->layout[operand].ld * (problem->is_reversed[operand] ? -1 : 1);
 }
 
 int peer_order(const struct gp_problem *problem)

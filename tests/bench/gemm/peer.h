@@ -27,8 +27,9 @@ struct peer {
 };
 
 /* CLBlast cannot take back tuned parameters, so that peer runs after all the others have. */
-enum { GPUPORT, CUBLAS, CLBLAST, OPENBLAS, CLBLAST_TUNED, PEERS };
-extern const struct peer peer_gpuport, peer_cublas, peer_clblast, peer_openblas, peer_clblast_tuned;
+enum { GPUPORT, CUBLAS, CUDNN, CLBLAST, OPENBLAS, CLBLAST_TUNED, PEERS };
+extern const struct peer peer_gpuport, peer_cublas, peer_cudnn, peer_clblast, peer_openblas,
+    peer_clblast_tuned;
 extern const struct peer *const peers[PEERS];
 
 /* The config that gpuport runs for the task; "" if it has none. */
@@ -50,8 +51,20 @@ enum gp_status peer_read(struct rig *rig, enum gp_operand operand, size_t offset
 enum gp_status peer_write_c(struct rig *rig, size_t offset, size_t bytes, const void *from,
                             struct gp_error *err);
 
-/* The types and options that every BLAS has. */
+/* A gemm, or another routine, with the types and options that every BLAS has. */
 bool peer_is_plain_blas(const struct gp_problem *problem);
+bool peer_is_plain_routine(const struct gp_problem *problem);
+
+/* The leading dimension, or the increment of a vector. */
+int peer_ld(const struct gp_problem *problem, enum gp_operand operand);
+
+/* The peers' calls for ops other than gemm. With a null `explanation`, it only builds. */
+enum gp_status gpuport_routine(struct rig *rig, const struct task *task, struct gp_error *err);
+enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct rig *rig,
+                                       const struct task *task, struct gp_explanation *explanation);
+bool clblast_has_routine(const struct gp_problem *problem);
+enum gp_status clblast_routine(struct rig *rig, const struct gp_problem *problem,
+                               struct gp_error *err);
 
 /* CBLAS's numbers for these, which are CLBlast's too. */
 int peer_order(const struct gp_problem *problem);

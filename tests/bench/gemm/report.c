@@ -106,7 +106,7 @@ void report_summary(const struct contest *contests, size_t count, FILE *stream)
     for (enum gp_dtype dtype = 0; dtype < GP_I32; dtype++)
         for (int peer = GPUPORT + 1; peer < PEERS; peer++) {
             const struct contest *worst = NULL;
-            double logs = 0;
+            double logs = 0, ours = 0, theirs = 0, calls = 0;
             int compared = 0, shapes = 0;
             for (const struct contest *contest = contests; contest < contests + count; contest++) {
                 shapes += contest->task.problem.dtype == dtype;
@@ -114,6 +114,9 @@ void report_summary(const struct contest *contests, size_t count, FILE *stream)
                     continue;
                 logs += log(ratio(contest, peer));
                 compared++;
+                calls += contest->task.problem.count;
+                ours += contest->task.problem.count * contest->scores[GPUPORT].seconds;
+                theirs += contest->task.problem.count * contest->scores[peer].seconds;
                 if (!worst || ratio(contest, peer) < ratio(worst, peer))
                     worst = contest;
             }
@@ -123,5 +126,8 @@ void report_summary(const struct contest *contests, size_t count, FILE *stream)
                         "worst %.3fx, %s\n",
                         gp_dtype_names[dtype], peers[peer]->name, exp(logs / compared), compared,
                         shapes, ratio(worst, peer), worst->name);
+            if (calls > compared && ours > 0)
+                fprintf(stream, "  summed by count: %.3f ms against %.3f ms, %.3fx\n", ours * 1e3,
+                        theirs * 1e3, theirs / ours);
         }
 }

@@ -1,0 +1,155 @@
+/* cuDNN's forward convolution, with the fastest of its algorithms for each problem. */
+#include "cuda.h"
+
+#include "base/number.h"
+
+#include <math.h>
+
+/* From cudnn_graph.h and cudnn_cnn.h. Its formats are our enum gp_conv_layout. */
+enum { DATA_FLOAT = 0, DATA_HALF = 2, DATA_BFLOAT16 = 9, CROSS_CORRELATION = 1 };
+enum { TENSOR_OP_MATH = 1, FMA_MATH = 3, ALGORITHMS = 8 };
+enum { TRIAL_CALLS = 5 };
+#define WORKSPACE_BYTES ((size_t)2 << 30)
+
+static struct {
+    int (*create)(void **), (*create_tensor)(void **), (*create_filter)(void **);
+    int (*create_convolution)(void **);
+    int (*set_tensor)(void *, int format, int type, int rank, const int *sizes);
+    int (*set_filter)(void *, int type, int format, int rank, const int *sizes);
+    int (*set_convolution)(void *, int axes, const int *pads, const int *strides,
+                           const int *dilations, int mode, int type);
+    int (*set_groups)(void *, int), (*set_math)(void *, int);
+    int (*forward)(void *handle, const void *alpha, void *input, address x, void *filter, address w,
+                   void *convolution, int algorithm, address workspace, size_t bytes,
+                   const void *beta, void *output, address y);
+    void *handle, *input, *filter, *output, *convolution;
+    address workspace;
+    int algorithm;
+} cudnn;
+
+static enum gp_status open_library(struct rig *rig, struct gp_error *err)
+{
+    static const char *const files[] = {"libcudnn.so.9", "/usr/local/cuda/lib64/libcudnn.so.9",
+                                        "libcudnn.so.8", NULL};
+    const struct symbol symbols[] = {
+        {"cudnnCreate", &cudnn.create},
+        {"cudnnCreateTensorDescriptor", &cudnn.create_tensor},
+        {"cudnnCreateFilterDescriptor", &cudnn.create_filter},
+        {"cudnnCreateConvolutionDescriptor", &cudnn.create_convolution},
+        {"cudnnSetTensorNdDescriptorEx", &cudnn.set_tensor},
+        {"cudnnSetFilterNdDescriptor", &cudnn.set_filter},
+        {"cudnnSetConvolutionNdDescriptor", &cudnn.set_convolution},
+        {"cudnnSetConvolutionGroupCount", &cudnn.set_groups},
+        {"cudnnSetConvolutionMathType", &cudnn.set_math},
+        {"cudnnConvolutionForward", &cudnn.forward},
+        {0},
+    };
+    GP_TRY(peer_cublas.open(rig, err));
+    GP_TRY(peer_link(files, symbols, err));
+    if (cudnn.create(&cudnn.handle) || cudnn.create_tensor(&cudnn.input) ||
+        cudnn.create_tensor(&cudnn.output) || cudnn.create_filter(&cudnn.filter) ||
+        cudnn.create_convolution(&cudnn.convolution))
+        return gp_fail(err, "it cannot make its handle and descriptors");
+    return cuda_allocate(&cudnn.workspace, WORKSPACE_BYTES, err);
+}
+
+static bool suits(const struct gp_device *device)
+{
+    return peer_cublas.suits(device);
+}
+
+static bool supports(const struct gp_problem *problem)
+{
+    return problem->op == GP_CONV && !problem->epilogue && problem->out_dtype == problem->dtype;
+}
+
+static int describe(const struct gp_problem *problem)
+{
+    const struct gp_conv_shape *shape = &problem->conv;
+    int type = problem->dtype == GP_F32   ? DATA_FLOAT
+               : problem->dtype == GP_F16 ? DATA_HALF
+                                          : DATA_BFLOAT16;
+    int axes = shape->axes[0].in * shape->axes[0].out * shape->axes[0].taps > 1 ? 3 : 2;
+    int input[5] = {(int)shape->mb, (int)shape->ic}, output[5] = {(int)shape->mb, (int)shape->oc};
+    int filter[5] = {(int)shape->oc, (int)(shape->ic / shape->groups)};
+    int pads[3], strides[3], dilations[3], format = problem->conv_layout;
+    for (int i = 0; i < axes; i++) {
+        const struct gp_conv_axis *axis = &shape->axes[3 - axes + i];
+        input[2 + i] = (int)axis->in;
+        output[2 + i] = (int)axis->out;
+        filter[2 + i] = (int)axis->taps;
+        pads[i] = (int)axis->pad;
+        strides[i] = (int)axis->stride;
+        dilations[i] = (int)axis->gap + 1;
+    }
+    return cudnn.set_tensor(cudnn.input, format, type, axes + 2, input) ||
+           cudnn.set_tensor(cudnn.output, format, type, axes + 2, output) ||
+           cudnn.set_filter(cudnn.filter, type, format, axes + 2, filter) ||
+           cudnn.set_convolution(cudnn.convolution, axes, pads, strides, dilations,
+                                 CROSS_CORRELATION, DATA_FLOAT) ||
+           cudnn.set_groups(cudnn.convolution, (int)shape->groups) ||
+           cudnn.set_math(cudnn.convolution, type == DATA_FLOAT ? FMA_MATH : TENSOR_OP_MATH);
+}
+
+static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
+{
+    const struct gp_problem *p = &task->problem;
+    const float alpha = (float)p->alpha[0], beta = (float)p->beta[0];
+    int code =
+        cudnn.forward(cudnn.handle, &alpha, cudnn.input, cuda_operand(p, GP_A), cudnn.filter,
+                      cuda_operand(p, GP_B), cudnn.convolution, cudnn.algorithm, cudnn.workspace,
+                      WORKSPACE_BYTES, &beta, cudnn.output, cuda_operand(p, GP_C));
+    (void)rig;
+    return code == 0 ? GP_OK : gp_fail_as(err, GP_LAUNCH, "error %d", code);
+}
+
+static enum gp_status wait_for_device(struct rig *rig, struct gp_error *err)
+{
+    return peer_cublas.wait(rig, err);
+}
+
+/* Infinite for an algorithm that does not take the problem. The first call is not timed. */
+static double time_algorithm(struct rig *rig, const struct task *task)
+{
+    if (call(rig, task, NULL) != GP_OK || wait_for_device(rig, NULL) != GP_OK)
+        return INFINITY;
+    double start = gp_clock_now();
+    for (int i = 0; i < TRIAL_CALLS; i++)
+        call(rig, task, NULL);
+    return wait_for_device(rig, NULL) == GP_OK ? gp_clock_now() - start : INFINITY;
+}
+
+/* The library's own search also tries its default arithmetic, which rounds f32 to tf32. */
+static enum gp_status load(struct rig *rig, const struct task *task, struct gp_error *err)
+{
+    double least = INFINITY;
+    int best = 0;
+    GP_TRY(peer_cublas.load(rig, task, err));
+    if (describe(&task->problem) != 0)
+        return gp_fail_as(err, GP_UNFIT, "it cannot describe this convolution");
+    for (cudnn.algorithm = 0; cudnn.algorithm < ALGORITHMS; cudnn.algorithm++) {
+        double seconds = time_algorithm(rig, task);
+        if (seconds < least)
+            least = seconds, best = cudnn.algorithm;
+    }
+    cudnn.algorithm = best;
+    if (isinf(least))
+        return gp_fail_as(err, GP_UNFIT, "none of its algorithms takes this convolution");
+    return task->problem.beta[0] != 0 ? peer_cublas.load(rig, task, err) : GP_OK;
+}
+
+static enum gp_status collect(struct rig *rig, const struct task *task, struct gp_error *err)
+{
+    return peer_cublas.collect(rig, task, err);
+}
+
+const struct peer peer_cudnn = {
+    .name = "cudnn",
+    .suits = suits,
+    .open = open_library,
+    .supports = supports,
+    .load = load,
+    .call = call,
+    .wait = wait_for_device,
+    .collect = collect,
+};
