@@ -132,14 +132,15 @@ void content_place(const struct tree *tree, const char *path, const struct conte
 
 /* ---- Bases. They have no suffix, so that no build's wildcard finds them. */
 
-void base_keep(const struct tree *tree, const struct content *content)
+void base_keep(const struct tree *tree, const char *path, const struct content *content)
 {
     char *file = cli_format("%s/base/%s", tree->state, content->hash);
-    struct content copy = *content;
-    copy.mode = (content->mode & 0444) | 0400;
-    if (access(file, F_OK) != 0 && content_is_text(content))
-        put(tree, file, &copy);
+    char *staged = cli_format("%s/stage/%s", tree->work, path);
+    /* A staged file is thrown away afterwards, so it need not be copied. */
+    if (content_is_text(content) && link(staged, file) != 0 && access(file, F_OK) != 0)
+        put(tree, file, content);
     free(file);
+    free(staged);
 }
 
 void base_load(const struct tree *tree, const struct entry *entry, struct content *content)

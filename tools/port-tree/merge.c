@@ -192,7 +192,7 @@ static void update_file(struct merge *merge, const char *path, const struct cont
             moved = find_moved_output(merge, last);
         if (moved && !content_load(tree->output, moved, &ours))
             cli_die("%s: %m", moved);
-        base_keep(tree, theirs);
+        base_keep(tree, path, theirs);
         merge_changes(merge, last, moved ? moved : path, &ours, theirs);
     }
     content_free(&ours);

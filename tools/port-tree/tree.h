@@ -81,7 +81,7 @@ bool content_is(const struct content *content, enum kind kind, const char *hash)
 /* Replaces `path` in the output, in one step. */
 void content_place(const struct tree *tree, const char *path, const struct content *content);
 /* The texts of the last port are kept by hash, as the bases of the next merge. */
-void base_keep(const struct tree *tree, const struct content *content);
+void base_keep(const struct tree *tree, const char *path, const struct content *content);
 void base_load(const struct tree *tree, const struct entry *entry, struct content *content);
 void bases_prune(const struct tree *tree, struct entry *manifest);
 
