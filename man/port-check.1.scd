@@ -27,7 +27,8 @@ A row of *gpuport-places*(5) is printed for each, with its first error and a sta
 	or one that the build generates. The file may be ported well.
 
 *failed*
-	Any other error, or a header of NVIDIA's: the port needs work.
+	Any other error, or a header of NVIDIA's, even where CUDA is installed and it
+	is found: the port needs work.
 
 ## Flags
 

@@ -29,7 +29,7 @@ snapshot() {
     cmp src/data.bin new/out/data.bin
     [ "$(snapshot src)" = "$before" ]
     [ "$(jq .total.files new/out/.gpuport/report.json)" = 4 ]
-    [ "$(ls new/out/.gpuport | xargs)" = 'base lock manifest places.csv report.html report.json statistics.csv' ]
+    [ "$(cd new/out/.gpuport && echo *)" = 'base lock manifest places.csv report.html report.json statistics.csv' ]
 }
 
 @test "many files give the same port and totals with one job and with several" {
@@ -261,7 +261,7 @@ snapshot() {
     gpuport-port --in-place src
     cmp first src/a.h.prehip
     [ "$(tail -n 2 src/a.h | xargs)" = 'void a(void *p) { hipFree(p); } hipStream_t mine;' ]
-    [ "$(ls src | xargs)" = 'a.h a.h.prehip plain.h' ]
+    [ "$(cd src && echo *)" = 'a.h a.h.prehip plain.h' ]
 }
 
 @test "a run whose writes fail loses nothing, and the next one finishes" {

@@ -6,7 +6,8 @@ load helpers
 ports() {
     printf '%s\n' "$2" | "$SANITIZED/bin/port-build" --syntax "$1" "${@:4}" >ported 2>warnings
     diff <(grep -vE 'gpuport_compat|^(ROCM_PATH|GPU_TARGETS) \?= \$\(or' ported) - <<<"$3"
-    port-build --syntax "$1" "${@:4}" <ported 2>/dev/null | cmp - ported
+    port-build --syntax "$1" "${@:4}" <ported >again 2>/dev/null
+    cmp ported again
 }
 
 stays() {
@@ -76,6 +77,14 @@ stays() {
         'set_target_properties(a PROPERTIES HIP_ARCHITECTURES "${ROCM_ARCHITECTURES}" HIP_STANDARD 17)'
     ports cmake 'set(CMAKE_CUDA_COMPILER /usr/local/cuda/bin/nvcc)' \
         'set(CMAKE_HIP_COMPILER "${ROCM_CLANG}")'
+}
+
+@test "cmake: the toolkit's folder, and nvcc in a custom command" {
+    ports cmake 'link_directories($ENV{CUDA_HOME}/lib64 ${CUDA_TOOLKIT_ROOT_DIR}/lib64)' \
+        'link_directories(${ROCM_PATH}/lib ${ROCM_PATH}/lib)'
+    ports cmake 'add_custom_command(COMMAND ${CMAKE_CUDA_COMPILER} -fatbin a.cu)' \
+        'add_custom_command(COMMAND ${CMAKE_HIP_COMPILER} -x hip --offload-device-only -c a.cu)'
+    grep -q "'-fatbin' has no exact counterpart" warnings
 }
 
 @test "cmake: flags keep the form of their list or string" {

@@ -12,9 +12,10 @@ fake_compiler() {
     echo '#define SEVEN 7' >src/far/include/util/seven.h
     printf '#include <util/seven.h>\n__global__ void k(int *p) { *p = SEVEN; }\n' >src/app/good.cu
     echo '#include <nowhere/lib.h>' >src/lacks.cu
-    echo '#include <npp.h>' >src/nvidia.cu
+    mkdir -p cuda/include && touch cuda/include/nvjpeg.h
+    echo '#include <nvjpeg.h>' >src/nvidia.cu
     echo '__global__ void k(int *p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }' >src/ptx.cu
-    run -1 gpuport-port --check src out
+    run -1 gpuport-port --check --isystem cuda/include src out
     [ "${lines[-1]}" = "1 of 4 compile" ]
     [ "$(jq -r '.checks[] | .unit, .status' out/.gpuport/report.json | xargs)" = \
         'app/good.cu ok lacks.cu missing nvidia.cu failed ptx.cu failed' ]

@@ -85,6 +85,12 @@ files to look at: 4, most of them for
     cmp <(stats-merge windows.csv) <(stats-merge "$FORMS/clang-2025.csv")
 }
 
+@test "a spreadsheet's padding and quotes, and a terminal's colours, read the same" {
+    sed -E 's/([^;]+)/"\1"/g; s/$/;;/' "$FORMS/clang-2025.csv" >saved.csv
+    sed 's/warning:/\x1b[1;35m&\x1b[0m/' "$FORMS/clang-2025.txt" >coloured.txt
+    cmp <(stats-merge -f json saved.csv coloured.txt) <(stats-merge -f json "$FORMS"/*2025*)
+}
+
 @test "bad input gets one message, and the output file stays as it was" {
     echo kept >out
     run -2 stats-merge -o out nowhere.csv

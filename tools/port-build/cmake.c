@@ -125,12 +125,11 @@ static void port_values(struct file *file, const struct command *command)
         size_t index = (size_t)(at - command->arguments);
         bool is_set = index == 0 ? is_command(command, "set")
                                  : index == 1 && span_among(at[-1], "APPEND PREPEND");
-        if (is_set && span_is(*at, "CMAKE_CUDA_ARCHITECTURES"))
+        if ((is_set && span_is(*at, "CMAKE_CUDA_ARCHITECTURES")) ||
+            (span_is(*at, "CUDA_ARCHITECTURES") && is_command(command, "set_property")))
             replace_values(file, at + 1, stop, targets);
         else if (is_set && span_is(*at, "CMAKE_CUDA_COMPILER"))
             replace_values(file, at + 1, stop, "\"${ROCM_CLANG}\"");
-        else if (span_is(*at, "CUDA_ARCHITECTURES") && is_command(command, "set_property"))
-            replace_values(file, at + 1, stop, targets);
         else if (span_is(*at, "CUDA_ARCHITECTURES") && is_command(command, "set_target_properties"))
             replace_values(file, at + 1, at + 2, targets);
     }
@@ -163,7 +162,8 @@ static void port_arguments(struct file *file, const struct command *command)
     struct statement statement = {file, command->whole, .rocm_path = "${ROCM_PATH}"};
     statement.is_for_nvcc =
         span_holds(command->whole, "nvcc") || span_holds(command->whole, ":CUDA") ||
-        span_holds(command->whole, "CUDA_FLAGS") || span_holds(command->name, "cuda") ||
+        span_holds(command->whole, "CUDA_FLAGS") || span_holds(command->whole, "CUDA_COMPILER}") ||
+        span_holds(command->name, "cuda") ||
         (is_command(command, "set list string") && span_holds(first, "cuda"));
     bool is_string = is_command(command, "string") || span_holds(command->whole, "COMPILE_FLAGS") ||
                      span_holds(command->whole, "LINK_FLAGS") ||

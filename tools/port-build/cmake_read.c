@@ -81,8 +81,7 @@ static const char *read_arguments(struct command *command, const char *at)
 bool next_command(const struct file *file, struct command *command)
 {
     const char *at = command->whole.end ? command->whole.end : file->text;
-    free(command->arguments);
-    *command = (struct command){0};
+    command->count = 0;
     while (*at) {
         if (!is_name_byte(*at)) {
             at = *at == '#' ? skip_comment(at) : at + 1;
@@ -98,6 +97,7 @@ bool next_command(const struct file *file, struct command *command)
             return true;
         }
     }
+    free(command->arguments);
     return false;
 }
 

@@ -120,6 +120,14 @@ static void port_compiler(struct statement *statement, struct span word)
              "set what is read from the answer by hand");
 }
 
+/* $ENV{CUDA_HOME}: the helper has found ROCm, whether or not the environment names it. */
+static bool is_from_environment(const struct file *file, struct span word)
+{
+    static const char opening[] = "$ENV{";
+    const ptrdiff_t length = sizeof opening - 1;
+    return word.start - file->text >= length && strncmp(word.start - length, opening, length) == 0;
+}
+
 static void port_word(struct statement *statement, struct span word, const char *stop)
 {
     struct file *file = statement->file;
@@ -134,10 +142,15 @@ static void port_word(struct statement *statement, struct span word, const char 
     else if (span_among(word, nvidia_programs) && *word.end != '.' && *word.end != '/')
         warn(file, word, "build", "is a program of NVIDIA's",
              "use ROCm's counterpart: amd-smi, rocminfo, llvm-objdump or rocprof");
+    else if (is_toolkit_variable(word) && is_from_environment(file, word))
+        file->needs_compat |=
+            replace(file, (struct span){word.start - strlen("ENV{"), word.end}, "{ROCM_PATH");
     else if (is_toolkit_variable(word))
         file->needs_compat |= replace(file, word, "ROCM_PATH");
     if (is_reference && (span_holds(word, "cuda") || span_is(word, "ROCM_PATH")))
         port_layout(statement, word.start - 2, word.end + 1, stop);
+    else if (is_toolkit_variable(word) && is_from_environment(file, word) && word.end < stop)
+        port_layout(statement, word.start, word.end + 1, stop);
 }
 
 void port_toolkit(struct statement *statement, struct span piece)

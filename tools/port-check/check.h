@@ -61,5 +61,7 @@ void compile_units(struct check *check, int64_t *count, int64_t *compiled);
 
 /* verdict.c: writes the row of a unit that failed with the messages in `log`, which it cuts up. */
 void write_verdict(const struct check *check, const struct source *unit, char *log);
+/* The same for one that compiled, from make's rule for it. False if it used a header of CUDA's. */
+bool write_success(const struct source *unit, char *dependencies);
 
 #endif

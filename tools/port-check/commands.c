@@ -133,7 +133,8 @@ static void take_words(struct command *command, const struct words *words)
     EACH_WORD(word, words)
     {
         const struct flag *flag = flags;
-        while (flag < flags + GP_COUNT(flags) && strncmp(word, flag->given, strlen(flag->given)))
+        while (flag < flags + GP_COUNT(flags) &&
+               strncmp(word, flag->given, strlen(flag->given)) != 0)
             flag++;
         if (flag == flags + GP_COUNT(flags) || strncmp(word, "-stdlib", strlen("-stdlib")) == 0)
             continue;

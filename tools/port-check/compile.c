@@ -54,6 +54,8 @@ static pid_t start(const struct check *check, const struct source *unit, const c
     EACH_WORD(word, &check->compiler)
     add_word(&command, "%s", word);
     add_word(&command, "-x%s", unit->is_device ? "hip" : is_c ? "c" : "c++");
+    add_word(&command, "-MD");
+    add_word(&command, "-MF%s.d", log);
     add_word(&command, "-std=%s", is_c ? "gnu11" : "c++17");
     if (unit->is_device)
         add_word(&command, "--offload-arch=%s", check->arch);
@@ -90,6 +92,17 @@ static char *read_log(const char *path)
     return text;
 }
 
+/* The headers that a run read, as a rule for make, or null. Its file is removed. */
+static char *take_rule(const char *log)
+{
+    char *path = cli_format("%s.d", log), *text;
+    size_t size;
+    gp_file_read(path, SOURCE_BYTES, &text, &size, NULL);
+    unlink(path);
+    free(path);
+    return text;
+}
+
 /* A compiler that cannot build an empty file would make every file look badly ported. */
 static void try_compiler(struct check *check)
 {
@@ -103,6 +116,7 @@ static void try_compiler(struct check *check)
                 "clang-tools-19, lld-19 and hipcc; or name a clang with --compiler",
                 check->compiler.text, check->arch, (int)strcspn(text, "\n"), text);
     }
+    free(take_rule(log));
     unlink(log);
     free(empty.flags.text);
     free(log);
@@ -131,9 +145,10 @@ void find_compiler(struct check *check, const char *name)
 /* The log of a file that compiles is not kept. */
 static bool finish(const struct check *check, struct job *job, int status)
 {
-    char *text = read_log(job->log);
-    if (status == 0) {
-        cli_place_write(stdout, &(struct cli_place){.unit = job->unit->path, .status = "ok"});
+    char *text = read_log(job->log), *rule = take_rule(job->log);
+    bool is_compiled = status == 0;
+    if (is_compiled) {
+        is_compiled = write_success(job->unit, rule);
         unlink(job->log);
     } else if (!WIFEXITED(status) || WEXITSTATUS(status) == NOT_STARTED ||
                strcasestr(text, "No space left on device")) {
@@ -143,9 +158,10 @@ static bool finish(const struct check *check, struct job *job, int status)
         write_verdict(check, job->unit, text);
     }
     free(text);
+    free(rule);
     free(job->log);
     *job = (struct job){0};
-    return status == 0;
+    return is_compiled;
 }
 
 static void begin(struct check *check, struct job *job, struct source *unit)

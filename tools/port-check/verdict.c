@@ -4,10 +4,13 @@
 #include <ctype.h>
 
 /* Headers of NVIDIA's that no package provides for an AMD GPU. */
-static const char nvidia_headers[] = "cuda* nv* npp* cub cu*blas* cufft* cufile* cupti* curand* "
-                                     "cusolver* cusparse* cutensor* cudnn* cudla* cutlass cute "
-                                     "optix* cooperative_groups* crt mma.h sm_* cuComplex.h nccl* "
-                                     "device_launch_parameters.h device_functions.h";
+static const char nvidia_headers[] =
+    "cuda* nv* npp* cub cublas* cufft* cufile* cupti* curand* cusolver* cusparse* cutensor* cudnn* "
+    "cudla* cutlass cute optix* cooperative_groups* crt mma.h sm_* cuComplex.h nccl* "
+    "device_launch_parameters.h device_functions.h math_constants.h math_functions.h "
+    "vector_types.h vector_functions.h driver_types.h";
+
+static const char nvidia_remedy[] = "this header is NVIDIA's: replace the code that needs it";
 
 /* Cuts "FILE:LINE" off the start of `text`. */
 static bool cut_spot(char *text, const char *stop, struct cli_place *place)
@@ -80,6 +83,30 @@ static bool is_nvidias(const char *header)
     return is;
 }
 
+/* The name by which a path outside the tree is included, if it is one of NVIDIA's headers. */
+static const char *installed_nvidia_header(const char *path)
+{
+    const char *folder = *path == '/' ? strstr(path, "/include/") : NULL;
+    const char *name = folder ? folder + strlen("/include/") : NULL;
+    return name && !strstr(path, "/clang/") && is_nvidias(name) ? name : NULL;
+}
+
+bool write_success(const struct source *unit, char *dependencies)
+{
+    struct cli_place place = {.unit = unit->path, .status = "ok"};
+    for (char *path; !place.name && (path = strsep(&dependencies, " \n"));)
+        place.name = installed_nvidia_header(path);
+    if (place.name) {
+        place.status = "failed";
+        place.file = unit->path;
+        place.kind = "error";
+        place.reason = "compiles only because CUDA is installed here";
+        place.remedy = nvidia_remedy;
+    }
+    cli_place_write(stdout, &place);
+    return !place.name;
+}
+
 static bool is_generated(const struct check *check, const char *header)
 {
     char *template = cli_format("%s.in", basename(header));
@@ -113,16 +140,14 @@ void write_verdict(const struct check *check, const struct source *unit, char *l
         .remedy = "mend it in the port; porting again keeps your edit",
     };
     const char *outsider = find_first_error(log, &place);
-    const char *included = outsider ? strstr(outsider, "/include/") : NULL;
+    const char *nvidias = outsider ? installed_nvidia_header(outsider) : NULL;
     char *file = join_path(".", place.file), *name = name_error(place.reason);
     place.file = file;
-    place.name = name;
     bool is_absent = strstr(place.reason, "' file not found");
     /* Where CUDA is installed, its headers are found, and then clash with HIP's. */
-    if (included && is_nvidias(included + strlen("/include/")))
-        place.name = included + strlen("/include/");
-    if (place.name != name || (is_absent && is_nvidias(name)))
-        place.remedy = "this header is NVIDIA's: replace the code that needs it";
+    place.name = nvidias ? nvidias : name;
+    if (nvidias || (is_absent && is_nvidias(name)))
+        place.remedy = nvidia_remedy;
     else if (is_absent)
         lack_header(check, &place);
     else if (strncasecmp(name, "hip", 3) == 0 && strstr(place.reason, "undeclared"))

@@ -23,7 +23,6 @@ static void set_hash(struct content *content)
 void content_set_link(struct content *content, const char *target)
 {
     char *copy = cli_format("%s", target);
-    content_free(content);
     *content = (struct content){.kind = LINK, .mode = 0777, .data = copy, .size = strlen(copy)};
     set_hash(content);
 }

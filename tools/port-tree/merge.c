@@ -63,6 +63,7 @@ static void keep_link_inside(const struct tree *tree, const char *path, struct c
         free(target);
         target = higher;
     }
+    content_free(link);
     content_set_link(link, *target ? target : ".");
     free(target);
 }

@@ -10,9 +10,10 @@
 
 static const char source_names[] = "*.cu *.cuh *.c *.cc *.cpp *.cxx *.c++ *.h *.hh *.hpp *.hxx "
                                    "*.h++ *.inc *.inl *.ipp *.tpp *.tcc *.txx *.icc *.hdl *.hip "
-                                   "*.cuinc *.cuhpp *.hcu";
-static const char build_names[] = "CMakeLists.txt *.cmake Makefile GNUmakefile Makefile.* "
-                                  "Makefile_* Makefile-* *.mk *.mak *.make *.makefile make.*";
+                                   "*.cuinc *.cuhpp *.hcu *.h.cmake";
+static const char build_names[] =
+    "CMakeLists.txt *.cmake Makefile GNUmakefile Makefile.* "
+    "Makefile_* Makefile-* *.mk *.mak *.make *.makefile make.* make*.inc";
 /* Of the names above, these are something else. */
 static const char not_build_names[] = "*.md *.rst *.bat *.sh *.py *.pl *.jl *.log *.html *.bak "
                                       "*.orig *.prehip *.conflict *~";
@@ -59,15 +60,10 @@ static FILE *porter_of(const struct walk *walk, const char *path)
 {
     size_t length = strlen(path) - (cli_name_matches(path, "*.in") ? strlen(".in") : 0);
     char *name = cli_format("%.*s", (int)length, path);
-    FILE *list = NULL;
-    if (cli_name_matches(name, "make*.inc") || cli_name_matches(name, "Makefile.h"))
-        list = walk->builds;
-    else if (cli_name_matches(name, source_names) || cli_name_matches(name, "*.h.cmake"))
-        list = walk->sources;
-    else if (cli_name_matches(name, build_names) && !cli_name_matches(name, not_build_names))
-        list = walk->builds;
+    bool is_source = cli_name_matches(name, source_names) && !cli_name_matches(name, "make*.inc");
+    bool is_build = cli_name_matches(name, build_names) && !cli_name_matches(name, not_build_names);
     free(name);
-    return list;
+    return is_source ? walk->sources : is_build ? walk->builds : NULL;
 }
 
 static void name_fault(const char *path, const char *name, const char *reason, const char *remedy)

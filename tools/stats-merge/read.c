@@ -289,10 +289,37 @@ static bool read_warning(struct reader *reader, char *text)
 
 /* ---- Inputs */
 
+/* A log may hold a terminal's colours. */
+static void drop_colours(char *line)
+{
+    for (char *code; (code = strstr(line, "\033["));) {
+        const char *rest = code + 2 + strspn(code + 2, "0123456789;");
+        rest += *rest != '\0';
+        memmove(line = code, rest, strlen(rest) + 1);
+    }
+}
+
+/* A spreadsheet pads each row with empty cells, and may quote the others. */
+static char *unpad(char *text)
+{
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ';')
+        text[--length] = '\0';
+    if (length < 2 || *text != '"')
+        return text;
+    char *to = text;
+    for (const char *from = text; *from; from++)
+        if (*from != '"' || (from[1] == '"' && *++from))
+            *to++ = *from;
+    *to = '\0';
+    return text;
+}
+
 static bool read_line(struct reader *reader, char *line)
 {
+    drop_colours(line);
     bool is_indented = line[0] == ' ';
-    char *text = trim(line), *heading = after(text, info);
+    char *text = unpad(trim(line)), *heading = after(text, info);
     if (read_title(reader, heading ? heading : text, !heading) || read_warning(reader, text))
         return true;
     if (!reader->record || after(text, "warning: "))
@@ -313,7 +340,8 @@ static void read_statistics(struct report *report, const char *path, char *text)
 {
     struct reader reader = {.report = report, .path = path};
     bool is_empty = text[strspn(text, " \t\r\n")] == '\0';
-    for (char *line; (line = strsep(&text, "\n"));) {
+    const char *ending = strchr(text, '\n') ? "\n" : "\r";
+    for (char *line; (line = strsep(&text, ending));) {
         reader.line++;
         reader.understood |= read_line(&reader, line);
     }
