@@ -43,6 +43,15 @@ totals() {
     [ "$(stats-merge -f table "$FORMS/clang-2018.csv" later.csv | column converted)" = 4 ]
 }
 
+@test "names that do not add up get a warning, except hipify-perl's unnamed launches" {
+    sed 's/refs count: 4/refs count: 6/' "$FORMS/perl.txt" >launches.txt
+    run -0 stats-merge -o out launches.txt
+    [ -z "$output" ]
+    grep -v '^cudaFree' "$FORMS/clang-2018.csv" >lost.csv
+    run -0 stats-merge -o out lost.csv
+    [[ $output == *"'old.cu' has 3 CONVERTED refs, but their names add up to 2" ]]
+}
+
 @test "hipify's statistics of both years and its warnings are read" {
     printf '#include <cuda_runtime.h>\nvoid f(void *p) { cudaFree(p); asm("trap;"); cublasXtCreate(0); }\n' >a.cu
     hipify --no-output --quiet-warnings --o-stats=new.csv --o-warnings=places.csv a.cu

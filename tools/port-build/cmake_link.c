@@ -90,7 +90,7 @@ static void port_argument(const struct link *link, struct span argument)
     for (struct span name = {0}; next_name(argument, &name);) {
         struct span rest = {name.end, argument.end}, member = {0};
         const struct gp_row *library;
-        if (span_starts(rest, "::") && next_name(rest, &member)) {
+        if (span_starts(rest, "::") && next_name(rest, &member) && member.start == name.end + 2) {
             struct span target = {name.start, member.end};
             for (size_t i = 0; i < GP_COUNT(header_packages); i++)
                 if (span_among(target, header_packages[i].targets) &&

@@ -96,7 +96,9 @@ static void check_block(const struct reader *reader)
         int64_t sum = 0;
         for (struct tally *it = record->tallies[side][BY_NAME]; it; it = it->hh.next)
             sum += it->count;
-        if (sum != record->figures[side])
+        /* hipify-perl, which gives no bytes, also counts launches and device functions, unnamed. */
+        bool has_unnamed = record->figures[TOTAL_BYTES] == 0 && sum < record->figures[side];
+        if (sum != record->figures[side] && !has_unnamed)
             cli_remark("%s:%" PRId64 ": warning: '%s' has %" PRId64 " %s refs, but their names "
                        "add up to %" PRId64,
                        reader->path, reader->block_line, record->file, record->figures[side],
@@ -312,7 +314,7 @@ static char *unpad(char *text)
         if (*from != '"' || (from[1] == '"' && *++from))
             *to++ = *from;
     *to = '\0';
-    return text;
+    return trim(text);
 }
 
 static bool read_line(struct reader *reader, char *line)
