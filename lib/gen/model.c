@@ -15,55 +15,56 @@ static const struct {
     double mma, mma_local, mma_double, wgmma, wgmma_local, wgmma_lone, direct_load, direct_local;
     double update, update_scattered, slice_bytes, slice_round, split_start, split_each, split_bytes,
         split_serial;
-    double direct_line, first_fill, copy_local, odd_group;
+    double direct_line, first_fill, copy_local, odd_group, in_flight;
 } fit = {
-    .launch = 4130,
+    .launch = 5020,
     .launch_floor = 18500,
     .second_launch = 9020,
     .latency = 337,
-    .start = 689,
-    .start_tma = 2910,
-    .memory_rate = 15.9,
-    .cache_rate = 37.8,
-    .cache_bytes = 288000,
+    .start = 480,
+    .start_tma = 3010,
+    .memory_rate = 16.8,
+    .cache_rate = 36.8,
+    .cache_bytes = 275000,
     .feed_rate = 55.2,
     .feed_rate_tma = 87.1,
-    .pack_rate = 9.92,
+    .pack_rate = 9.82,
     .short_line = 85.6,
-    .async_load = 12.9,
-    .register_load = 11,
-    .turned_store = 6.44,
-    .loop = 14,
-    .fma = 1.06,
+    .async_load = 13.2,
+    .register_load = 10.9,
+    .turned_store = 6.22,
+    .loop = 13.6,
+    .fma = 1.08,
     .fma_local = 0.975,
-    .along_k = 0.0977,
-    .no_overlap = 0.0222,
-    .straight = 0.0103,
-    .long_code = 0.0391,
-    .cold_code = 2.31,
-    .spill = 0.877,
-    .few_warps = 0.422,
-    .alone = 0.0146,
-    .mma = 3.28,
+    .along_k = 0.086,
+    .no_overlap = 0.0183,
+    .straight = 0.0106,
+    .long_code = 0.0394,
+    .cold_code = 2.26,
+    .spill = 0.857,
+    .few_warps = 0.313,
+    .alone = 0.012,
+    .mma = 3.34,
     .mma_local = 1.17,
-    .mma_double = 1.02,
+    .mma_double = 0.985,
     .wgmma = 2.23,
-    .wgmma_local = 0.708,
-    .wgmma_lone = 59.5,
+    .wgmma_local = 0.671,
+    .wgmma_lone = 58.2,
     .direct_load = 2.08,
-    .direct_local = 0.748,
+    .direct_local = 0.597,
     .update = 25.7,
     .update_scattered = 10.5,
-    .slice_bytes = 24.4,
-    .slice_round = 54.8,
+    .slice_bytes = 24.8,
+    .slice_round = 49.6,
     .split_start = 3360,
     .split_each = 131,
-    .split_bytes = 16.3,
+    .split_bytes = 16.1,
     .split_serial = 46.9,
-    .direct_line = 0.451,
+    .direct_line = 0.289,
     .first_fill = 0.93,
-    .copy_local = 2.25,
-    .odd_group = 0.038,
+    .copy_local = 2.07,
+    .odd_group = 0.0371,
+    .in_flight = 4.83,
 };
 
 /* Like the greater of two times, but neither is hidden entirely. */
@@ -212,6 +213,10 @@ static double gpu_cycles(const struct plan *plan, double works, double steps)
     double start = (is_tma ? fit.start_tma : fit.start) + fit.slice_round * log2(config->slices) +
                    fit.first_fill * feed_cycles(plan);
     double ahead = config->copy == GP_COPY_REGISTERS ? 1 : config->stages - 1;
+    /* Without tiles, a work-item has only so many loads on their way at once. */
+    for (int s = LEFT; s <= RIGHT && config->family != GP_TILES; s++)
+        ahead =
+            fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
     double rounds = each / together, starts = is_tma ? 1 : rounds;
     double busy = each * (steps * step + update) + start * fmax(1, starts / together);
     double waiting =
