@@ -93,7 +93,7 @@ static void consider_copies(struct choice *choice, struct gp_config config, int 
 {
     struct gp_problem twin = gp_problem_row_major(choice->problem);
     struct variant variant = gen_variant(&twin, GP_TILES);
-    bool is_large = gp_min(twin.m, twin.n) >= 2048;
+    bool is_large = gp_min(twin.m, twin.n) >= 2048 && choice->device->features & GP_FEATURE_PTX;
     if (config.product == GP_FMA && choice->device->features & GP_FEATURE_PTX)
         consider(choice, config);
     if (choice->device->features & GP_FEATURE_PTX) {

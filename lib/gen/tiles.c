@@ -140,17 +140,29 @@ static void emit_next_tile(struct gemm *g)
     await_tile(g);
 }
 
+/* Given all rounds at once, AMD's compiler loads every fragment first, and runs out of registers.
+ */
+static void open_rounds(struct gemm *g, int count)
+{
+    if (gp_device_sm(g->plan.device) || g->plan.config.overlap || count <= 2) {
+        gp_for(g->out, "round", GP_UNROLLED, "%d", count);
+        return;
+    }
+    gp_line(g->out, "#pragma unroll %d", g->plan.depth == 1 ? 2 : 1);
+    gp_open(g->out, "for (int round = 0; round < %d; round++)", count);
+    gp_declare(g->out, "round", 0, count - 1)->is_mutable = true;
+}
+
 /* With overlap, each round's fragments are loaded during the one before, across the barrier too. */
 static void emit_k_loop(struct gemm *g, const struct product *product)
 {
     bool overlaps = g->plan.config.overlap && product->load;
-    int rounds = rounds_of(&g->plan);
     if (overlaps)
         product->load(g, "0", "0");
     gp_for_range(g->out, "step", "step_begin", "step_last + 1", "1");
     if (product->load) {
         emit_fetch(g);
-        gp_for(g->out, "round", GP_UNROLLED, "%d", rounds - overlaps);
+        open_rounds(g, rounds_of(&g->plan) - overlaps);
         product->load(g, overlaps ? "(round + 1) % 2" : "0", overlaps ? "round + 1" : "round");
         product->multiply(g, overlaps ? "round % 2" : "0");
         gp_close(g->out);

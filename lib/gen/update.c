@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 struct update {
     struct memory memory;
     bool is_local;
@@ -161,6 +163,13 @@ static void pass(struct gemm *g, struct variables *list, const char *type, const
         list->indexes[list->index_count++] = name;
 }
 
+/* Inlining a restrict parameter leaves a mark that Oclgrind cannot run. */
+static const char *unrestricted(struct gemm *g, const char *type)
+{
+    const char *star = strchr(type, '*');
+    return star ? text(g, "%.*s", (int)(star + 1 - type), type) : type;
+}
+
 static struct variables list_variables(struct gemm *g, const struct update *update)
 {
     const struct plan *plan = &g->plan;
@@ -176,8 +185,7 @@ static struct variables list_variables(struct gemm *g, const struct update *upda
     for (int i = 0; i < g->argument_count; i++)
         for (size_t j = 0; j < GP_COUNT(borrowed); j++)
             if (gp_text_same(g->arguments[i].name, borrowed[j]))
-                pass(g, &list, j == 5 ? "__global const void *" : g->arguments[i].type, borrowed[j],
-                     "");
+                pass(g, &list, unrestricted(g, g->arguments[i].type), borrowed[j], "");
     pass(g, &list, NULL, "ldc", "");
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         const char *name = gen_axis_names[axis];
