@@ -1,0 +1,141 @@
+gpuport-config(5)
+
+# NAME
+
+gpuport-config - the words that choose a kernel
+
+# DESCRIPTION
+
+A config is a list of _key_=_value_ words with blanks between them, in the column
+*config* of a job, a leaf of a tree, or *gp_gemm*(3). A key that is left out has its
+default. Keys are only ever added, so stored configs stay valid. *kgen --keys* prints
+each one's range.
+
+A config gives the right result for any shape, or is *unfit* for the device or the
+type. Where a key cannot apply to a problem, such as a vector wider than the
+alignment of a matrix, the nearest thing that can is used.
+
+The keys speak of row-major order. In column-major order A and B, and m and n,
+change places, so that a config has the same memory traffic in both.
+
+# FAMILIES
+
+*family* names the schedule.
+
+[[ *tiles*
+:< For GPUs, and the default. A group multiplies through a ring of tiles in local memory.
+|  *panels*
+:  For CPUs. A group of one work-item packs blocks into the cache, and multiplies them with register tiles of whole vectors.
+|  *vector*
+:  A matrix times a few vectors. Work-items read straight into registers.
+|  *depthwise*
+:  Convolutions with one channel to a group.
+|  *native*, *reshaped-only-rhs*, *reshaped*
+:  The three kernels of Arm Compute Library, which pack neither operand, B, or both.
+
+# SIZES
+
+For tiles, panels and vector. Defaults are in parentheses.
+
+[[ *tile_m*, *tile_n* (64)
+:< Rows and columns of C for a group.
+|  *tile_k* (16)
+:  The depth of one step. Tensor cores round it up to what they take.
+|  *item_m*, *item_n* (0)
+:  Rows and columns for a work-item; for a warp with mma, for four warps with wgmma. They divide the tile. 0 means up to 4, 32 or 64. A work-item holds at most 256 sums, and does at most 8192 products a step.
+|  *vector* (0)
+:  The most elements in a load. 0 is 16 bytes, or a CPU's own width.
+|  *slices* (1)
+:  Parts of each step's depth, within a group: a power of two. Not for panels.
+|  *split* (1)
+:  Parts of k, each for a group of its own. They are added in a fixed order, so results repeat exactly.
+|  *wave* (0)
+:  0 splits every tile. Otherwise only the tiles left over after whole waves of this many groups for each compute unit are split.
+|  *fuse* (1)
+:  With PTX, the last part to finish adds them all, and no second launch does.
+|  *band* (8)
+:  Rows of tiles that are worked on together, for the sake of the cache.
+|  *swap* (0)
+:  Compute the transpose of C: A and B change places for all other keys.
+|  *registers* (0)
+:  On NVIDIA, a cap on each work-item's registers, in groups of up to 256.
+
+Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 share a build.
+
+# TILES
+
+[[ *product* (fma)
+:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64 and qasymm8. *wgmma* is Hopper's, for f16, bf16 and tf32. f32 never uses either.
+|  *copy* (registers)
+:  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine.
+|  *stages* (2)
+:  Tiles in the ring; at most 2 through registers.
+|  *overlap* (0)
+:  Load each round's fragments during the round before; with wgmma, leave one step running.
+|  *turn* (1)
+:  For fma, transpose a tile that runs along k as it is stored.
+|  *sweep* (rows)
+:  The order of a work-item's products: *rows*, *columns*, *snake-rows* or *snake-columns*.
+|  *pack_a*, *pack_b* (none)
+:  First copy the operand to aligned scratch, with lines *along-k* or *across-k*. A product that cannot read an operand as it lies does this unasked.
+
+# ARM'S FAMILIES
+
+The keys are the fields of Arm's DotMLGO leaves, and packed operands have Arm's layouts.
+
+[[ *m0*, *n0*, *k0* (4)
+:< Rows, columns and depth for a work-item. Except in reshaped, *m0* is cut down to m.
+|  *v0*, *h0* (1)
+:  Tiles of A and of B in a packed row, cut down to those that the matrix has. *h0*=0 is all.
+|  *interleave_lhs*, *interleave_rhs* (0)
+:  Weave those tiles line by line.
+|  *transpose_rhs* (0)
+:  Packed tiles run along k.
+|  *export_cl_image* (0)
+:  Read the packed B through an image. The buffer serves on a device without images, in types other than f32 and f16, and where a tile's line is no multiple of 4.
+
+# THE UPDATE
+
+These are the choices of clBLAS's result update, with *kgen --update* for set, sum,
+alpha and beta.
+
+[[ *store* (0)
+:< Elements in a store, halved as often as needed at the edge. 0 is C's own width, and 1 is no vectors.
+|  *edge* (mask)
+:  *mask* guards each store. With *loop* or *switch* a whole tile has no guards, and an edge tile has loops bounded at run time, or a switch that keeps every index constant.
+|  *tail* (none)
+:  *rows*, *columns* or *both*: the last tile ends where C ends, and only its last rows or columns are stored. For tiles and vector.
+|  *staged* (0)
+:  Update blocks of C in local memory, and copy them out in whole lines. For tiles and vector.
+|  *preload* (1)
+:  The reverse direction: add all of beta \* C into the registers before any store.
+|  *inlined* (1)
+:  0 makes the update a function.
+|  *keep* (0)
+:  Also assign each result to the array *kept*, for code that you add.
+
+*general* (0) makes one build serve every layout and routine of a type, through
+packed copies: see *gpuport-routines*(7).
+
+# SCRATCH
+
+Packed operands may take an eighth of the device's memory, half of its largest
+buffer, and 2 GiB; past any of these a config is unfit. Partial sums take at most
+128 MiB, and fewer tiles are split to keep to that. *gp_gemm_explain*(3) tells the size
+beforehand.
+
+# EXIT STATUS
+
+A tool exits with 2 on a malformed config. *kbench*(1) gives an unfit one the status *unfit*.
+
+# EXAMPLES
+
+```
+kgen m=64 n=64 k=4096 config='tile_m=32 tile_n=32 tile_k=32 slices=2 split=16' >deep.cl
+kgen m=1 n=512 k=512 config='family=vector swap=1 tile_n=1 item_n=1' >row.cl
+kgen m=64 n=64 k=64 dtype=f16 config='family=reshaped m0=4 n0=8 k0=4 v0=2 h0=4' >arm.cl
+```
+
+# SEE ALSO
+
+*kgen*(1), *gpuport-tables*(5), *gpuport-device*(5)
