@@ -44,3 +44,12 @@ setup() {
         [[ ${#lines[@]} -eq 1 && ! -e out ]]
     done
 }
+
+@test "Ctrl-C ends the search, and the heuristics are made from what it found" {
+    FAKE_SECONDS=0.01 setsid env --default-signal=INT \
+        gpuport-tune --kbench "$FAKEBENCH" --budget 600 shapes.csv out 3>&- &
+    await has_lines out/results.csv 20
+    kill -INT -- -$!
+    wait $!
+    [ "$(column status <out/picks.csv | xargs)" = "ok ok ok" ]
+}

@@ -57,7 +57,7 @@ END
 @test "problems that come, go and break are told apart" {
     night old.csv 100,a,ok,1 200,a,ok,1 400,a,build
     night new.csv 100,a,crash 300,a,ok,1 400,a,unfit
-    [ "$(verdicts old.csv new.csv)" = "broken absent failed new" ]
+    [ "$(verdicts old.csv new.csv)" = "broken absent new failed" ]
     run -1 kreport old.csv new.csv
 }
 

@@ -94,6 +94,14 @@ published() {
     [ "$(published)" = "${CONFIGS[2]}" ]
 }
 
+@test "convolutions and other routines are published, and verified again the next night" {
+    printf '%s\n' op,n,k,descriptor syrk,64,32 ,,,ic8ih14oc8kh3ph1 >shapes.csv
+    make NIGHT=1
+    make NIGHT=2
+    [ "$(cat nights/gpu/2/verdict)" = "nightly: gpu: published heuristics/gpu.mlgo" ]
+    [ "$(cells nights/gpu/2/audit.csv descriptor status | grep -c '^ic8.*ok')" -eq 1 ]
+}
+
 @test "under make -j, two words for one device take turns" {
     FAKE_SECONDS=0.005 FAKE_ALONE=$PWD/alone make -j4 DEVICES='gpu 0'
     [ "$(echo heuristics/*)" = "heuristics/0.mlgo heuristics/gpu.mlgo" ]

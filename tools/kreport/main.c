@@ -27,7 +27,7 @@ static const struct option options[] = {
 static int compare_subjects(const struct subject *a, const struct subject *b)
 {
     int order = strcmp(a->device, b->device);
-    return order ? order : (a->number > b->number) - (a->number < b->number);
+    return order ? order : strverscmp(a->title, b->title);
 }
 
 /* Of paths such as gpu/2026-03-01/results.csv, keeps the parts in which they differ. */
