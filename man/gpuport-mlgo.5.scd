@@ -90,13 +90,13 @@ The line *gpuport-version, 1* before *</header>* allows trees of the kind
 ID, gpuport-config, [LABEL=VALUE, ...]
 
 l, NODE, gpuport-config, [CONFIG]
-    measured, [M,N,K,BATCH], MILLISECONDS
+    measured, [M,N,K,BATCH], MILLISECONDS, [WORDS]
 ```
 
-In a VALUE or CONFIG, % and two hexadecimal digits stand for a byte, such as a comma,
+In a VALUE, CONFIG or WORDS, % and two hexadecimal digits stand for a byte, such as a comma,
 a bracket or % itself. Every label is optional.
 
-[[ op, dtype, trans_a, trans_b
+[[ op, dtype, trans_a, trans_b, side, layout
 :< Each that is given must be the problem's. A transpose is 0 or 1.
 |  device, architecture, vendor
 :  If any is given, one must be the device's. The device outranks the architecture, and that the vendor, of whose name the first word counts.
@@ -104,16 +104,20 @@ a bracket or % itself. Every label is optional.
 :  These choose, in this order, among the trees that remain. Warm trees come before cold.
 
 Of trees that match equally well, the last one wins. Trees see a column-major problem
-as its row-major twin, with m and n, and the two transposes, exchanged. They have two
-more features:
+as its row-major twin, with m and n, and the two transposes, exchanged. For other ops than
+gemm, m, n, k and b are the sizes of the product behind them. There are four more
+features:
 
 [[ mnkb
 :< m n k b
 |  align
 :  the largest power of two, up to 16, that divides the offsets, leading dimensions and strides of A and B in bytes
+|  taps, r_io
+:  of a convolution: the positions in a filter, and those in the input for each in the output; else 1
 
 A leaf may be followed by any number of *measured* lines: the shapes on which its
-config was timed. The library uses them to judge other shapes, as *gpuport*(3)
+config was timed. WORDS, which are optional, spell out a problem of another op than
+gemm. The library uses them to judge other shapes, as *gpuport*(3)
 describes. A leaf with none is taken as it stands wherever it fits.
 
 # EXIT STATUS

@@ -43,9 +43,10 @@ A tree matches by exact device, then architecture, then vendor: see
 and is no miss. Arm's own trees are used on the Mali that they name.
 
 A shape that was tuned gets its leaf's config. For any other shape, the leaf's config
-and the winners of the eight nearest tuned shapes each take the *split* that suits the
+and the winners of the 48 nearest tuned shapes each take the *split* that suits the
 new depth and number of tiles. The generator's cost model then chooses among them,
-corrected by their measured times, and favours the leaf. The next source is asked if
+with more trust in a config the nearer it won, and most in a leaf that has shapes on
+all sides. The next source is asked if
 no config fits the device, or if the shape lies beyond those of the leaf and the model
 expects the built-in rules to be clearly faster. A poor choice costs time, never
 correctness.

@@ -49,10 +49,10 @@ the program's own output, and may have a prefix on each line.
 	Lines of M,N,K,B, as Arm Compute Library's GEMM tuner takes them.
 
 *Tables*
-	See *gpuport-tables*(5). A merged row keeps the first row's name and unknown
-	columns. Configs and results are dropped.
+	See *gpuport-tables*(5). A merged row keeps the first row's name, descriptor
+	and unknown columns. Configs and results are dropped.
 
-Signed 8-bit calls count as qasymm8. Calls with a size of 0 are not used.
+In the BLAS logs, every routine that gpuport has is read, not only GEMM. Signed 8-bit calls count as qasymm8. Calls with a size of 0 are not used.
 
 # OPTIONS
 

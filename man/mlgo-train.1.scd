@@ -14,7 +14,7 @@ mlgo-train - turn measured results into decision trees
 *gpuport-mlgo*(5) file that picks a config for any shape. It needs no device, and
 the same rows in any order give the same bytes.
 
-There is one tree for each op, type, epilogue and pair of transposes, on each
+There is one tree for each op, type, epilogue, transposition, side and layout, on each
 *device*, *driver*, *generator* and value of *cold*. Results that differ in these
 are never pooled, and a warning says when one device has several sets. A
 column-major problem counts as its row-major twin.

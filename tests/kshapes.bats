@@ -22,7 +22,8 @@ has() {
 @test "a cuBLAS log gives its column-major calls, counted over files" {
     run -0 --separate-stderr shapes "$LOGS/cublas-f32.log" "$LOGS/cublas-f32.log"
     has 'm=1536 n=384 k=512 trans_a=1 order=col count=2' 'm=40 n=40 k=72 batch=6 trans_a=1 order=col count=2'
-    [[ $stderr == *"kshapes: 22 calls, "* ]]
+    has 'op=gemv m=72 n=40 trans_a=1 order=col count=2'
+    [ "$stderr" = 'kshapes: 22 calls, 11 shapes, 0 calls not used' ]
 }
 
 @test "the typed, Ex, batched and 64-bit calls of cuBLAS" {
@@ -32,7 +33,7 @@ has() {
         'm=64 n=48 k=32 order=col dtype=tf32' 'm=1 n=2 k=3 order=col' \
         'm=64 n=48 k=32 trans_a=1 order=col dtype=qasymm8 out_dtype=i32' \
         'm=10 n=20 k=30 batch=7 trans_b=1 order=col dtype=f64 lda=12' \
-        'm=5 n=6 k=7 trans_a=C order=col dtype=c32'
+        'm=5 n=6 k=7 trans_a=C order=col dtype=c32' 'op=trsm m=8 n=4 order=col' 'op=syrk n=8 k=4 order=col'
     [[ $stderr == *"cublas-types.log:120: warning: 1 call not used: gpuport has no kernels for type"* ]]
     [[ $stderr == *"1 call not used: gpuport has no routine Saxpy"* ]]
 }
@@ -85,17 +86,19 @@ END
         'wei:bf16::blocked:ba::f0 dst:bf16::blocked:ab::f0,attr-scratchpad:user ,,2x8:8x4,1.2' | sed 's/ onednn_verbose/\n&/' >new.log
     run -0 --separate-stderr shapes "$LOGS/onednn.log" new.log
     has 'm=10 n=20 k=30 trans_b=1 count=2 epilogue=bias+relu' 'm=128 n=128 k=64 batch=12 trans_b=1' \
-        'm=16 n=48 k=32 dtype=qasymm8 out_dtype=i32' 'm=4 n=10 k=72 trans_b=1' 'm=2 n=4 k=8 trans_b=1 dtype=bf16'
+        'm=16 n=48 k=32 dtype=qasymm8 out_dtype=i32' 'm=4 n=10 k=72 trans_b=1' 'm=2 n=4 k=8 trans_b=1 dtype=bf16' \
+        'op=conv descriptor=mb1_ic8oc16_ih14oh14kh3sh1dh0ph1_iw14ow14kw3sw1dw0pw1 layout=nhwc'
 }
 
 @test "benchdnn's batch files: options, lists, names with counts, comments and includes" {
     mkdir in
     printf '%s\n' '# products' '--dt=f32,f16 --wtag=ba 10x30:30x20_n"layer*3" # two' --reset \
         "12x8x4:\\" 1x4x6 --batch=more >in/all
-    echo '--mb=7 ic16ih3oc5n"fc" --dir=BWD_D ic2oc2' >in/more
+    echo '--mb=7 ic16ih3oc5n"fc" ic8ih9oc8kh3n_c*2 --dir=BWD_D ic2oc2' >in/more
     run -0 --separate-stderr shapes in/all
     has 'name=layer m=10 n=20 k=30 trans_b=1 count=3' 'name=layer m=10 n=20 k=30 trans_b=1 dtype=f16 count=3' \
-        'm=8 n=6 k=4 batch=12 stride_b=0' 'name=fc m=7 n=5 k=144 trans_b=1'
+        'm=8 n=6 k=4 batch=12 stride_b=0' 'name=fc m=7 n=5 k=144 trans_b=1' \
+        'name=_c op=conv count=2 descriptor=ic8ih9oc8kh3n_c*2 mb=7'
     [[ $stderr == *"in/more:1: warning: 1 call not used: gpuport has no backward pass"* ]]
     echo --batch=loop >loop
     run -2 kshapes loop

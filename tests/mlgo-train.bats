@@ -107,6 +107,16 @@ pick() {
     run -1 mlgo-query f.mlgo m=8 n=8 k=8 dtype=f64
 }
 
+@test "other ops have trees of their own, whose leaves give their jobs back" {
+    printf '%s\n' op,descriptor,layout,side,order,m,n,config,time_ms,status "conv,mb1ic8ih8oc8kh1,,,,,,$A,1,ok" \
+        "conv,mb1ic8ih8oc8kh1,nhwc,,,,,$B,1,ok" "conv,mb1ic8ih16oc8kh1sh2,,,,,,$C,1,ok" \
+        "symm,,,left,col,8,8,$A,1,ok" "symm,,,right,col,8,8,$B,1,ok" "gemv,,,,col,8,4,$C,1,ok" >r.csv
+    "$SANITIZED/bin/mlgo-train" r.csv device=Acme >f.mlgo
+    diff <(mlgo-query f.mlgo r.csv | column config) <(column config <r.csv)
+    mlgo-query --leaves f.mlgo >leaves.csv
+    [ "$(kshapes r.csv leaves.csv | column count | xargs)" = '2 2 2 2 2 2' ]
+}
+
 @test "--arm writes only what Arm's library can use, with a tree for the kernel" {
     rhs='family=reshaped-only-rhs' both='family=reshaped'
     results "1,512,64,$rhs m0=1 n0=8 h0=4,2" "1,512,64,$both v0=2,3" "1,512,64,family=native,1" "1,512,64,$A,1" \

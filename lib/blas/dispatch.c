@@ -213,13 +213,9 @@ static enum gp_status enqueue_in_turn(struct gp_lane *lane, const struct gp_plan
 /* One line for each call, which kshapes reads. */
 static void trace(const struct gp_problem *problem)
 {
-    char line[1024] = "gpuport call:";
-    struct gp_row row = {0};
-    gp_problem_write(problem, &row);
-    for (size_t i = 0; i < row.count; i++)
-        gp_text_append(line, sizeof line, " %s=%s", row.cells[i].name, row.cells[i].text);
-    gp_row_free(&row);
-    gp_log(GP_LOG_TRACE, "%s", line);
+    char words[GP_PROBLEM_TEXT];
+    gp_problem_format(problem, words);
+    gp_log(GP_LOG_TRACE, "gpuport call: %s", words);
 }
 
 static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *request,

@@ -1,10 +1,10 @@
 /*
  * A config for a shape that was never measured.
  *
- * A leaf knows which config won near here. It cannot know how this shape's tiles fill the device,
- * or how far its depth should be split, and the cost model does. So the leaf, the winners of the
- * nearest measured shapes and the built-in rules each take the split that suits this shape, and the
- * model chooses among them, corrected by how far off it was on the shapes that were measured.
+ * A tree knows which configs won, and so are good in the details that no model captures. It cannot
+ * know how this shape's tiles fill the device, or how far its depth should be split, and the cost
+ * model does. So the tree's winners each take the split that suits this shape, and the model
+ * chooses among them and the built-in rules, with more trust in a config the nearer it won.
  */
 #include "base/number.h"
 #include "base/text.h"
@@ -13,16 +13,19 @@
 
 #include <math.h>
 
-enum { NEIGHBOURS = 8 };
+enum { NEIGHBOURS = 48 };
 
-/* How much faster than the leaf a rival must seem: outside the leaf's shapes, and among them. */
-static const double margin_outside = 1.03, margin_inside = 1.2;
-/* The same for another split, and for the built-in rules, which nobody tuned. */
-static const double margin_split = 1.03, margin_rules = 1.25;
-/* The doubt that each doubling or halving of a size adds to a measurement. */
-static const double doubt_per_octave = 1.02;
-/* The model's error is taken to be half the config's, and half the measured shape's own. */
-static const double share_of_error = 0.5;
+/*
+ * A config is expected to be slower than the model says by up to `doubt`, which falls as the
+ * evidence for it passes `slight_evidence`. Each shape where it won is evidence of 1, divided by e
+ * for every `reach` doublings or halvings of sizes that lie between.
+ */
+static const double doubt = 0.1, slight_evidence = 0.3, reach = 3;
+
+/* How much faster a rival must seem than the leaf, and than a leaf with shapes on all sides. */
+static const double margin_leaf = 1.01, margin_inside = 1.2;
+/* The same for the built-in rules, and for another split than the tuned one. */
+static const double margin_rules = 1.02, margin_split = 1.03;
 
 struct neighbour {
     const struct gp_sample *sample;
@@ -50,7 +53,8 @@ static void keep_nearest(struct surroundings *around, struct neighbour neighbour
 static struct surroundings look_around(const struct gp_tree *tree, uint32_t leaf,
                                        const struct gp_problem *problem)
 {
-    const int64_t size[4] = {problem->m, problem->n, problem->k, problem->batch};
+    struct gp_problem same = gp_problem_row_major(problem);
+    const int64_t size[4] = {same.m, same.n, same.k, same.batch};
     struct surroundings around = {.own.octaves = INFINITY};
     unsigned sides = 0;
     for (size_t i = 0; i < tree->sample_count; i++) {
@@ -71,25 +75,6 @@ static struct surroundings look_around(const struct gp_tree *tree, uint32_t leaf
     return around;
 }
 
-/* The factor by which the model's guesses for a neighbour's config are to be multiplied. */
-static double correction(const struct gp_config *config, const struct gp_sample *sample,
-                         struct gp_problem problem, const struct gp_device *device)
-{
-    /* These sizes do not tell a convolution's geometry. */
-    if (problem.op == GP_CONV)
-        return 1;
-    problem.m = sample->size[0];
-    problem.n = sample->size[1];
-    problem.k = sample->size[2];
-    problem.batch = sample->size[3];
-    if (gp_problem_flops(&problem) == 0 || gp_problem_flops(&problem) > 0x1p60)
-        return 1;
-    gp_problem_pack(&problem);
-    if (sample->time_ms <= 0 || gp_config_fit(config, &problem, device, NULL) != GP_OK)
-        return 1;
-    return pow(sample->time_ms * 1e-3 / gp_config_cost(config, &problem, device), share_of_error);
-}
-
 /* Gives the config its best split, and returns its cost. */
 static double suit_split(struct gp_config *config, const struct gp_problem *problem,
                          const struct gp_device *device)
@@ -104,7 +89,7 @@ static double suit_split(struct gp_config *config, const struct gp_problem *prob
     double least = gen_choose_split(&plan);
     other.split = plan.config.split;
     other.wave = plan.config.wave;
-    /* The model's choice also stands in a tie, where a split would only be a needless build. */
+    /* In a tie, a split would only be a needless build. */
     bool is_better = least * (other.split == 1 ? 1 : margin_split) <= tuned;
     if (!is_better || gp_config_fit(&other, problem, device, NULL) != GP_OK)
         return tuned;
@@ -112,53 +97,66 @@ static double suit_split(struct gp_config *config, const struct gp_problem *prob
     return least;
 }
 
-static double score(struct gp_config *config, struct neighbour neighbour,
-                    const struct gp_problem *problem, const struct gp_device *device)
+/* The factor on the model's cost for a leaf's config. */
+static double doubt_of(const struct surroundings *around, uint32_t leaf)
 {
-    double factor = correction(config, neighbour.sample, *problem, device);
-    return suit_split(config, problem, device) * factor * pow(doubt_per_octave, neighbour.octaves);
+    double evidence = 0;
+    for (int i = 0; i < around->count; i++)
+        if (around->nearest[i].sample->leaf == leaf)
+            evidence += exp(-around->nearest[i].octaves / reach);
+    return 1 + doubt * slight_evidence / (evidence + slight_evidence);
 }
 
+static bool is_first_of_its_leaf(const struct surroundings *around, int index)
+{
+    for (int i = 0; i < index; i++)
+        if (around->nearest[i].sample->leaf == around->nearest[index].sample->leaf)
+            return false;
+    return around->nearest[index].sample->leaf != around->own.sample->leaf;
+}
+
+static void add_reason(struct gp_pick *pick, const struct gp_sample *winner, bool is_own,
+                       const struct gp_config *tuned)
+{
+    const uint32_t *size = winner->size;
+    gp_text_append(pick->reason, sizeof pick->reason, "%s m=%u n=%u k=%u batch=%u",
+                   is_own ? ", measured nearest on" : " is likely slower here than the winner of",
+                   size[0], size[1], size[2], size[3]);
+    if (pick->config.split != tuned->split)
+        gp_text_append(pick->reason, sizeof pick->reason, ", with split %d for %d",
+                       pick->config.split, tuned->split);
+}
+
+/* Leaves the leaf's own config in `pick` if none fits. */
 static enum gp_status choose_unseen(const struct gp_config *configs,
                                     const struct surroundings *around,
                                     const struct gp_problem *problem,
                                     const struct gp_device *device, struct gp_pick *pick,
                                     struct gp_error *err)
 {
-    struct neighbour winner = around->own;
-    double best = score(&pick->config, winner, problem, device) /
-                  (around->is_inside ? margin_inside : margin_outside);
+    const struct gp_sample *winner = around->own.sample;
+    double best = suit_split(&pick->config, problem, device) * doubt_of(around, winner->leaf) /
+                  (around->is_inside ? margin_inside : margin_leaf);
     for (int i = 0; i < around->count; i++) {
-        struct gp_config rival = configs[around->nearest[i].sample->leaf];
-        double cost = around->nearest[i].sample->leaf == around->own.sample->leaf
-                          ? INFINITY
-                          : score(&rival, around->nearest[i], problem, device);
+        if (!is_first_of_its_leaf(around, i))
+            continue;
+        const struct gp_sample *sample = around->nearest[i].sample;
+        struct gp_config rival = configs[sample->leaf];
+        double cost = suit_split(&rival, problem, device) * doubt_of(around, sample->leaf);
         if (cost < best) {
             best = cost;
-            winner = around->nearest[i];
+            winner = sample;
             pick->config = rival;
         }
     }
-    if (isinf(best)) {
-        gp_config_fit(&pick->config, problem, device, err);
-        return gp_fail_as(err, GP_UNFIT, "%s does not fit: %s", pick->reason, err->message);
-    }
+    if (isinf(best))
+        return GP_OK;
 
     struct gp_config by_rules;
     if (!around->is_inside && gp_config_default(problem, device, &by_rules, NULL) == GP_OK &&
-        gp_config_cost(&by_rules, problem, device) * margin_rules <
-            gp_config_cost(&pick->config, problem, device))
+        gp_config_cost(&by_rules, problem, device) * (1 + doubt) * margin_rules < best)
         return gp_fail_as(err, GP_UNFIT, "%s was measured on no shape like this one", pick->reason);
-
-    const uint32_t *size = winner.sample->size;
-    gp_text_append(pick->reason, sizeof pick->reason, "%s m=%u n=%u k=%u batch=%u",
-                   winner.sample == around->own.sample
-                       ? ", measured nearest on"
-                       : " is likely slower here than the winner of",
-                   size[0], size[1], size[2], size[3]);
-    if (pick->config.split != configs[winner.sample->leaf].split)
-        gp_text_append(pick->reason, sizeof pick->reason, ", with split %d for %d",
-                       pick->config.split, configs[winner.sample->leaf].split);
+    add_reason(pick, winner, winner == around->own.sample, &configs[winner->leaf]);
     return GP_OK;
 }
 
@@ -166,16 +164,12 @@ enum gp_status gp_pick_suit(const struct gp_config *configs, const struct gp_nod
                             const struct gp_problem *problem, const struct gp_device *device,
                             struct gp_pick *pick, struct gp_error *err)
 {
-    struct gp_problem same = gp_problem_row_major(problem);
-    struct surroundings around = look_around(pick->tree, leaf->next[0], &same);
+    struct surroundings around = look_around(pick->tree, leaf->next[0], problem);
     bool is_measured = around.own.octaves == 0;
-    enum gp_status fit = gp_config_fit(&pick->config, problem, device, err);
     /* A leaf without measurements was written by hand, and is taken at its word. */
-    if (around.own.sample && !is_measured && gp_problem_flops(problem) > 0) {
-        GP_TRY(choose_unseen(configs, &around, &same, device, pick, err));
-        fit = gp_config_fit(&pick->config, problem, device, err);
-    }
-    if (fit != GP_OK)
+    if (around.own.sample && !is_measured && gp_problem_flops(problem) > 0)
+        GP_TRY(choose_unseen(configs, &around, problem, device, pick, err));
+    if (gp_config_fit(&pick->config, problem, device, err) != GP_OK)
         return gp_fail_as(err, GP_UNFIT, "%s does not fit: %s", pick->reason, err->message);
     if (is_measured)
         gp_text_append(pick->reason, sizeof pick->reason, ", measured on this shape");

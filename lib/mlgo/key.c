@@ -9,9 +9,9 @@ const char *const gp_tree_kind_names[] = {"gemm-config-native",   "gemm-config-r
                                           "gemm-config-reshaped", "gemm-type",
                                           "gpuport-config",       NULL};
 
-const char *const gp_label_names[] = {
-    "op",           "dtype",  "trans_a", "trans_b",   "out_dtype", "epilogue", "device",
-    "architecture", "vendor", "driver",  "generator", "cold",      NULL};
+const char *const gp_label_names[] = {"op",     "dtype",     "trans_a",   "trans_b", "side",
+                                      "layout", "out_dtype", "epilogue",  "device",  "architecture",
+                                      "vendor", "driver",    "generator", "cold",    NULL};
 
 static int compare_arm_key(enum gp_tree_kind kind, const char *ip, size_t length,
                            enum gp_dtype dtype, const struct gp_tree *tree)
@@ -110,6 +110,10 @@ void gp_label_problem(const struct gp_problem *problem, struct gp_row *row)
     /* Conjugating costs nothing, so it shares the trees of a transpose. */
     gp_row_set(row, "trans_a", same.trans_a == GP_NO_TRANS ? "0" : "1");
     gp_row_set(row, "trans_b", same.trans_b == GP_NO_TRANS ? "0" : "1");
+    if (gp_op_is(same.op, GP_OP_SIDED))
+        gp_row_set(row, "side", same.side == GP_LEFT ? "left" : "right");
+    if (same.op == GP_CONV)
+        gp_row_set(row, "layout", same.conv_layout == GP_NCHW ? "nchw" : "nhwc");
     gp_row_set(row, "out_dtype", gp_dtype_names[same.out_dtype]);
     gp_row_set(row, "epilogue", problem->epilogue ? gp_row_get(&columns, "epilogue") : "none");
     row->failed |= columns.failed;
@@ -131,13 +135,14 @@ static bool agrees(const struct gp_tree *tree, const struct gp_row *wanted, enum
 int gp_tree_match(const struct gp_tree *tree, const struct gp_row *wanted)
 {
     static const enum gp_label by_importance[] = {
-        GP_LABEL_DEVICE,   GP_LABEL_ARCHITECTURE, GP_LABEL_VENDOR,  GP_LABEL_OP,
-        GP_LABEL_DTYPE,    GP_LABEL_TRANS_A,      GP_LABEL_TRANS_B, GP_LABEL_OUT_DTYPE,
-        GP_LABEL_EPILOGUE, GP_LABEL_GENERATOR,    GP_LABEL_DRIVER};
+        GP_LABEL_DEVICE, GP_LABEL_ARCHITECTURE, GP_LABEL_VENDOR,   GP_LABEL_OP,
+        GP_LABEL_DTYPE,  GP_LABEL_TRANS_A,      GP_LABEL_TRANS_B,  GP_LABEL_SIDE,
+        GP_LABEL_LAYOUT, GP_LABEL_OUT_DTYPE,    GP_LABEL_EPILOGUE, GP_LABEL_GENERATOR,
+        GP_LABEL_DRIVER};
     char *const *labels = tree->labels;
     if (tree->kind != GP_TREE_CONFIG)
         return 0;
-    for (enum gp_label label = 0; label <= GP_LABEL_TRANS_B; label++)
+    for (enum gp_label label = 0; label < GP_LABEL_OUT_DTYPE; label++)
         if (labels[label] && !agrees(tree, wanted, label))
             return 0;
     bool is_bound = false, is_related = false;

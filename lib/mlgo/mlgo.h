@@ -38,6 +38,8 @@ enum gp_tree_feature {
     GP_ARM_FEATURES, /* the rest need the extension */
     GP_BY_MNKB = GP_ARM_FEATURES,
     GP_BY_ALIGN,
+    GP_BY_TAPS,
+    GP_BY_R_IO,
     GP_FEATURES,
     GP_LEAF = GP_FEATURES,
 };
@@ -60,7 +62,9 @@ enum gp_label {
     GP_LABEL_DTYPE,
     GP_LABEL_TRANS_A,
     GP_LABEL_TRANS_B,
-    GP_LABEL_OUT_DTYPE,
+    GP_LABEL_SIDE,
+    GP_LABEL_LAYOUT,
+    GP_LABEL_OUT_DTYPE, /* from here on, a label need not be the problem's */
     GP_LABEL_EPILOGUE,
     GP_LABEL_DEVICE,
     GP_LABEL_ARCHITECTURE,
@@ -90,6 +94,7 @@ struct gp_sample {
     uint32_t size[4]; /* m, n, k, batch */
     float time_ms;
     uint32_t leaf;
+    char *words; /* the problem's KEY=VALUE words, if sizes and labels do not tell it; or null */
 };
 
 /* Owns all that it points to. The root is nodes[0]. */

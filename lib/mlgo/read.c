@@ -238,7 +238,7 @@ static enum gp_status read_branch(struct reader *reader, struct gp_node *node)
     return read_integer(reader, "the id of the node for false", &node->next[1]);
 }
 
-/* Each is [m n k batch] and a time. */
+/* Each is [m n k batch], a time, and perhaps [words]. */
 static enum gp_status read_samples(struct reader *reader, struct gp_tree *tree)
 {
     while (accept(reader, "measured")) {
@@ -251,6 +251,10 @@ static enum gp_status read_samples(struct reader *reader, struct gp_tree *tree)
             GP_TRY(read_integer(reader, "the four sizes m, n, k and batch", &sample->size[i]));
         GP_TRY(expect(reader, "]"));
         GP_TRY(read_real(reader, "milliseconds with a point, such as 1.0", &sample->time_ms));
+        if (accept(reader, "[")) {
+            GP_TRY(read_text(reader, "a problem's KEY=VALUE words", 0, &sample->words));
+            GP_TRY(expect(reader, "]"));
+        }
     }
     return GP_OK;
 }

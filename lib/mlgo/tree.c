@@ -4,8 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const gp_feature_names[] = {"m",    "n",     "k",        "b",    "r_mn",  "r_mk",
-                                        "r_nk", "r_mnk", "workload", "mnkb", "align", NULL};
+const char *const gp_feature_names[] = {"m",     "n",    "k",     "b",        "r_mn",
+                                        "r_mk",  "r_nk", "r_mnk", "workload", "mnkb",
+                                        "align", "taps", "r_io",  NULL};
 const char *const gp_comparison_names[] = {"<", "<=", "==", ">=", ">", NULL};
 
 enum { MOST_ALIGN = 16 };
@@ -26,6 +27,7 @@ void gp_features_of_sizes(const uint32_t size[4], float features[GP_FEATURES])
     features[GP_BY_WORKLOAD] = (float)((double)outputs / 20.0);
     features[GP_BY_MNKB] = outputs * k;
     features[GP_BY_ALIGN] = MOST_ALIGN;
+    features[GP_BY_TAPS] = features[GP_BY_R_IO] = 1;
 }
 
 void gp_features_of_problem(const struct gp_problem *problem, float features[GP_FEATURES])
@@ -41,6 +43,11 @@ void gp_features_of_problem(const struct gp_problem *problem, float features[GP_
                      gp_dtype_bytes(same.dtype);
     }
     features[GP_BY_ALIGN] = (float)(distances & -distances);
+    if (same.op == GP_CONV) {
+        struct gp_conv_volumes volumes = gp_conv_volumes(&same.conv);
+        features[GP_BY_TAPS] = (float)volumes.taps;
+        features[GP_BY_R_IO] = (float)volumes.in / (float)volumes.out;
+    }
 }
 
 /* Without jumps, which a walk could not predict. */
@@ -71,6 +78,8 @@ void gp_tree_free(struct gp_tree *tree)
         free(tree->labels[i]);
     for (size_t i = 0; i < tree->leaf_count; i++)
         free(tree->leaves[i].config);
+    for (size_t i = 0; i < tree->sample_count; i++)
+        free(tree->samples[i].words);
     free(tree->ip);
     free(tree->nodes);
     free(tree->leaves);

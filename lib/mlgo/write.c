@@ -24,11 +24,15 @@ void gp_leaf_format(enum gp_tree_kind kind, const struct gp_leaf *leaf, char *te
         gp_text_append(text, size, "%s%d", i ? " " : "", leaf->fields[i]);
 }
 
-/* Escapes what would end the token, and a last blank, which the reader would drop. */
-static void write_text(const char *text, FILE *out)
+/* A token that began with one of these would be skipped or read as a number. */
+#define NOT_TEXT " .0123456789"
+
+/* Escapes what would end the token, a last blank, and a first byte that is among `first`. */
+static void write_text(const char *text, const char *first, FILE *out)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        if (*at < ' ' || strchr(",[]%", *at) || (*at == ' ' && !at[1]))
+        if (*at < ' ' || strchr(",[]%", *at) || (*at == ' ' && !at[1]) ||
+            (at == (const unsigned char *)text && strchr(first, *at)))
             fprintf(out, "%%%02X", *at);
         else
             fputc(*at, out);
@@ -45,7 +49,7 @@ static void write_entry(const struct gp_tree *tree, FILE *out)
     for (int i = 0, written = 0; i < GP_LABELS; i++)
         if (tree->labels[i]) {
             fprintf(out, "%s%s=", written++ ? ", " : "", gp_label_names[i]);
-            write_text(tree->labels[i], out);
+            write_text(tree->labels[i], "", out);
         }
     fputs("]\n", out);
 }
@@ -65,7 +69,13 @@ static void write_samples(const struct gp_tree *tree, uint32_t leaf, FILE *out)
         const uint32_t *size = tree->samples[i].size;
         char time[GP_THRESHOLD_TEXT];
         gp_threshold_format(tree->samples[i].time_ms, time);
-        fprintf(out, "    measured, [%u,%u,%u,%u], %s\n", size[0], size[1], size[2], size[3], time);
+        fprintf(out, "    measured, [%u,%u,%u,%u], %s", size[0], size[1], size[2], size[3], time);
+        if (tree->samples[i].words) {
+            fputs(", [", out);
+            write_text(tree->samples[i].words, NOT_TEXT, out);
+            fputc(']', out);
+        }
+        fputc('\n', out);
     }
 }
 
@@ -79,7 +89,7 @@ static void write_leaf(const struct gp_tree *tree, const struct gp_node *node, F
     }
     fputc('[', out);
     if (tree->kind == GP_TREE_CONFIG)
-        write_text(leaf->config, out);
+        write_text(leaf->config, NOT_TEXT, out);
     for (int i = 0; tree->kind != GP_TREE_CONFIG && gp_arm_fields[tree->kind][i]; i++)
         fprintf(out, "%s%d", i ? "," : "", leaf->fields[i]);
     fputs("]\n", out);

@@ -124,6 +124,17 @@ struct gp_problem gp_problem_row_major(const struct gp_problem *problem)
     return same;
 }
 
+void gp_problem_format(const struct gp_problem *problem, char text[GP_PROBLEM_TEXT])
+{
+    struct gp_row row = {0};
+    gp_problem_write(problem, &row);
+    *text = '\0';
+    for (size_t i = 0; i < row.count; i++)
+        gp_text_append(text, GP_PROBLEM_TEXT, "%s%s=%s", i ? " " : "", row.cells[i].name,
+                       row.cells[i].text);
+    gp_row_free(&row);
+}
+
 uint64_t gp_problem_hash(const struct gp_problem *problem)
 {
     struct gp_row row = {0};

@@ -116,6 +116,10 @@ enum { GP_PROBLEM_TITLE = 400 };
 void gp_problem_title(const struct gp_problem *problem, const char *name,
                       char title[GP_PROBLEM_TITLE]);
 
+/* Those cells as blank-separated KEY=VALUE words. */
+enum { GP_PROBLEM_TEXT = 1024 };
+void gp_problem_format(const struct gp_problem *problem, char text[GP_PROBLEM_TEXT]);
+
 /* Equal for the same call, whatever its `count`. */
 uint64_t gp_problem_hash(const struct gp_problem *problem);
 

@@ -49,8 +49,11 @@ static void make_leaf(struct gp_tree *tree, struct gp_node *node)
         return;
     leaf->config = any_text("family=");
     for (uint32_t count = below(3); count > 0; count--)
-        tree->samples[tree->sample_count++] = (struct gp_sample){
-            {below(9999), below(99), below(INT32_MAX), 1}, any_threshold(), node->next[0]};
+        tree->samples[tree->sample_count++] =
+            (struct gp_sample){{below(9999), below(99), below(INT32_MAX), 1},
+                               any_threshold(),
+                               node->next[0],
+                               below(2) ? any_text("") : NULL};
 }
 
 static void make_tree(struct gp_tree *tree, uint32_t id, bool is_extended)
@@ -105,6 +108,7 @@ static void compare(const struct gp_tree *a, const struct gp_tree *b)
         const struct gp_sample *x = &a->samples[i], *y = &b->samples[i];
         REQUIRE(memcmp(x->size, y->size, sizeof x->size) == 0);
         REQUIRE(x->time_ms == y->time_ms && x->leaf == y->leaf);
+        REQUIRE(x->words ? y->words && strcmp(x->words, y->words) == 0 : !y->words);
     }
 }
 

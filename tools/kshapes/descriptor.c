@@ -116,13 +116,13 @@ static enum gp_status set_inner_product(const struct primitive *primitive, const
     return GP_OK;
 }
 
-static enum gp_status set_convolution(const struct primitive *primitive, const char *sizes,
-                                      struct gp_row *row, struct gp_error *err)
+static enum gp_status set_convolution(const struct primitive *primitive, struct gp_row *row,
+                                      struct gp_error *err)
 {
     static const char *const channels_last[] = {"nwc",  "nhwc",  "ndhwc", "acb",
                                                 "acdb", "acdeb", "axb",   NULL};
     GP_TRY(op_set("conv", row, err));
-    gp_row_set(row, "descriptor", sizes);
+    gp_row_set(row, "descriptor", primitive->descriptor);
     if (primitive->mb)
         gp_row_set(row, "mb", primitive->mb);
     if (primitive->source_tag && gp_text_find(channels_last, primitive->source_tag) >= 0)
@@ -176,5 +176,5 @@ enum gp_status primitive_convert(const struct primitive *primitive, struct gp_ro
         return set_matmul(primitive, sizes, row, err);
     if (strcmp(primitive->kind, "ip") == 0)
         return set_inner_product(primitive, sizes, row, err);
-    return set_convolution(primitive, sizes, row, err);
+    return set_convolution(primitive, row, err);
 }

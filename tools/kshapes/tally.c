@@ -102,32 +102,28 @@ static void coarsen(struct gp_problem *problem)
     problem->alpha[1] = problem->beta[1] = 0;
 }
 
-/* A shape keeps the name of its first row, and the columns that are not gpuport's. */
+/* A shape keeps its first row's name and descriptor, and the columns that are not gpuport's. */
 static struct entry *find_shape(struct tally *tally, const struct gp_row *row,
                                 struct gp_problem *problem)
 {
+    static const char *const as_typed[] = {"descriptor", "mb", NULL};
     if (gp_problem_flops(problem) == 0)
         return find_reason(tally, (struct place){row->file, row->line}, "a size is 0");
     if (tally->is_coarse)
         coarsen(problem);
-    struct gp_row plain = {0};
-    char key[CALL_TEXT] = "";
-    gp_problem_write(problem, &plain);
-    for (size_t i = 0; i < plain.count; i++)
-        gp_text_append(key, sizeof key, "%s=%s ", plain.cells[i].name, plain.cells[i].text);
-
+    char key[GP_PROBLEM_TEXT];
     bool is_new;
+    gp_problem_format(problem, key);
     struct entry *shape = intern(&tally->shapes, key, strlen(key), &is_new);
-    if (!is_new) {
-        gp_row_free(&plain);
+    if (!is_new)
         return shape;
-    }
     if (HASH_COUNT(tally->shapes) > MOST_SHAPES)
         cli_die("there are more than the limit of %d shapes; --coarse may merge them", MOST_SHAPES);
+    gp_problem_write(problem, &shape->row);
     for (const struct gp_cell *cell = row->cells; cell < row->cells + row->count; cell++)
-        if (strcmp(cell->name, "name") == 0 || gp_text_find(gp_columns, cell->name) < 0)
-            gp_row_set(&plain, cell->name, cell->text);
-    shape->row = plain;
+        if (gp_text_find(gp_columns, cell->name) < 0 || strcmp(cell->name, "name") == 0 ||
+            (problem->op == GP_CONV && gp_text_find(as_typed, cell->name) >= 0))
+            gp_row_set(&shape->row, cell->name, cell->text);
     shape->flops = gp_problem_flops(problem);
     return shape;
 }

@@ -96,18 +96,15 @@ void show_check(const struct gp_heuristics *heuristics)
     check_tree(file->name, tree);
 }
 
-static void start_table(struct gp_row *header, const char *const *before, const char *const *after)
+static void add_columns(struct gp_row *header, const char *const *names)
 {
-    const char *const *lists[] = {before, gp_label_names, after};
-    for (size_t i = 0; i < GP_COUNT(lists); i++)
-        for (const char *const *name = lists[i]; *name; name++)
-            gp_row_add(header, *name, "");
-    cli_write(header, NULL);
+    for (; *names; names++)
+        gp_row_add(header, *names, "");
 }
 
-static void set_labels(struct gp_row *row, const struct gp_tree *tree)
+static void set_labels(struct gp_row *row, const struct gp_tree *tree, enum gp_label first)
 {
-    for (int i = 0; i < GP_LABELS; i++)
+    for (int i = first; i < GP_LABELS; i++)
         if (tree->labels[i])
             gp_row_set(row, gp_label_names[i], tree->labels[i]);
 }
@@ -115,8 +112,10 @@ static void set_labels(struct gp_row *row, const struct gp_tree *tree)
 void show_list(const struct gp_heuristics *heuristics)
 {
     struct gp_row header = {0}, row = {0};
-    start_table(&header, (const char *const[]){"id", "heuristic", "ip", NULL},
-                (const char *const[]){"nodes", "leaves", "depth", "shapes", "file", NULL});
+    add_columns(&header, (const char *const[]){"id", "heuristic", "ip", NULL});
+    add_columns(&header, gp_label_names);
+    add_columns(&header, (const char *const[]){"nodes", "leaves", "depth", "shapes", "file", NULL});
+    cli_write(&header, NULL);
     EACH_TREE(heuristics, file, tree)
     {
         gp_row_print(&row, "id", "%u", tree->id);
@@ -125,7 +124,7 @@ void show_list(const struct gp_heuristics *heuristics)
             gp_row_set(&row, "ip", tree->ip);
             gp_row_set(&row, "dtype", gp_dtype_names[tree->dtype]);
         }
-        set_labels(&row, tree);
+        set_labels(&row, tree, 0);
         gp_row_print(&row, "nodes", "%zu", tree->node_count);
         gp_row_print(&row, "leaves", "%zu", tree->leaf_count);
         gp_row_print(&row, "depth", "%u", depth_of(tree));
@@ -137,21 +136,39 @@ void show_list(const struct gp_heuristics *heuristics)
     gp_row_free(&header);
 }
 
+static void set_job(struct gp_row *row, const struct gp_tree *tree, const struct gp_sample *sample)
+{
+    static const char *const sizes[] = {"m", "n", "k", "batch"};
+    char *words = cli_need(strdup(sample->words ? sample->words : ""));
+    set_labels(row, tree, sample->words ? GP_LABEL_DEVICE : 0);
+    for (size_t i = 0; i < GP_COUNT(sizes) && !sample->words; i++)
+        gp_row_print(row, sizes[i], "%u", sample->size[i]);
+    for (char *rest = words; rest;)
+        gp_row_set_word(row, strsep(&rest, " "));
+    gp_row_set(row, "config", tree->leaves[sample->leaf].config);
+    gp_row_print(row, "time_ms", "%.6g", (double)sample->time_ms);
+    free(words);
+}
+
+/* The first pass finds the columns. */
 void show_leaves(const struct gp_heuristics *heuristics)
 {
-    static const char *const sizes[] = {"m", "n", "k", "batch", NULL};
     struct gp_row header = {0}, row = {0};
-    start_table(&header, sizes, (const char *const[]){"config", "time_ms", NULL});
-    EACH_TREE(heuristics, file, tree)
-    for (size_t i = 0; i < tree->sample_count; i++) {
-        const struct gp_sample *sample = &tree->samples[i];
-        for (int j = 0; sizes[j]; j++)
-            gp_row_print(&row, sizes[j], "%u", sample->size[j]);
-        set_labels(&row, tree);
-        gp_row_set(&row, "config", tree->leaves[sample->leaf].config);
-        gp_row_print(&row, "time_ms", "%.6g", (double)sample->time_ms);
-        cli_write(&header, &row);
-        gp_row_free(&row);
+    add_columns(&header, (const char *const[]){"m", "n", "k", "batch", "config", "time_ms", NULL});
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass == 1)
+            cli_write(&header, NULL);
+        EACH_TREE(heuristics, file, tree)
+        {
+            for (size_t i = 0; i < tree->sample_count; i++) {
+                set_job(&row, tree, &tree->samples[i]);
+                if (pass == 0)
+                    gp_row_merge(&header, &row);
+                else
+                    cli_write(&header, &row);
+                gp_row_free(&row);
+            }
+        }
     }
     gp_row_free(&header);
 }

@@ -44,6 +44,7 @@ static void record_samples(struct gp_tree *tree, const struct group *group)
             continue;
         struct gp_sample *sample = &tree->samples[tree->sample_count++];
         *sample = (struct gp_sample){.time_ms = timing->ms, .leaf = leaf};
+        sample->words = shape->words ? cli_need(strdup(shape->words)) : NULL;
         memcpy(sample->size, shape->size, sizeof sample->size);
     }
     qsort(tree->samples, tree->sample_count, sizeof *tree->samples, by_leaf);

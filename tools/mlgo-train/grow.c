@@ -152,7 +152,7 @@ static void consider(struct split *best, struct split split)
 static void choose_split(struct grower *grower, struct part *part)
 {
     /* Ratios span more octaves than sizes do, and products more again. */
-    static const double span[GP_FEATURES] = {1, 1, 1, 1, 2, 2, 2, 3, 1.5, 2, 1};
+    static const double span[GP_FEATURES] = {1, 1, 1, 1, 2, 2, 2, 3, 1.5, 2, 1, 1, 1};
     struct split best = {.feature = GP_LEAF, .saved = -1};
     size_t first = part->first, end = first + part->count;
     double whole = 0;

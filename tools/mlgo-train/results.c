@@ -139,21 +139,18 @@ static struct entry *find_problem(struct reading *reading, struct entry *group,
                                   const struct gp_problem *problem)
 {
     struct gp_problem same = gp_problem_row_major(problem);
-    struct gp_row columns = {0};
-    char key[2048];
+    char key[GP_PROBLEM_TEXT + 32], words[GP_PROBLEM_TEXT];
     bool is_new;
-    gp_problem_write(&same, &columns);
-    gp_text_print(key, sizeof key, "%p", (void *)group);
-    for (size_t i = 0; i < columns.count; i++)
-        gp_text_append(key, sizeof key, " %s=%s", columns.cells[i].name, columns.cells[i].text);
-    gp_row_free(&columns);
+    gp_problem_format(problem->op == GP_GEMM ? &same : problem, words);
+    gp_text_print(key, sizeof key, "%p %s", (void *)group, words);
 
     struct entry *entry = intern(&reading->problems, key, &is_new);
     struct shape *shape = &entry->problem.shape;
     if (is_new) {
         entry->problem.group = group;
         *shape = (struct shape){.size = {same.m, same.n, same.k, same.batch}};
-        gp_features_of_problem(&same, shape->features);
+        gp_features_of_problem(problem, shape->features);
+        shape->words = problem->op == GP_GEMM ? NULL : cli_need(strdup(words));
     }
     /* Every row of a problem repeats its count. */
     shape->count = fmax(shape->count, problem->count);
@@ -348,6 +345,7 @@ static void collect(struct reading *reading, struct results *results)
             make_shape(reading, reading->measurements + first, reading->measurements + end);
         if (shape.timing_count == 0) {
             free(shape.timings);
+            free(shape.words);
             continue;
         }
         add_shape(results, problem->problem.group, problem->problem.group != current, shape);

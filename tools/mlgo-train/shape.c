@@ -29,8 +29,10 @@ const struct timing *shape_timing(const struct shape *shape, uint32_t answer)
 
 void group_free(struct group *group)
 {
-    for (size_t i = 0; i < group->count; i++)
+    for (size_t i = 0; i < group->count; i++) {
         free(group->shapes[i].timings);
+        free(group->shapes[i].words);
+    }
     free(group->shapes);
     gp_row_free(&group->labels);
 }

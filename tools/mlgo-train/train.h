@@ -22,6 +22,7 @@ struct timing {
 struct shape {
     float features[GP_FEATURES];
     uint32_t size[4]; /* row-major m, n, k, batch */
+    char *words;      /* as in struct gp_sample; the group's */
     double count;
     float best_ms;
     float absent_ms;        /* assumed for an answer that was not measured here */
