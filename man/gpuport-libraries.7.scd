@@ -53,6 +53,10 @@ need a constant more, the call is rewritten. Where they need what the call does 
 have, it is renamed with a warning. Where a rewritten call may behave otherwise, as
 with MIOpen's layouts and scale factors, a warning says how.
 
+With *--roc*, data type constants and rocSPARSE's complex types stay HIP's. Change
+them to *rocblas_datatype*, *rocsparse_datatype* and *rocsparse_float_complex* where the
+compiler asks for it.
+
 Some calls give a size as *size_t* where CUDA gives an *int*. Their argument is wrapped
 in *gpuport_size_into*, from *gpuport/sizes.h*, which stores the size in the *int* after
 the call, or -1 if it does not fit. In C, change the variable's type.

@@ -39,6 +39,7 @@ hipcub::BlockReduce<int, 64> r; auto p = thrust::hip::par; int cub, cuda;'
 @test "the target follows the ROCm version" {
     ports 'auto f = cublasCgemm;' 'auto f = hipblasCgemm_v2;' --hip-version=6.2
     ports 'auto f = cublasCgemm;' 'auto f = hipblasCgemm;'
+    ports 'auto f = cublasZaxpy_64;' 'auto f = hipblasZaxpy_v2_64;' --hip-version=6.2
     ports 'auto f = cublasSaxpy_64;' 'auto f = cublasSaxpy_64;' --hip-version=5.7
     grep -q "'cublasSaxpy_64' is unsupported before ROCm 6.1" warnings
 }
@@ -55,6 +56,13 @@ hipcub::BlockReduce<int, 64> r; auto p = thrust::hip::par; int cub, cuda;'
         'void f() { rocsolver_dpotrf(h, u, n, A, l, info); }' --roc
     ports 'void f() { cudnnSoftmaxForward(h, CUDNN_SOFTMAX_LOG, m, a, X, x, b, Y, y); }' \
         'void f() { miopenSoftmaxForward_V2(h, a, X, x, b, Y, y, MIOPEN_SOFTMAX_LOG, m); }' --miopen
+}
+
+@test "halves are cast, and rocBLAS is told to take HIP's complex types" {
+    ports 'void f() { cublasHgemm(h, s, t, m, n, k, a, A, p, B, q, b, C, r); }' \
+        'void f() { hipblasHgemm(h, s, t, m, n, k, (const hipblasHalf *)(a), (const hipblasHalf *)(A), p, (const hipblasHalf *)(B), q, (const hipblasHalf *)(b), (hipblasHalf *)(C), r); }'
+    ports '#include <cublas_v2.h>' '#include <rocblas/rocblas.h>' --roc
+    [ "$(grep -B 1 rocblas.h out.h | head -n 1)" = '#include <gpuport/roc_types.h>' ]
 }
 
 @test "a call whose arguments cannot be made right gets a warning" {
