@@ -177,6 +177,12 @@ $(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(RI
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL -ldl
 
+$(BUILD)/tests/bench-offload: $(BUILD)/obj/tests/bench/offload.o $(CLI_OBJECTS) \
+		$(BUILD)/lib/libgpuport-blas.so
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -ldl
+test-programs: $(BUILD)/tests/bench-offload
+
 .PHONY: bench bench-gemm
 bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SHAPES=FILE NAMES= DTYPES= PEERS=)
 

@@ -131,6 +131,12 @@ too, so a reference for one corner of it checks every element, on the device.
 The padding of A and B holds NaN, and so does C where beta is 0. C's padding and
 the guard zones on both sides of it must stay untouched.
 
+The other routines are checked against their definitions in the same way. A
+symmetric or triangular A does not repeat; its unused triangle and a unit
+diagonal hold NaN, and the unused triangle of C must stay untouched. *trsm* has no
+exact input, and gets a well-conditioned A. A convolution's images, groups and
+output channels repeat, and nothing within an image does.
+
 Rounding to qasymm8 can hide a small fault in a result of only a few elements. A
 batch whose inputs partly overlap cannot repeat, and is *unfit* beyond 2^24
 results or 2^33 products.

@@ -102,5 +102,6 @@ assert os.wait()[1] == 0'
 }
 
 @test "the manual's examples run" {
+    export LD_LIBRARY_PATH=$BUILD/lib LIBRARY_PATH=$BUILD/lib
     run_examples gpuport-blas.7
 }

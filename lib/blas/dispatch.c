@@ -140,8 +140,8 @@ static enum gp_status check_buffers(const struct gp_request *request, const stru
     static const char *const names[] = {"A", "B", "C"};
     const struct gp_problem *problem = &request->problem;
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
-        GP_TRY(check_buffer(names[i], request->buffers[i], plan->bytes[i],
-                            i == GP_C ? problem->out_dtype : problem->dtype, err));
+        GP_TRY(check_buffer(names[gp_operand_letter(problem->op, i) - 'a'], request->buffers[i],
+                            plan->bytes[i], i == GP_C ? problem->out_dtype : problem->dtype, err));
     if (!(problem->epilogue & GP_BIAS))
         return GP_OK;
     enum gp_dtype dtype = gp_problem_bias_dtype(problem);

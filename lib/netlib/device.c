@@ -7,7 +7,6 @@
 #include "gen/gen.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Up to this many multiply-adds the copies take longer than any kernel, and a build far longer. */
@@ -21,8 +20,8 @@ static struct {
     struct gp_device description;
     cl_context context;
     cl_command_queue queue;
-    cl_mem buffer;
-    char *image; /* of the buffer, on the host */
+    cl_mem buffer, pinned;
+    char *image; /* of the buffer: `pinned`, mapped, since drivers copy such memory fastest */
     size_t bytes;
     char small_configs[GP_I32][GP_CONFIG_TEXT];
 } device;
@@ -53,6 +52,19 @@ static enum gp_status open_device(struct gp_error *err)
     return status_of(code, "clCreateCommandQueue", err);
 }
 
+static void release_buffers(void)
+{
+    if (device.image)
+        clEnqueueUnmapMemObject(device.queue, device.pinned, device.image, 0, NULL, NULL);
+    if (device.pinned)
+        clReleaseMemObject(device.pinned);
+    if (device.buffer)
+        clReleaseMemObject(device.buffer);
+    device.buffer = device.pinned = NULL;
+    device.image = NULL;
+    device.bytes = 0;
+}
+
 static enum gp_status reserve(size_t bytes, struct gp_error *err)
 {
     cl_int code;
@@ -61,13 +73,14 @@ static enum gp_status reserve(size_t bytes, struct gp_error *err)
     if (bytes > (size_t)device.description.buffer_bytes)
         return gp_fail_as(err, GP_UNFIT, "operands of %zu MiB are more than a buffer of %s holds",
                           bytes >> 20, device.description.name);
-    if (device.buffer)
-        clReleaseMemObject(device.buffer);
-    free(device.image);
-    device.bytes = 0;
-    device.image = calloc(1, bytes);
+    release_buffers();
     device.buffer = clCreateBuffer(device.context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-    GP_TRY(device.image ? status_of(code, "clCreateBuffer", err) : gp_fail_memory(err));
+    GP_TRY(status_of(code, "clCreateBuffer", err));
+    device.pinned = clCreateBuffer(device.context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    GP_TRY(status_of(code, "clCreateBuffer", err));
+    device.image = clEnqueueMapBuffer(device.queue, device.pinned, CL_TRUE,
+                                      CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, &code);
+    GP_TRY(status_of(code, "clEnqueueMapBuffer", err));
     device.bytes = bytes;
     return GP_OK;
 }

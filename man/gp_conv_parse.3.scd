@@ -1,0 +1,1 @@
+gp_conv.3.scd

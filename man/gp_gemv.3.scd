@@ -1,0 +1,1 @@
+gp_blas.3.scd

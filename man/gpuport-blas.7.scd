@@ -1,0 +1,86 @@
+gpuport-blas(7)
+
+# NAME
+
+gpuport-blas - the standard BLAS names, computed on an OpenCL device
+
+# SYNOPSIS
+
+*cc* _program_.c *-lgpuport-blas* [*-lblas*]
+
+*LD_PRELOAD=libgpuport-blas.so.0* _program_
+
+# DESCRIPTION
+
+libgpuport-blas.so exports the Fortran and CBLAS names, such as *dgemm\_* and *cblas_dgemm*,
+of gemm, symm, hemm, syrk, herk, syr2k, her2k, trmm, trsm, gemv, symv and hemv, in
+the types s, d, c and z that each has. Integers have 32 bits. All other routines stay
+with the program's own BLAS, so link this library before that one, or preload it.
+
+A call takes host memory. It copies its operands to the device, runs the routine that
+*gpuport-routines*(7) describes, copies the result back, and returns. Calls from several
+threads take turns. The first call that needs a kernel builds it, which may take some
+seconds, and later processes find it in the cache of *gpuport*(3). Calls of up to 64^3
+multiply-adds share two builds for each type; larger ones get the library's choice.
+
+## When it pays
+
+The copies grow with the square of the size, and the work of level 3 with its cube.
+So a discrete GPU pays from a size of about a thousand, or a threshold of 1e9;
+*build/tests/bench-offload* finds the size for a machine.
+gemv, symv and hemv never repay the copy of their matrix, and on a CPU device nothing
+beats a tuned host BLAS. To keep data on the device, use *gp_blas*(3).
+
+## The next BLAS
+
+A call below the threshold goes to the next library that has its name, or else to
+libblas.so.3. So does a call that the device cannot do, after one warning on standard
+error: when there is no device, it lacks doubles, the operands together exceed its
+largest buffer, or the process was forked after the first call. So does OpenBLAS's
+CblasConjNoTrans. If no other BLAS has the name, the program is aborted.
+
+## Bad arguments
+
+The first bad argument goes to *xerbla\_*, the program's own or its other BLAS's, with the
+routine's Fortran name and the argument's position there. Without an *xerbla\_*, a line
+is printed. The call then does nothing. A bad order is position 0, and a row-major
+call counts as the column-major one on the same memory.
+
+# ENVIRONMENT
+
+*GPUPORT_BLAS_THRESHOLD*
+	Calls with fewer multiply-adds, m n k, go to the next BLAS. The default is 0. For
+	gemv, symv and hemv that is the size of the matrix.
+
+*GPUPORT_DEVICE*, *GPUPORT_HEURISTICS*, *GPUPORT_LOG*
+	As in *gpuport*(3). With *GPUPORT_LOG=trace*, *kshapes*(1) can list the program's calls.
+
+# EXIT STATUS
+
+The functions return nothing, as in any BLAS.
+
+# EXAMPLES
+
+```
+cat >example.c <<'END'
+#include <cblas.h>
+#include <stdio.h>
+
+int main(void)
+{
+    float a[] = {1, 2, 3, 4}, b[] = {5, 6, 7, 8}, c[4];
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 2, 2, 2,
+        1, a, 2, b, 2, 0, c, 2);
+    printf("%g %g %g %g\\n", c[0], c[1], c[2], c[3]);
+}
+END
+cc example.c -lgpuport-blas -o linked
+./linked | grep -x '19 22 43 50'
+cc example.c -lblas -o plain
+LD_PRELOAD=libgpuport-blas.so.0 GPUPORT_LOG=trace ./plain 2>&1 |
+    grep 'gpuport call: m=2 n=2 k=2'
+```
+
+# SEE ALSO
+
+*gpuport-routines*(7), *gp_blas*(3), *gpuport*(3), *gpuport-performance*(7)
