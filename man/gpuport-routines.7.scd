@@ -68,8 +68,9 @@ A row with a *descriptor* is a forward convolution, with *op* conv. *dtype* is f
 bf16. *epilogue*, *out_dtype*, *alpha* and *beta* are as for gemm, with a bias for each output
 channel; *offset_a*, *offset_b* and *offset_c* are those of the input, weights and output.
 
-With *layout* nchw, the default, images are [mb][channel][d][h][w] and the weights
-[oc][ic/g][d][h][w]. With nhwc the channel comes last in both.
+With *layout* nchw, the default, images are indexed by mb, channel, d, h and w, and the
+weights by oc, ic / g, d, h and w. With nhwc the input channel comes last in both, and
+the output channel last in the output.
 
 A descriptor is benchdnn's: keys, each followed by a number and perhaps by \_, in any
 order, and then perhaps *n* and a name. The column *mb*, unless it is 0, overrides the key.

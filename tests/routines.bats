@@ -44,7 +44,7 @@ verified() {
 
 @test "kbench finds a store outside the triangle" {
     kgen op=syrk n=20 k=9 beta=1 config='family=native m0=1 n0=1' |
-        sed 's/\(if (.*\)c_triangle/\10/; s/^\( *const int index.* = .*\)c_triangle/\10/' >syrk.cl
+        sed '/^void gemm/{n;s/$/ c_triangle = 0;/}' >syrk.cl
     run -1 kbench --quiet syrk.cl
     [[ $output == *',wrong,'*'wrote '* ]]
 }
