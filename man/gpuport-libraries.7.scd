@@ -51,7 +51,7 @@ The hip libraries follow CUDA's calls, and are the better choice. The roc librar
 and MIOpen differ more. Where they take the same arguments in another order, or
 need a constant more, the call is rewritten. Where they need what the call does not
 have, it is renamed with a warning. Where a rewritten call may behave otherwise, as
-with MIOpen's layouts and scale factors, a warning says how.
+with MIOpen's scale factors, a warning says how.
 
 With *--roc*, data type constants and rocSPARSE's complex types stay HIP's. Change
 them to *rocblas_datatype*, *rocsparse_datatype* and *rocsparse_float_complex* where the

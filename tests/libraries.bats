@@ -58,6 +58,15 @@ hipcub::BlockReduce<int, 64> r; auto p = thrust::hip::par; int cub, cuda;'
         'void f() { miopenSoftmaxForward_V2(h, a, X, x, b, Y, y, MIOPEN_SOFTMAX_LOG, m); }' --miopen
 }
 
+@test "a layout is dropped only if it is MIOpen's own, and a last argument may go" {
+    ports 'void f() { cudnnSetTensor4dDescriptor(d, CUDNN_TENSOR_NCHW, t, n, c, h, w); }' \
+        'void f() { miopenSet4dTensorDescriptor(d, t, n, c, h, w); }'
+    hipify <<<'void f() { cudnnSetTensor4dDescriptor(d, CUDNN_TENSOR_NHWC, t, n, c, h, w); }' 2>&1 |
+        grep -q "'cudnnSetTensor4dDescriptor' takes other arguments"
+    ports 'void f() { cudnnSetConvolution2dDescriptor(d, p, q, u, v, i, j, mode, type); }' \
+        'void f() { miopenInitConvolutionDescriptor(d, mode, p, q, u, v, i, j); }'
+}
+
 @test "halves are cast, and rocBLAS is told to take HIP's complex types" {
     ports 'void f() { cublasHgemm(h, s, t, m, n, k, a, A, p, B, q, b, C, r); }' \
         'void f() { hipblasHgemm(h, s, t, m, n, k, (const hipblasHalf *)(a), (const hipblasHalf *)(A), p, (const hipblasHalf *)(B), q, (const hipblasHalf *)(b), (hipblasHalf *)(C), r); }'

@@ -78,7 +78,7 @@ function target_of(name, side,    i, spelled, found) {
 function expand(template,    count, words, i, ends, n, out) {
     count = split(template, words, " ")
     for (i = 1; i <= count; i++) {
-        if (words[i] ~ /^[0-9]+(-[0-9]+)?$/) {
+        if (words[i] ~ /^[1-9][0-9]*(-[0-9]+)?$/) {
             split(words[i] "-" words[i], ends, "-")
             for (n = ends[1] + 0; n <= ends[2] + 0; n++)
                 out = out ", $" n
@@ -87,6 +87,7 @@ function expand(template,    count, words, i, ends, n, out) {
         }
     }
     gsub(/~/, " ", out)
+    sub(/, ;,/, ";", out)
     return substr(out, 3)
 }
 
