@@ -146,6 +146,8 @@ gives these arguments for its job; those of factor b are named likewise:
 :  An element of C is stored if (column - row) c_triangle <= 0
 |  *c_is_hermitian*
 :  Its diagonal is real
+|  *a_is_b*
+:  The factors are the same, as in syrk, and one copy serves for both
 
 The header's launches are made *rounds* times, with *round* counting from 0, and a later
 *let* of a name hides the earlier. *terms* is 2 for a rank-2k update, whose second round

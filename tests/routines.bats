@@ -82,8 +82,9 @@ job() {
 
 # refused MESSAGE WORDS...
 refused() {
-    run -2 "$SANITIZED/bin/kgen" --for "$H100" "${@:2}"
-    [[ $output == "kgen: $1"* ]]
+    local status=0
+    "$SANITIZED/bin/kgen" --for "$H100" "${@:2}" 2>message || status=$?
+    [[ $status -eq 2 && $(cat message) == "kgen: $1"* ]]
 }
 
 @test "bad rows are refused by name" {

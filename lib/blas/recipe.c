@@ -25,7 +25,8 @@ static const char *const givens[] = {"m",           "n",
                                      "a_triangle",  "a_form",
                                      "b_x_step",    "b_k_step",
                                      "b_triangle",  "b_form",
-                                     "c_triangle",  "c_is_hermitian"};
+                                     "c_triangle",  "c_is_hermitian",
+                                     "a_is_b"};
 
 /* By enum recipe_kind. */
 static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias", "owner",
@@ -81,6 +82,7 @@ void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *call,
     }
     *value++ = lowering->triangle;
     *value++ = lowering->is_hermitian;
+    *value++ = lowering->a_is_b;
     for (int id = GP_COUNT(givens); id < recipe->pool.variable_count; id++)
         values[id] = gp_expr_evaluate(recipe->lets[id], values);
 }
@@ -166,7 +168,7 @@ static void read_line(struct recipe *recipe, const char *key, const char *text)
 static void read_argument(struct recipe *recipe, char *text)
 {
     static const char blanks[] = " \t\r\n\\*";
-    const char *type = NULL, *name = "";
+    const char *type = "", *name = "";
     char *rest;
     for (char *word = strtok_r(text, blanks, &rest); word; word = strtok_r(NULL, blanks, &rest)) {
         type = name;

@@ -43,6 +43,8 @@ double gen_cost(const struct plan *plan)
 {
     if (plan->config.family == GP_DEPTHWISE)
         return gen_depthwise_cost(plan);
+    if (plan->variant.kind == KIND_SOLVE)
+        return gen_solve_cost(plan);
     struct work work = gen_work(plan);
     bool is_panels = plan->config.family == GP_PANELS;
     double seconds = is_panels ? cpu_seconds(plan, &work) : gen_gpu_seconds(plan, &work);

@@ -30,12 +30,21 @@ void gen_general_declare(struct gemm *g)
     declare_factor(g, GP_B);
     if (g->plan.variant.kind == KIND_SOLVE)
         return;
-    gen_recipe(g, "c_buffer is its result, with c_triangle = %d, c_is_hermitian = %d",
-               lowering->triangle, lowering->is_hermitian);
+    gen_recipe(g, "c_buffer is its result, with c_triangle = %d, c_is_hermitian = %d; a_is_b = %d",
+               lowering->triangle, lowering->is_hermitian, lowering->a_is_b);
     gen_recipe(g, "rounds: terms");
     gen_number(g, "c_triangle", -1, 1);
     gen_number(g, "c_is_hermitian", 0, 1);
     gen_number(g, "beta_is_0", 0, 1);
+    if (gen_may_share_copy(&g->plan))
+        gen_number(g, "a_is_b", 0, 1);
+}
+
+bool gen_may_share_copy(const struct plan *plan)
+{
+    const struct view *left = &plan->sides[LEFT].view, *right = &plan->sides[RIGHT].view;
+    return plan->variant.kind == KIND_GENERAL && left->kind == VIEW_PADDED &&
+           right->kind == VIEW_PADDED && left->along_k == right->along_k;
 }
 
 const char *gen_general_element(struct gemm *g, const struct side *side, const char *x,

@@ -88,6 +88,7 @@ void gen_pack(struct gemm *g)
         char c = side->letter;
         const char *skipped = g->plan.variant.kind == KIND_SOLVE ? "round ? 0 : "
                               : side->operand == GP_B            ? "b_is_packed ? 0 : "
+                              : gen_may_share_copy(&g->plan)     ? "a_is_b ? 0 : "
                                                                  : "";
         groups[count] = text(g, "%c_squares", c);
         gen_formula(g, groups[count], 0, "%sceil(%c_across, %d) * ceil(%c_depth, %d) * batch",

@@ -104,6 +104,8 @@ void gen_result_open(struct gemm *g);
 
 struct spot;
 void gen_general_declare(struct gemm *g);
+/* Whether it has the argument a_is_b, with which B's copy serves for A too. */
+bool gen_may_share_copy(const struct plan *plan);
 const char *gen_general_element(struct gemm *g, const struct side *side, const char *x,
                                 const char *k);
 /* Whether the elements around (x, k) are read best along k. */

@@ -137,6 +137,9 @@ enum gp_status gen_depthwise_list(const struct gp_problem *problem, const struct
                                   struct gp_config **configs, size_t *count, struct gp_error *err);
 double gen_depthwise_cost(const struct plan *plan);
 
+/* The model's seconds for the products of a solve, and for its substitutions. */
+double gen_solve_cost(const struct plan *plan);
+
 /* Makes the product read a side from an aligned copy. */
 void gen_plan_pack(const struct plan *plan, struct side *side, bool along_k);
 

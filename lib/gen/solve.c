@@ -17,6 +17,27 @@ static int block_rows(const struct plan *plan)
     return rows;
 }
 
+double gen_solve_cost(const struct plan *plan)
+{
+    const double round_seconds = 1e-5;
+    struct gp_problem product = *plan->problem;
+    struct plan part = *plan;
+    int64_t order = product.m;
+    part.problem = &product;
+    part.variant.kind = KIND_PLAIN;
+    part.config.split = 1;
+    for (struct side *side = part.sides; side < part.sides + 2; side++)
+        side->source = side->view;
+    /* Even without a product, a config that suits the device must rank first. */
+    product.k = 0;
+    double seconds = gen_cost(&part) + round_seconds * (double)gp_ceil_div(order, block_rows(plan));
+    for (product.k = block_rows(plan); product.k < order; product.k *= 2) {
+        product.m = gp_min(product.k, order - product.k);
+        seconds += gen_cost(&part) * (double)gp_ceil_div(order - product.k, 2 * product.k);
+    }
+    return seconds;
+}
+
 void gen_solve_declare(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT];

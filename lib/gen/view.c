@@ -45,6 +45,11 @@ bool gen_image_fits(const struct plan *plan)
            extent.lines * plan->problem->batch <= plan->device->image_height;
 }
 
+static bool may_borrow(const struct gemm *g, const struct side *side)
+{
+    return side->operand == GP_A && gen_may_share_copy(&g->plan);
+}
+
 /* A packed copy has X_lines lines of X_length elements, which cover X_across by X_depth. */
 void gen_view_declare(struct gemm *g, const struct side *side)
 {
@@ -72,7 +77,8 @@ void gen_view_declare(struct gemm *g, const struct side *side)
         gen_formula(g, depth, 1, "%s", along_k ? length : lines);
     }
     gen_scratch(g, text(g, "packed_%c_at", c),
-                text(g, "%s * %s * batch * %d", lines, length, g->plan.bytes));
+                text(g, "%s%s * %s * batch * %d", may_borrow(g, side) ? "a_is_b ? 0 : " : "", lines,
+                     length, g->plan.bytes));
     if (side->is_image)
         gen_argument(g, "__read_only image2d_t", "image");
 }
@@ -93,10 +99,11 @@ void gen_view_open(struct gemm *g, const struct side *side, const struct view *v
         gp_line(g->out, "%s%c = %c_buffer + offset_%c + item * stride_%c;", type, c, c, c, c);
     else if (writes || !side->is_image)
         gp_line(g->out,
-                "%spacked_%c =\n    (%s)(scratch + packed_%c_at) + (long)item * %c_lines * "
-                "%c_length%s;",
-                type, c, type, c, c, c,
-                g->plan.variant.kind == KIND_SOLVE ? text(g, " + %c_skip", c) : "");
+                "%spacked_%c =\n    (%s)(scratch + %s) + (long)item * %c_lines * %c_length%s;",
+                type, c, type,
+                may_borrow(g, side) ? "(a_is_b ? packed_b_at : packed_a_at)"
+                                    : text(g, "packed_%c_at", c),
+                c, c, g->plan.variant.kind == KIND_SOLVE ? text(g, " + %c_skip", c) : "");
 }
 
 const char *gen_view_ld(struct gemm *g, const struct side *side)

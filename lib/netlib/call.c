@@ -166,5 +166,6 @@ void (*call_next(const char *name, void (*_Atomic *found)(void)))(void)
         abort();
     }
     memcpy(&function, &symbol, sizeof function);
-    return *found = function;
+    *found = function;
+    return function;
 }

@@ -91,6 +91,7 @@ static void lower_rank_update(const struct gp_problem *p, int term, struct gp_lo
     lowering->factors[1] = matrix(p, term ? GP_A : other, p->trans_a, 0, 0);
     lowering->triangle = p->uplo == GP_LOWER ? 1 : -1;
     lowering->is_hermitian = gp_op_is(p->op, GP_OP_HERMITIAN);
+    lowering->a_is_b = p->op == GP_SYRK;
     if (lowering->is_hermitian)
         lowering->factors[1].form ^= GP_FORM_CONJUGATE;
     if (term) {

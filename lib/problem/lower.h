@@ -28,6 +28,7 @@ struct gp_lowering {
     struct gp_factor factors[2];
     int triangle;      /* C's element is stored if (column - row) * triangle <= 0 */
     bool is_hermitian; /* C's diagonal is real */
+    bool a_is_b;       /* the factors are the same */
 };
 
 /* Whether a general kernel must serve the problem, or may. */

@@ -10,12 +10,12 @@ layers() {
 }
 
 @test "each layer has a kernel for a GPU, whose product has the listed sizes" {
-    layers | cut -d , -f 2,19-22 | sort -u >layers
-    [ "$(wc -l <layers)" -gt 200 ]
+    layers | cut -d , -f 2,19-22 | sort -u >sizes
+    [ "$(wc -l <sizes)" -gt 200 ]
     while IFS=, read -r mb descriptor m n k; do
         kgen --for "$ROOT/data/devices/h100.csv" "descriptor=$descriptor" >kernel.cl 2>/dev/null
         grep -q "the product has m = $((mb * m)), n = $n, k = $k;" kernel.cl
-    done <layers
+    done <sizes
 }
 
 @test "each layer's filter, strides and padding verify on small images with few channels" {
