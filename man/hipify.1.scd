@@ -67,8 +67,7 @@ Old C++
 ## What stays
 
 - Your own names: members, names in your namespaces, variables, and what the file
-  defines at its top level outside any *#if*. A name that only another file declares
-  is not known to be yours.
+  or a quoted header of up to 256 KiB defines at its top level outside any *#if*.
 - Your own headers: a quoted one beside the file, or one in a folder of *-I*.
 - Branches for one platform, under tests of *\_\_HIP\_\_*, *\_\_HIP_PLATFORM_AMD\_\_* and
   their kin, or of a switch such as *USE_ROCM*. Define your switch when you build.

@@ -97,3 +97,12 @@ END
     run -0 run_examples gpuport-compat.7
     [ "${lines[1]}" = '#include "compat/warp.h"' ]
 }
+
+@test "a header is included beside an overload of the user's, but not beside a port by hand" {
+    echo '__device__ Pair __ldcs(const Pair *p); __device__ int f(int *p) { return __ldcs(p); }' >a.cu
+    [ "$(hipify --quiet-warnings a.cu | grep -c gpuport/device.h)" = 1 ]
+    keeps '#ifdef __HIP__
+template <class T> __device__ T __ldcs(const T *p) { return *p; }
+#endif
+__device__ int f(int *p) { return __ldcs(p); }'
+}

@@ -162,6 +162,9 @@ __device__ void f(int n) { float a[n] = {0}; }
 case cudaSuccess: ; }' 'hipTextureObject_t t; x = t >> 32; switch (e) { case hipSuccess:
 case hipSuccess: ; }'
     [ "$warnings" = $'2 cudaTextureObject_t review\n3 cudaSuccess review' ]
+    ports 'CUdeviceptr p; q = p + 4; uint4 v; tile.shfl_xor(v, 1);' \
+        'hipDeviceptr_t p; q = p + 4; uint4 v; tile.shfl_xor(v, 1);'
+    [ "$warnings" = $'2 CUdeviceptr review\n2 shfl_xor unsupported' ]
 }
 
 @test "overloads that HIP merges or defines itself compile" {
@@ -264,4 +267,14 @@ END
     [ "$warnings" = "" ]
     ports 'surf2Dread(&v, s, x, y, cudaBoundaryModeClamp);' 'surf2Dread(&v, s, x, y, hipBoundaryModeClamp);'
     [ "$warnings" = "2 surf2Dread arguments" ]
+}
+
+@test "a name that the user's header defines is kept where that header is included" {
+    mkdir inc
+    echo '#include "../outer.h"
+struct cuComplex { float r, i; };' >inc/inner.h
+    echo '#include "inner.h"' >outer.h
+    ports '#include "outer.h"
+cuComplex z; cuDoubleComplex w;' '#include "outer.h"
+cuComplex z; hipDoubleComplex w;' -I inc
 }

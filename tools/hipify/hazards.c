@@ -61,17 +61,17 @@ static void check_merged_label(struct unit *unit, int token)
     }
 }
 
-/* CUDA's texture and surface objects are integers, and HIP's are pointers. */
+/* CUDA's texture objects, surface objects and CUdeviceptr are integers, and HIP's are pointers. */
 static void check_handle_bits(struct unit *unit, int type)
 {
     enum { FARTHEST = 512 };
     int name = type + 1;
     for (int i = name + 1; unit->tokens[name].kind == NAME && i < unit->end && i < name + FARTHEST;
          i++) {
-        if (is_same(unit, i, name) && is_any(unit, i + 1, "& | ^ << >>")) {
+        if (is_same(unit, i, name) && !is_any(unit, i - 1, ") *") &&
+            is_any(unit, i + 1, "& | ^ << >> + - += -= %")) {
             char *spelling = spell(unit, type);
-            warn(unit, i, "review", spelling,
-                 "is a pointer in HIP, so its bits cannot be computed with",
+            warn(unit, i, "review", spelling, "is a pointer in HIP, not an integer to compute with",
                  "cast it to uintptr_t and back");
             free(spelling);
             return;
@@ -122,7 +122,8 @@ void check_hazards(struct unit *unit)
             port_dialect(unit, i);
         if (label_rule(unit, i))
             check_merged_label(unit, i);
-        if (unit->tokens[i].rule && is_any(unit, i, "cudaTextureObject_t cudaSurfaceObject_t"))
+        if (unit->tokens[i].rule &&
+            is_any(unit, i, "cudaTextureObject_t cudaSurfaceObject_t CUdeviceptr"))
             check_handle_bits(unit, i);
         if (unit->has_device_code && is(unit, i, "["))
             check_array_initializer(unit, i);

@@ -37,6 +37,11 @@ static bool exists_in(const char *folder, int length, const char *path)
     return exists;
 }
 
+bool is_cuda_folder(const char *folder)
+{
+    return exists_in(folder, (int)strlen(folder), "cuda_runtime_api.h");
+}
+
 /* A header beside the source or in a folder of -I is the user's, unless that folder is CUDA's. */
 static bool is_users_header(const struct unit *unit, const struct include *include)
 {
@@ -48,7 +53,7 @@ static bool is_users_header(const struct unit *unit, const struct include *inclu
     for (int i = 0; i < folders->count && !strchr(include->path, '/'); i++) {
         int length = (int)strlen(folders->items[i]);
         if (exists_in(folders->items[i], length, include->path) &&
-            !exists_in(folders->items[i], length, "cuda_runtime_api.h"))
+            !is_cuda_folder(folders->items[i]))
             return true;
     }
     return false;

@@ -21,6 +21,7 @@ struct run {
     struct options options;
     struct rules rules;
     CXIndex clang;
+    struct own_header *own_headers;
     struct stats total;
     struct stats_printer terminal, csv;
     struct report stats, warnings;
@@ -31,6 +32,7 @@ static void run_passes(struct unit *unit)
 {
     freeze_ported_branches(unit);
     find_rules(unit);
+    spare_included_names(unit);
     spare_own_names(unit);
     port_conditions(unit);
     port_names(unit);
@@ -75,8 +77,11 @@ static enum gp_status read_source(const char *path, char **source, size_t *size,
 
 static bool port_file(struct run *run, const char *path)
 {
-    struct unit unit = {
-        .options = &run->options, .rules = &run->rules, .clang = run->clang, .path = path};
+    struct unit unit = {.options = &run->options,
+                        .rules = &run->rules,
+                        .clang = run->clang,
+                        .own_headers = &run->own_headers,
+                        .path = path};
     struct gp_error err;
     char *source = NULL;
     size_t size;
@@ -191,6 +196,7 @@ static int port_files(struct run *run)
     }
     finish_reports(run);
     stats_free(&run->total);
+    own_headers_free(run->own_headers);
     clang_disposeIndex(run->clang);
     rules_free(&run->rules);
     return status;

@@ -99,11 +99,12 @@ static void port_vector_operator(struct unit *unit, int keyword)
 /* CUDA's groups shuffle any small type, and HIP's only numbers. */
 static void check_group_shuffle(struct unit *unit, int name)
 {
-    int value = name + 2;
-    if (!is(unit, name - 1, ".") || !is(unit, value + 1, ","))
+    struct range arguments[MOST_ARGUMENTS];
+    if (!is(unit, name - 1, ".") || call_arguments(unit, name, arguments) != 2)
         return;
+    int value = arguments[0].last;
     for (int i = name; i >= MARGIN && i > name - FARTHEST; i--) {
-        if (is_same(unit, i, value) && components(unit, i - 1)) {
+        if (is_same(unit, i, value) && components(unit, i - 1) && unit->tokens[i].kind == NAME) {
             warn(unit, name, "unsupported", NULL, "is unsupported in HIP for a vector",
                  "shuffle each component");
             return;

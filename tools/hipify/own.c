@@ -21,9 +21,10 @@ static void spare_range(struct unit *unit, int name, struct range range, bool sp
             unit->tokens[i].rule = NULL;
 }
 
-static struct range whole_file(const struct unit *unit)
+static void spare_everywhere(struct unit *unit, int name)
 {
-    return (struct range){MARGIN, unit->end - 1};
+    words_add(&unit->own_names, unit->tokens[name].text, unit->tokens[name].length);
+    spare_range(unit, name, (struct range){MARGIN, unit->end - 1}, true);
 }
 
 /* ---- Macros, which the tokens alone show */
@@ -43,7 +44,7 @@ static void spare_macro(struct unit *unit, int name)
     if (is_ported || (rule->target && strcmp(rule->target, "-") == 0))
         unit->tokens[name].rule = NULL;
     else if (!rule->target || is(unit, name, rule->target))
-        spare_range(unit, name, whole_file(unit), true);
+        spare_everywhere(unit, name);
 }
 
 /* ---- Declarations */
@@ -126,6 +127,9 @@ static bool is_own_global(const struct unit *unit, CXCursor cursor, int name)
 {
     const struct rule *rule = unit->tokens[name].rule;
     const struct branch *branch = &unit->branches[unit->tokens[name].branch];
+    /* One more overload of __ldcs does not replace those of the compatibility header. */
+    if (rule->needs && rule->name[0] == '_')
+        return false;
     if (has_suffix(rule->name, "*") || (rule_is(rule, "device_function") && !rule->arguments &&
                                         (!rule->target || is(unit, name, rule->target))))
         return true;
@@ -198,7 +202,7 @@ static void spare_declared(struct search *search, CXCursor cursor, int name)
     else if (!is_global)
         spare_member(search, owner, name);
     else if (is_own_global(unit, cursor, name))
-        spare_range(unit, name, whole_file(unit), true);
+        spare_everywhere(unit, name);
 }
 
 /* A function defined outside its class, or a namespace opened again, sees the members too. */
@@ -255,7 +259,7 @@ static void ask_clang(struct unit *unit)
 {
     static const char *const flags[] = {"-xc++",
                                         "-std=c++17",
-                                        "-nostdinc",
+                                        BARE_TARGET,
                                         "-w",
                                         "-ferror-limit=0",
                                         "-fno-builtin",
@@ -287,12 +291,25 @@ static void ask_clang(struct unit *unit)
     clang_disposeTranslationUnit(parsed);
 }
 
+/* A branch for HIP may define what a compatibility header would supply. */
+static bool is_supplied_by_hand(const struct unit *unit, int name)
+{
+    const struct token *it = &unit->tokens[name];
+    if (!it->is_frozen || it->kind != NAME || !is(unit, name + 1, "(") ||
+        (it[-1].kind != NAME && !is_any(unit, name - 1, "void int unsigned float double")))
+        return false;
+    const struct rule *rule = rules_find(unit->rules, it->text, it->length);
+    return rule && rule->needs && rule->target && is(unit, name, rule->target) && !rule->arguments;
+}
+
 void spare_own_names(struct unit *unit)
 {
     bool has_suspects = false;
     for (int i = MARGIN; i < unit->end; i++)
         if (unit->tokens[i].directive == i && is(unit, i + 1, "define"))
             spare_macro(unit, i + 2);
+        else if (is_supplied_by_hand(unit, i))
+            spare_everywhere(unit, i);
     for (int i = MARGIN; i < unit->end; i++) {
         if (!unit->tokens[i].rule || !may_be_declared(unit, i))
             continue;

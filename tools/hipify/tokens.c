@@ -69,6 +69,19 @@ static void add_breaks(struct unit *unit, int count, int offset, int directive)
                             .text = "", .start = offset, .end = offset, .directive = directive});
 }
 
+/* C++ reads <<< as << and <. True if the token was made part of the one before. */
+static bool join_chevrons(struct unit *unit, const struct token *token)
+{
+    struct token *last = &unit->tokens[unit->end - 1];
+    if (token->length != 1 || last->length != 2 || last->text + 2 != token->text ||
+        !(is(unit, unit->end - 1, "<<") || is(unit, unit->end - 1, ">>")) ||
+        token->text[0] != last->text[0])
+        return false;
+    last->length++;
+    last->end++;
+    return true;
+}
+
 static int offset_of(CXSourceLocation location)
 {
     unsigned offset;
@@ -109,7 +122,8 @@ static void copy_tokens(struct unit *unit, CXTranslationUnit parsed, const CXTok
             directive = unit->end;
         token.directive = directive;
         begins_line = false;
-        add_token(unit, token);
+        if (!join_chevrons(unit, &token))
+            add_token(unit, token);
     }
     int line_end = find_line_end(unit->source, done, unit->size);
     add_breaks(unit, directive != 0, line_end < 0 ? unit->size : line_end, directive);
@@ -119,11 +133,8 @@ static void copy_tokens(struct unit *unit, CXTranslationUnit parsed, const CXTok
 
 static bool lex(struct unit *unit)
 {
-    static const char *const flags[] = {"-xcuda",       "--cuda-host-only",
-                                        "-nocudainc",   "-nocudalib",
-                                        "-nostdinc",    "--cuda-path=/nonexistent",
-                                        "-std=c++17",   "-undef",
-                                        "-fno-builtin", "-w"};
+    static const char *const flags[] = {"-xc++",  "-std=c++17",   BARE_TARGET,
+                                        "-undef", "-fno-builtin", "-w"};
     int skipped = has_prefix(unit->source, byte_order_mark) ? (int)strlen(byte_order_mark) : 0;
     char *text = cli_need(gp_text_format("%s%s", skip_all, unit->source + skipped));
     struct CXUnsavedFile file = {"source.cu", text, strlen(text)};
@@ -263,6 +274,7 @@ void unit_free(struct unit *unit)
     free(unit->tokens);
     free(unit->branches);
     words_free(&unit->spellings);
+    words_free(&unit->own_names);
     words_free(&unit->mentioned);
     words_free(&unit->unmentioned);
     words_free(&unit->needs);

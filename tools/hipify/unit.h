@@ -57,6 +57,8 @@ struct unit {
     const struct options *options;
     const struct rules *rules;
     CXIndex clang;
+    struct own_header **own_headers; /* those read so far in this run */
+    int depth;                       /* of includes, where this is such a header */
     const char *path;
     const char *compat_path; /* from the port to the compatibility headers, or null */
     const char *source;
@@ -69,6 +71,7 @@ struct unit {
     struct words spellings; /* of tokens that a splice interrupts */
 
     bool has_device_code, has_kernels, is_hip;
+    struct words own_names;              /* the user's, at file scope, that also have a rule */
     struct words mentioned, unmentioned; /* answers for rules that have a `with` */
     struct words needs;                  /* headers that the port must include */
     struct words compat_files;           /* the compatibility headers that it does include */
@@ -82,6 +85,9 @@ struct unit {
 };
 
 /* ---- Tokens (tokens.c, syntax.c) */
+
+/* For a real system, clang would look for its compilers anew for each file. */
+#define BARE_TARGET "--target=wasm64", "-nostdinc"
 
 /* False if libclang cannot read the source. */
 bool unit_tokenize(struct unit *unit);
@@ -164,6 +170,7 @@ char *apply_edits(struct unit *unit, size_t *size);
 
 void freeze_ported_branches(struct unit *unit);
 void find_rules(struct unit *unit);
+void spare_included_names(struct unit *unit);
 void spare_own_names(struct unit *unit);
 void port_conditions(struct unit *unit);
 void port_names(struct unit *unit);
@@ -179,6 +186,11 @@ bool port_full_shuffle(struct unit *unit, int token);
 
 /* Warns of a name or header that has no target, or has one with a caveat. */
 void warn_of_rule(struct unit *unit, int token, const char *name, const struct rule *rule);
+
+void own_headers_free(struct own_header *headers);
+
+/* Whether a folder of -I is the toolkit's. */
+bool is_cuda_folder(const char *folder);
 
 /* Whether the statement at this `asm` holds PTX. */
 bool is_inline_ptx(const struct unit *unit, int token);
