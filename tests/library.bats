@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The library through gpuport.h. The cases are in property/library.c.
+# shellcheck disable=SC2030,SC2031 # each test has an environment of its own
 load helpers
 
 PLAIN='family=panels tile_m=8 tile_n=16 item_m=2 item_n=8'

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare the names */
 #define EACH_TREE(heuristics, file, tree)                                                          \
     for (const struct gp_heuristics_file *file = (heuristics)->files;                              \
          (file) != (heuristics)->files + (heuristics)->count; (file)++)                            \
         for (const struct gp_tree *tree = (file)->mlgo.trees;                                      \
              (tree) && (tree) != (file)->mlgo.trees + (file)->mlgo.count; (tree)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void format_node(const struct gp_tree *tree, const struct gp_node *node,
                         char text[GP_CONFIG_TEXT])
