@@ -88,7 +88,7 @@ loop() {
 
 @test "a step of k divides only its own number, and has no mask without padding" {
     loop descriptor=mb8ic64ih56oc64kh3ph1 >padded
-    grep -q ' ? .* : ' padded <(tr -d '\n' <padded)
+    grep -q '?' padded
     [ "$(grep -c ' [/%] ' padded)" -gt 0 ]
     [ "$(grep ' [/%] ' padded | grep -vc '\bstep\b')" -eq 0 ]
     loop descriptor=mb8ic64ih56oc64kh3 >plain

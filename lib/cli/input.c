@@ -24,9 +24,9 @@ void cli_input_open(struct cli_input *input, int count, char **operands, const c
 bool cli_input_next(struct cli_input *input, struct gp_row *row)
 {
     gp_row_free(row);
-    if (input->table_count == 0) {
+    if (input->table_count == 0 && input->current++ == 0) {
         gp_row_merge(row, &input->words);
-        return input->current++ == 0;
+        return true;
     }
     for (; input->current < input->table_count; input->current++) {
         struct gp_error err;
