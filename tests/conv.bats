@@ -59,7 +59,7 @@ mb2ic3id5oc5od3kd3sd2,nchw,bf16,,family=panels tile_m=8 tile_n=16 item_m=2 item_
 g8mb2ic8ih9oc8kh3ph1sh2,nhwc,f16,bias+gelu,
 g3mb2ic3ih9oc6kh3ph1dh1,nchw,f32,bias,
 END
-    run -0 kbench --quiet --runs 0 jobs.csv
+    run -0 --separate-stderr kbench --quiet --runs 0 jobs.csv
     [ "$(column status <<<"$output" | grep -cx ok)" -eq 5 ]
     [ "$(column config <<<"$output" | grep -c family=depthwise)" -eq 2 ]
 }

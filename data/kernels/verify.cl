@@ -115,6 +115,6 @@ __kernel void scan(__global const uint *data, ulong count, uint pattern, __globa
     uint16 changed = 0;
     for (ulong id = get_global_id(0); id < count; id += get_global_size(0))
         changed |= ((__global const uint16 *)data)[id] ^ pattern;
-    if (any(changed != 0))
+    if (any((changed.lo | changed.hi) != 0))
         atomic_or(differs, 1u);
 }

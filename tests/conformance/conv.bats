@@ -27,6 +27,6 @@ layers() {
                 few($4), $10 + 3 * $12, $11 + 3 * $13, $10, $11, $12, $13, $14, $15, $16, $17)
             if (!seen[layer]++) print layer (++count % 2 ? ",nchw,f32" : ",nhwc,f16")
         }' >jobs.csv
-    run -0 kbench --quiet --runs 0 jobs.csv
+    run -0 --separate-stderr kbench --quiet --runs 0 jobs.csv
     [ "$(column status <<<"$output" | grep -cx ok)" -eq "$(tail -n +2 jobs.csv | wc -l)" ]
 }
