@@ -20,7 +20,11 @@ verified() {
     verified 130 jobs.csv config='family=panels tile_m=24 tile_n=8 tile_k=32 item_n=2 general=1'
 }
 
-@test "and so in every type and family" {
+@test "a deep rank update passes, though its diagonal is a sum of squares" {
+    verified 1 op=syrk n=20 k=20000 beta=1 config="$TILES"
+}
+
+@test "every routine is right in every type and family" {
     [ -n "${FULL:-}" ] || skip 'FULL=1 runs this'
     for dtype in f64 c64; do
         "$BUILD/tests/random-routines" 3 130 "$dtype" "${OPS[@]}" >jobs.csv

@@ -6,13 +6,14 @@
  */
 #include "gen/parts.h"
 
-enum { SOLVE_GROUP_SIZE = 64 };
+/* A strip is unrolled. With whole blocks unrolled, a driver's compiler takes far too long. */
+enum { SOLVE_GROUP_SIZE = 64, STRIP = 16 };
 
-/* A work-item holds one column of a block in registers, and the group its square of L. */
+/* A work-item solves one column of a block, and the group holds the block's square of L. */
 static int block_rows(const struct plan *plan)
 {
     int rows = plan->bytes == 4 && !(plan->device->features & GP_FEATURE_CPU) ? 64 : 32;
-    while (rows > 8 && rows * rows * plan->bytes > plan->device->local_bytes)
+    while (rows > STRIP && rows * rows * plan->bytes > plan->device->local_bytes)
         rows /= 2;
     return rows;
 }
@@ -102,15 +103,47 @@ static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop
     gen_barrier(g);
 }
 
-static void substitute(struct gemm *g, int rows, bool is_unrolled)
+/* Takes row `row` of X, which is `value`, out of the strip's rows from `from` on. */
+static void eliminate(struct gemm *g, int rows, enum gp_loop loop, const char *row,
+                      const char *value, const char *from)
 {
-    const char *count = is_unrolled ? text(g, "%d", rows) : "rows";
-    gp_for(g->out, "j", is_unrolled ? GP_EXPANDED : GP_ROLLED, "%s", count);
+    gp_for(g->out, "i", loop, "%d", STRIP);
+    gp_if(g->out, "i >= %s", from);
+    gp_line(g->out, "x[$(i)] -= %s;",
+            gen_times(g, text(g, "square[$((%s) * %d + first + i)]", row, rows), 1, value));
+    gp_close(g->out);
+    gp_close(g->out);
+}
+
+static void solve_strip(struct gemm *g, int rows, enum gp_loop loop)
+{
+    const char *type = gen_sum_type(g, 1), *row = text(g, "earlier * %d + j", STRIP);
+    gp_line(g->out, "%s x[%d];", type, STRIP);
+    gp_for(g->out, "i", loop, "%d", STRIP);
+    gp_line(g->out, "x[$(i)] = c[$(min(first + i, rows - 1) * b_length)];");
+    gp_close(g->out);
+    gp_for(g->out, "earlier", GP_ROLLED, "strip");
+    gp_for(g->out, "j", loop, "%d", STRIP);
+    gp_line(g->out, "const %s known = c[$((%s) * b_length)];", type, row);
+    eliminate(g, rows, loop, row, "known", "0");
+    gp_close(g->out);
+    gp_close(g->out);
+    gp_for(g->out, "j", loop, "%d", STRIP);
     gp_line(g->out, "x[$(j)] = %s;",
-            quotient(g, "x[$(j)]", text(g, "square[$(j * %d)]", rows + 1)));
-    gp_line(g->out, "%sfor (int i = $(j + 1); i < $(%s); i++)\n    x[i] -= %s;",
-            is_unrolled ? "#pragma unroll\n" : "", count,
-            gen_times(g, text(g, "square[$(j * %d) + i]", rows), 1, "x[$(j)]"));
+            quotient(g, "x[$(j)]", text(g, "square[$((first + j) * %d)]", rows + 1)));
+    eliminate(g, rows, loop, "first + j", "x[$(j)]", "j + 1");
+    gp_close(g->out);
+}
+
+static void store_strip(struct gemm *g, enum gp_loop loop)
+{
+    gp_for(g->out, "i", loop, "%d", STRIP);
+    gp_if(g->out, "first + i < rows");
+    gp_line(g->out, "c[$((first + i) * b_length)] = x[$(i)];");
+    gp_line(g->out, "b[$((first + i) * b_k_step)] = %s ? (%s)(0) : %s;",
+            gp_dtype_is_complex(g->plan.variant.dtype) ? "all(alpha == 0)" : "alpha == 0",
+            gen_sum_type(g, 1), gen_times(g, "alpha", 1, "x[$(i)]"));
+    gp_close(g->out);
     gp_close(g->out);
 }
 
@@ -130,22 +163,16 @@ void gen_solve_kernel(struct gemm *g)
     load_square(g, rows, threads, loop);
     gp_if(g->out, "side < sides");
     gp_line(g->out, "__global %s *c = %s + $(side);", type, gen_solve_rows(g));
-    gp_line(g->out, "%s x[%d];", type, rows);
-    gp_for(g->out, "i", loop, "%d", rows);
-    gp_line(g->out, "x[$(i)] = c[$(min(i, rows - 1) * b_length)];");
-    gp_close(g->out);
-    substitute(g, rows, loop == GP_UNROLLED);
     gp_line(g->out,
             "__global %s *b = c_buffer + offset_b + item * stride_b +\n"
             "    $(side * b_x_step + solved * b_k_step);",
             type);
-    gp_for(g->out, "i", loop, "%d", rows);
-    gp_line(g->out, "if ($(i == rows))\n    return;");
-    gp_line(g->out, "*c = x[$(i)];");
-    gp_line(g->out, "*b = %s ? (%s)(0) : %s;",
-            gp_dtype_is_complex(g->plan.variant.dtype) ? "all(alpha == 0)" : "alpha == 0", type,
-            gen_times(g, "alpha", 1, "x[$(i)]"));
-    gp_line(g->out, "c += b_length, b += b_k_step;");
+    gp_line(g->out, "#pragma unroll 1");
+    gp_open(g->out, "for (int strip = 0; strip < $(ceil(rows, %d)); strip++)", STRIP);
+    gp_declare(g->out, "strip", 0, rows / STRIP)->is_mutable = true;
+    gp_define(g->out, "first", text(g, "strip * %d", STRIP), 0, rows, true);
+    solve_strip(g, rows, loop);
+    store_strip(g, loop);
     for (int i = 0; i < 3; i++)
         gp_close(g->out);
 }

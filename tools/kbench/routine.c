@@ -233,17 +233,20 @@ static void expect_element(const struct reference *reference, double _Complex su
     const struct gp_problem *problem = reference->problem;
     struct expectation second[2] = {0};
     bool is_hermitian = gp_op_is(problem->op, GP_OP_HERMITIAN);
+    double rounding = hypot(problem->alpha[0], problem->alpha[1]) * reference->words *
+                      (reference->is_double ? 0x1p-53 : 0x1p-24);
     reference_expect(reference, sum, c, 0, expected);
     if (gp_op_is(problem->op, GP_OP_TWOFOLD))
         reference_expect(reference, is_hermitian ? conj(other) : other, 0, 0, second);
     for (int part = 0; part < reference->words; part++) {
         expected[part].value += part && is_hermitian ? -second[part].value : second[part].value;
         expected[part].tolerance += second[part].tolerance;
+        /* On the diagonal the terms are squares, and do not cancel. */
+        if (gp_op_is(problem->op, GP_OP_RANK) && reference->trial->kind == TRIAL_RANDOM)
+            expected[part].tolerance += 4 * sqrt((double)problem->k) * rounding * cabs(sum);
         if (routine_is_scaled(reference->trial))
-            expected[part].tolerance = hypot(problem->alpha[0], problem->alpha[1]) *
-                                       (reference->is_double ? 0x1p-53 : 0x1p-24) *
-                                       reference->words * (8 * sqrt((double)problem->k) + 16) *
-                                       (1 + cabs(sum));
+            expected[part].tolerance =
+                rounding * (8 * sqrt((double)problem->k) + 16) * (1 + cabs(sum));
         if (gp_problem_is_idle(problem))
             expected[part] = (struct expectation){part ? cimag(c) : creal(c), 0};
     }
