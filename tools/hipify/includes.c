@@ -250,6 +250,27 @@ static int first_use(const struct unit *unit, const struct includes *all)
     return use || !is_source || !unit->has_device_code ? use : unit->end;
 }
 
+/* cublas_v2.h and its kin bring the headers of their number types, which ROCm's need not do. */
+static void need_number_types(struct unit *unit, const struct includes *all)
+{
+    static const char *const headers[][2] = {
+        {"hip/hip_fp16.h", "__half __half2"},
+        {"hip/hip_bf16.h", "__nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162"},
+        {"hip/hip_complex.h", "cuComplex cuFloatComplex cuDoubleComplex"}};
+    bool has_library = false;
+    for (int i = 0; i < all->count; i++)
+        has_library |= all->items[i].rule && all->items[i].rule->target &&
+                       has_prefix(all->items[i].rule->api, "cu") &&
+                       encloses(unit, unit->tokens[all->items[i].directive].branch, 0);
+    for (int i = MARGIN; i < unit->end && has_library; i++) {
+        const struct token *token = &unit->tokens[i];
+        bool is_ported = token->edit || (!token->is_frozen && begins_with(unit, i, "__half"));
+        for (size_t j = 0; j < GP_COUNT(headers) && is_ported; j++)
+            if (is_any(unit, i, headers[j][1]))
+                need_header(unit, headers[j][0]);
+    }
+}
+
 static bool lacks_runtime(const struct unit *unit, const struct includes *all)
 {
     for (int i = 0; i < all->count; i++)
@@ -309,6 +330,7 @@ static void insert_needed(struct unit *unit, const struct includes *all)
 void port_includes(struct unit *unit)
 {
     struct includes all = find_includes(unit);
+    need_number_types(unit, &all);
     struct words needed = unit->needs;
     unit->needs = (struct words){0};
     if (lacks_runtime(unit, &all))

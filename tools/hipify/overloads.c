@@ -189,6 +189,9 @@ static void port_host_math(struct unit *unit, int name)
         return;
     if (is_any(unit, name, supplied) && runs_on_host(unit, name))
         need_header(unit, "gpuport/device.h");
+    /* nvcc includes it unasked, and <cmath> keeps these in std. */
+    if (is_any(unit, name, "isfinite isinf isnan signbit") && runs_on_host(unit, name))
+        need_header(unit, "math.h");
     if (is_any(unit, name, lacking) && runs_on_host(unit, name))
         warn(unit, name, "unsupported", NULL, "is unsupported in HIP's host code",
              "call it in a kernel, or take it from a library of special functions");
