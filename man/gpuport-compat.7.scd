@@ -28,7 +28,8 @@ another. A match, or a reduction over part of a warp, takes a shuffle for each l
 
 *reduce*, *inclusive_scan* and *exclusive_scan* over tiles and coalesced groups, with *plus*,
 *less*, *greater*, *bit_and*, *bit_or* and *bit_xor*. *memcpy_async* copies at once, and *wait* and
-*wait_prior* are barriers.
+*wait_prior* are barriers. Before ROCm 5.7, *gpuport_meta_group_rank* and
+*gpuport_meta_group_size* stand in for those members of a tile of a block.
 
 ## gpuport/device.h
 
@@ -38,6 +39,8 @@ another. A match, or a reduction over part of a warp, takes a shuffle for each l
 - *\_\_ldca*, *\_\_ldcs*, *\_\_ldlu* and the stores with a cache hint, without the hint. *\_\_ldcg* and
   *\_\_ldcv* are volatile loads.
 - The *\_block* atomics, *atomicInc_system* and *atomicDec_system*.
+- *gpuport_atomic_inc* and *gpuport_atomic_dec*, which replace *atomicInc* and *atomicDec*
+  before ROCm 5.7, whose own do not link with clang 17 or later.
 
 ## gpuport/simd.h
 

@@ -80,6 +80,7 @@ and all after it, which may be none. A pattern fits a call that has as many argu
 its highest number. Of several patterns, joined by " | ", the first that fits is used. If
 none does, the call is renamed and warned of.
 
+- *$0* alone, for a member without arguments, passes its object to the target.
 - A pattern may begin with _name_*:* to call another function.
 - It may end with *; $4* for an argument that is dropped, or with *; $4=*_name_ for one that is
   dropped only if it is that name. *0* also stands for *NULL* and *nullptr*.

@@ -62,10 +62,12 @@ __device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]
             s/^__[fd].*_r.$/*d = &(d[0], d[1]);/
             s/^[_a-z0-9]*$/*u = &(u[0], u[1]);/'
         echo '*d = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), *d, cg::plus<double>());'
+        echo 'auto tile = cg::tiled_partition<8>(cg::this_thread_block()); *u += tile.meta_group_rank();'
+        echo 'atomicInc(u, 3), atomicDec(u, 3);'
         echo '*u = cg::exclusive_scan(cg::coalesced_threads(), *u); }'
         echo 'int go(void *p, cudaMemLocation at) { return cudaMemPrefetchAsync(p, 4, at, 0); }'
     } >a.cu
-    hipify --quiet-warnings a.cu -o a.hip
+    hipify --quiet-warnings --hip-version 5.2 a.cu -o a.hip
     compiles a.hip gfx90a
 }
 

@@ -172,6 +172,18 @@ static bool is_declaration(const struct unit *unit, int name)
             is_any(unit, name - 1, "void int auto"));
 }
 
+/* `tile.f()` becomes `target(tile)`, where the object is a plain name. */
+static bool port_as_function(struct unit *unit, int name, const struct rule *rule)
+{
+    const struct token *object = &unit->tokens[name - 2];
+    if (strcmp(rule->arguments, "$0") != 0 || !is(unit, name - 1, ".") || object->kind != NAME ||
+        is_any(unit, name - 3, ". -> ::") || !is(unit, name + 2, ")"))
+        return false;
+    replace(unit, (struct range){name - 2, name + 2}, "%s(%.*s)", rule->target, object->length,
+            object->text);
+    return true;
+}
+
 static void port_call(struct unit *unit, int name, const struct rule *rule)
 {
     struct call call = {.unit = unit, .open = name + 1, .close = unit->tokens[name + 1].partner};
@@ -202,7 +214,7 @@ void port_calls(struct unit *unit)
         if (!rule || !rule->target || port_full_shuffle(unit, i))
             continue;
         need_header(unit, rule->needs);
-        if (rule->arguments)
+        if (rule->arguments && !port_as_function(unit, i, rule))
             port_call(unit, i, rule);
     }
 }

@@ -107,4 +107,19 @@ using namespace gpuport;
 } // namespace cooperative_groups
 
 #endif
+
+#if defined(__HIP__) || defined(__CUDACC__)
+
+/* For a tile of a block, since tiles before HIP 5.7 do not know their parent. */
+template <class Tile> __device__ unsigned gpuport_meta_group_rank(const Tile &tile)
+{
+    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) / tile.size();
+}
+
+template <class Tile> __device__ unsigned gpuport_meta_group_size(const Tile &tile)
+{
+    return (blockDim.x * blockDim.y * blockDim.z + tile.size() - 1) / tile.size();
+}
+
+#endif
 #endif

@@ -149,6 +149,17 @@ GPUPORT_BLOCK_ATOMIC(atomicDec)
 GPUPORT_BLOCK_ATOMIC(atomicExch)
 GPUPORT_BLOCK_ATOMIC(atomicCAS)
 
+/* HIP 5's atomicInc and atomicDec name intrinsics that clang 17 removed. */
+GPUPORT_DEVICE unsigned gpuport_atomic_inc(unsigned *address, unsigned limit)
+{
+    return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "agent");
+}
+
+GPUPORT_DEVICE unsigned gpuport_atomic_dec(unsigned *address, unsigned limit)
+{
+    return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
+}
+
 GPUPORT_DEVICE unsigned atomicInc_system(unsigned *address, unsigned limit)
 {
     unsigned old = *address, seen;
@@ -173,6 +184,11 @@ GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
 #undef GPUPORT_MIXED
 #undef GPUPORT_ORDER
 #undef GPUPORT_STORE
+
+#elif defined(__CUDACC__)
+
+#define gpuport_atomic_inc atomicInc
+#define gpuport_atomic_dec atomicDec
 
 #endif
 #endif
