@@ -23,6 +23,10 @@ an error or exits. *gp_version*() gives its release, such as "0.1.0".
 
 [[ *gp_gemm*(3)
 :< multiply matrices
+|  *gp_blas*(3)
+:  the other BLAS routines
+|  *gp_conv*(3)
+:  convolutions
 |  *gp_gemm_explain*(3)
 :  build ahead of time; learn the config, the reason and the scratch size
 |  *gp_heuristics_load*(3)

@@ -114,7 +114,7 @@ example() {
 }
 
 @test "every function of gpuport.h has a page and a public symbol" {
-    sed -n 's/^[a-z][a-z_ ]*[ *]\(gp_[a-z_0-9]*\)(.*/\1/p' "$ROOT/lib/gpuport.h" >functions
+    sed -n '/^typedef/d; s/^[a-z][a-z_ ]*[ *]\(gp_[a-z_0-9]*\)(.*/\1/p' "$ROOT/lib/gpuport.h" >functions
     [ "$(wc -l <functions)" -ge 8 ]
     objdump -T "$BUILD/lib/libgpuport.so" >symbols
     while read -r name; do
