@@ -113,3 +113,9 @@ END
 @test "the examples of gpuport-libraries(7) run" {
     run_examples gpuport-libraries.7
 }
+
+@test "what CUDA's headers brought along is included, but not in plain C" {
+    ports 'typedef __nv_bfloat16 real;' $'#include <hip/hip_bf16.h>\ntypedef __hip_bfloat16 real;'
+    ports $'#include <cuda_runtime.h>\nbool b = isnan(1.f);' $'#include <math.h>\nbool b = isnan(1.f);'
+    ports 'int b = isnan(1.f);' 'int b = isnan(1.f);'
+}
