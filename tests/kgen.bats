@@ -99,7 +99,8 @@ refuses() {
     mkdir locales
     localedef -i de_DE -f UTF-8 locales/de_DE.UTF-8
     LC_ALL=C on h100 m=8 n=8 k=8 alpha=0.5 epilogue=gelu >plain.cl
-    LOCPATH=$PWD/locales LC_ALL=de_DE.UTF-8 on h100 m=8 n=8 k=8 alpha=0.5 epilogue=gelu | cmp plain.cl -
+    LOCPATH=$PWD/locales LC_ALL=de_DE.UTF-8 on h100 m=8 n=8 k=8 alpha=0.5 epilogue=gelu >comma.cl
+    cmp plain.cl comma.cl
     grep -F 'alpha=0.5' plain.cl
 }
 

@@ -67,7 +67,7 @@ static void print_keys(void)
             printf("%s%s%s", param->words[i], i == param->usual ? " (default)" : "",
                    param->words[i + 1] ? ", " : ";");
         fputs(" in", stdout);
-        for (int family = 0; gp_params->words[family]; family++)
+        for (int family = 0; family <= gp_params->most && gp_params->words; family++)
             if (param->families >> family & 1)
                 printf(" %s", gp_params->words[family]);
         putchar('\n');

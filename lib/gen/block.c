@@ -73,7 +73,7 @@ static void copy_block(struct gemm *g, const char *condition, bool is_outward)
     int inner = plan->inner, team = plan->block.team;
     int length = block_length(plan, inner), lines = block_length(plan, !inner);
     int width = gen_width(length | plan->config.store, plan->variant.align[GP_C]);
-    int across = gen_gcd(length / width, team), down = team / across;
+    int across = gen_gcd(length / width, team), down = (int)gp_max(team / across, 1);
     struct walk walk = {
         .width = width, .align = width, .visit = copy_vector, .context = &is_outward};
     walk.axes[inner] = (struct axis){length / across, width, 1, across * width, 0};

@@ -20,7 +20,7 @@ static struct spread spread_over(const struct plan *plan, const struct side *sid
     while (spread.is_turned && spread.across * side->width > 8 && spread.across % 2 == 0 &&
            plan->threads / spread.across * 2 <= spread.lines)
         spread.across /= 2;
-    spread.down = plan->threads / spread.across;
+    spread.down = (int)gp_max(plan->threads / spread.across, 1);
     spread.rounds_across = vectors / spread.across;
     spread.rounds_down = (int)gp_ceil_div(spread.lines, spread.down);
     return spread;

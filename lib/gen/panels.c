@@ -163,7 +163,9 @@ static void multiply_register_tile(struct gemm *g, const struct memory *totals)
     for_vectors(g);
     gp_line(g->out, "%s = 0;", sum);
     close_two(g);
-    gp_for(g->out, "y", GP_ROLLED, "depth");
+    gp_line(g->out, "#pragma unroll 4");
+    gp_open(g->out, "for (int y = 0; y < depth; y++)");
+    gp_declare(g->out, "y", 0, g->plan.config.tile_k - 1)->is_mutable = true;
     for_vectors(g);
     gp_line(g->out, "const %s left = %c_tile[$(%s)];", gen_sum_type(g, 1), left->letter,
             panel_index(g, LEFT, row, "y"));

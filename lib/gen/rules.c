@@ -166,7 +166,8 @@ static void consider_panels(struct choice *choice)
     int tall = gp_dtype_is_complex(problem.dtype) ? 4 : 6;
     /* Few shapes of tile, so that an application needs few builds. */
     const struct rule rules[] = {
-        {288, 16 * lanes * 2, 128, tall, wide * lanes, 1, 0},
+        {288, 32 * lanes, 128, tall, wide * lanes, 1, 0},
+        {176 - 176 % tall, 32 * lanes, 128, tall, wide * lanes, 1, 0},
         {96, 8 * lanes, 128, tall, wide * lanes, 1, 0},
         {96, 2 * lanes, 256, 8, lanes, 1, 0},
         {16, 4 * lanes, 256, 1, 4 * lanes, 1, 0},

@@ -143,7 +143,8 @@ static void replace_aliases(struct gp_source *out, struct gp_statement *list)
             list->exprs[i] = substitute(&out->pool, list->exprs[i]);
         if (list->variable)
             list->variable->uses = 0;
-        if (list->kind == GP_LET && list->exprs[0]->variable && !is_mutable(list->exprs[0]))
+        if (list->kind == GP_LET && list->variable && list->exprs[0]->variable &&
+            !is_mutable(list->exprs[0]))
             list->variable->value = list->exprs[0];
         replace_aliases(out, list->body);
         replace_aliases(out, list->otherwise);

@@ -76,7 +76,7 @@ static struct gp_statement *make_text(struct gp_source *out, enum gp_statement_k
         statement->exprs[i] = gp_expr_parse(&out->pool, &end, find_variable, out);
         GP_ASSERT(&out->pool, *end == ')');
         *text = GP_HOLE;
-        memmove(text + 1, end + 1, strlen(end));
+        memmove(text + 1, end + 1, strlen(end + 1) + 1);
     }
     return statement;
 }
