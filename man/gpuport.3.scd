@@ -51,7 +51,7 @@ and the winners of the 48 nearest tuned shapes each take the *split* that suits 
 new depth and number of tiles. The generator's cost model then chooses among them,
 with more trust in a config the nearer it won, and most in a leaf that has shapes on
 all sides. The next source is asked if
-no config fits the device, or if the shape lies beyond those of the leaf and the model
+no config fits the device, or if the model
 expects the built-in rules to be clearly faster. A poor choice costs time, never
 correctness.
 

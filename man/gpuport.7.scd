@@ -105,7 +105,7 @@ Build a program that calls *gp_gemm*, and see it choose from them:
 
 ```
 cc "$share/examples/gemm.c" -o gemm $(pkg-config --cflags --libs gpuport)
-GPUPORT_HEURISTICS=heuristics ./gemm 96 64 48
+GPUPORT_HEURISTICS=heuristics ./gemm 384 2048 512
 ```
 
 # SEE ALSO

@@ -168,3 +168,15 @@ END
 @test "the examples of the manual run" {
     run_examples kshapes.1
 }
+
+@test "f16 and strided-batched calls, as cuBLAS logged them on an H200" {
+    kshapes --quiet "$ROOT/tests/fixtures/logs/cublas-batched.log" >shapes.csv
+    [ "$(cat shapes.csv)" = "m,n,k,batch,trans_a,trans_b,order,dtype,count,out_dtype
+128,128,64,12,1,0,col,f16,1,
+256,128,64,1,0,0,col,f16,2,
+96,64,32,1,1,0,col,f16,1,
+64,32,16,5,0,0,col,f32,1,
+32,24,16,7,0,1,col,f16,1,
+80,48,16,1,0,1,col,bf16,1,f32
+33,17,9,1,0,0,col,f64,1," ]
+}

@@ -153,7 +153,8 @@ static enum gp_status choose_unseen(const struct gp_config *configs,
         return GP_OK;
 
     struct gp_config by_rules;
-    if (!around->is_inside && gp_config_default(problem, device, &by_rules, NULL) == GP_OK &&
+    /* Trees from another device of the architecture may suit this one badly, even inside a leaf. */
+    if (gp_config_default(problem, device, &by_rules, NULL) == GP_OK &&
         gp_config_cost(&by_rules, problem, device) * (1 + doubt) * margin_rules < best)
         return gp_fail_as(err, GP_UNFIT, "%s was measured on no shape like this one", pick->reason);
     add_reason(pick, winner, winner == around->own.sample, &configs[winner->leaf]);
