@@ -282,5 +282,5 @@ cuComplex z; hipDoubleComplex w;' -I inc
 @test "headers that came with cuBLAS's, or with nvcc, are added" {
     printf '#include <cublas_v2.h>\n__nv_bfloat16 x;\nbool f(float y) { return isnan(y); }\n' >a.cu
     [ "$(hipify a.cu | sed -n 's/#include //p' | xargs)" = \
-        '<hip/hip_runtime.h> <hip/hip_bf16.h> <math.h> <hipblas/hipblas.h>' ]
+        '<hip/hip_runtime.h> <math.h> <hip/hip_bf16.h> <hipblas/hipblas.h>' ]
 }
