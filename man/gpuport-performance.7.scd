@@ -115,7 +115,9 @@ convolution on an A100.
 
 # GEMM ON A CPU
 
-PoCL 3.1, two AVX2 cores of an AMD EPYC, f32 1024^3, untuned: @CPU@
+PoCL 3.1, two AVX2 cores of an AMD EPYC, f32 1024^3, untuned: 0.80 of OpenBLAS and 8.5
+times CLBlast. These are the medians of six runs on a shared host, where the first ratio
+ranged from 0.54 to 1.07. The shipped CPU trees come from 130 s on 30 shapes there.
 
 # PORTING
 
@@ -123,7 +125,7 @@ NVIDIA/cuda-samples v13.0 has 175 _.cu_ files, of which 29 compile after AMD's h
 *make bench CORPUS=*_dir_ repeats this on any tree.
 
 [[ compile for gfx90a, Debian's HIP 5.2.3, *--hip-version 5.2*
-:< @HIP5@
+:< 111
 |  compile against the headers of HIP 6.2, default output
 :  118
 |  ported samples that pass on an H200 through HIP, of 29 tried
