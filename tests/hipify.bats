@@ -284,3 +284,10 @@ cuComplex z; hipDoubleComplex w;' -I inc
     [ "$(hipify a.cu | sed -n 's/#include //p' | xargs)" = \
         '<hip/hip_runtime.h> <math.h> <hip/hip_bf16.h> <hipblas/hipblas.h>' ]
 }
+
+@test "a call of the runtime is warned of in a kernel, and not on the host" {
+    printf '__global__ void k(void **p)\n{\n    cudaMalloc(p, 4);\n}\nvoid h(void **p) { cudaMalloc(p, 4); }\n' >a.cu
+    hipify a.cu >a.hip 2>warnings
+    [ "$(grep -c warning warnings)" = 1 ]
+    grep -F "a.cu:3: warning: 'cudaMalloc' is unsupported in HIP's device code" warnings
+}

@@ -197,6 +197,19 @@ static void port_host_math(struct unit *unit, int name)
              "call it in a kernel, or take it from a library of special functions");
 }
 
+/* CUDA's device runtime has these. A kernel in HIP can call nothing of the runtime. */
+static void check_device_runtime(struct unit *unit, int name)
+{
+    static const char calls[] =
+        "cudaMalloc cudaFree cudaMemcpyAsync cudaMemsetAsync "
+        "cudaDeviceSynchronize cudaGetLastError cudaPeekAtLastError cudaGetErrorString "
+        "cudaStreamCreateWithFlags cudaStreamDestroy cudaStreamWaitEvent "
+        "cudaEventCreateWithFlags cudaEventRecord cudaEventDestroy";
+    if (is_any(unit, name, calls) && function_head(unit, name).first && !runs_on_host(unit, name))
+        warn(unit, name, "unsupported", NULL, "is unsupported in HIP's device code",
+             "call it on the host; a kernel can allocate with malloc");
+}
+
 /* CUDA has min and max for mixed types, and on the host for more than int. HIP converts instead. */
 static void port_min_or_max(struct unit *unit, int name, bool has_std)
 {
@@ -268,8 +281,10 @@ void port_overloads(struct unit *unit)
             check_group_shuffle(unit, i);
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
-        if (is_for_nvcc && is(unit, i + 1, "("))
+        if (is_for_nvcc && is(unit, i + 1, "(")) {
             port_host_math(unit, i);
+            check_device_runtime(unit, i);
+        }
         has_std |= is(unit, i, "std") && is_any(unit, i - 1, "namespace using");
         if (!is_for_nvcc || (!is(unit, i, "min") && !is(unit, i, "max")))
             continue;
