@@ -119,9 +119,9 @@ refuses() {
 }
 
 @test "the trace shows the source after each pass" {
-    GPUPORT_LOG=trace kgen --for "$DEVICES/mi210.csv" m=64 n=64 k=64 config=family=tiles >gemm.cl 2>trace
-    [ "$(sed -n 's/^=== After //p' trace | xargs)" = "unroll simplify hoist share tidy" ]
-    after() { awk -v pass="$1" '/^=== After/ { is_in = $3 == pass } is_in' trace; }
+    GPUPORT_LOG=trace kgen --for "$DEVICES/mi210.csv" m=64 n=64 k=64 config=family=tiles >gemm.cl 2>passes.log
+    [ "$(sed -n 's/^=== After //p' passes.log | xargs)" = "unroll simplify hoist share tidy" ]
+    after() { awk -v pass="$1" '/^=== After/ { is_in = $3 == pass } is_in' passes.log; }
     count() { after "$1" | grep -cE "$2" || true; }
     # Loops of one round are gone, with 0 in the place of their variable; then so is that 0.
     [ "$(count unroll '(i|j) < 1;')" = 0 ]
