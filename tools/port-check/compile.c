@@ -113,7 +113,7 @@ static void try_compiler(struct check *check)
     if (waitpid(start(check, &empty, log), &status, 0) < 0 || status != 0) {
         const char *text = read_log(log);
         cli_die("%s cannot compile HIP for %s (%.*s); install ROCm, or Debian's clang-19, "
-                "clang-tools-19, lld-19 and hipcc; or name a clang with --compiler",
+                "clang-tools-19, lld-19, llvm-19 and hipcc; or name a clang with --compiler",
                 check->compiler.text, check->arch, (int)strcspn(text, "\n"), text);
     }
     free(take_rule(log));
