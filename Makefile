@@ -74,7 +74,7 @@ $(LIBRARY): $(BUILD)/lib/$(SONAME)
 $(NETLIB_OBJECTS): override CFLAGS += -fvisibility=hidden
 $(BUILD)/lib/libgpuport-blas.so.0: $(NETLIB_OBJECTS) $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $(NETLIB_OBJECTS) \
-		-L$(@D) -lgpuport -Wl,-rpath,'$$ORIGIN' -lOpenCL -ldl -pthread
+		-L$(@D) -lgpuport -Wl,-rpath,'$$ORIGIN' -lOpenCL -lm -ldl -pthread
 
 $(BUILD)/lib/libgpuport-blas.so: $(BUILD)/lib/libgpuport-blas.so.0
 	ln -sf $(<F) $@

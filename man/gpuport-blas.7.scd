@@ -19,7 +19,7 @@ with the program's own BLAS, so link this library before that one, or preload it
 
 A call takes host memory. It copies its operands to the device, runs the routine that
 *gpuport-routines*(7) describes, copies the result back, and returns. Calls from several
-threads take turns. The first call that needs a kernel builds it, which may take some
+threads take turns, and none raises a floating-point exception. The first call that needs a kernel builds it, which may take some
 seconds, and later processes find it in the cache of *gpuport*(3). Calls of up to 64^3
 multiply-adds share two builds for each type; larger ones get the library's choice.
 

@@ -40,6 +40,10 @@ example() {
     holds threads
 }
 
+@test "several queues may run one kernel on ever larger products" {
+    POCL_MAX_PTHREAD_COUNT=8 holds widening
+}
+
 @test "loading trees takes effect at once, and a failed load keeps the old ones" {
     holds reload
 }

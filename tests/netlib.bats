@@ -68,6 +68,12 @@ assert (big @ np.tile(g, (4, 7)) == whole @ np.tile(b, (4, 7))).all()'
     [[ $calls == *dtype=c64* && $calls == *' m=200 n=140 k=120 '* ]]
 }
 
+@test "the caller's floating-point flags stay as they were" {
+    run -0 numpy '
+np.seterr(all="raise")
+assert np.isinf(f * np.float32(1e20) @ (f.T * np.float32(1e20))).any()'
+}
+
 @test "calls below the threshold go to the next BLAS, and the others do not" {
     GPUPORT_LOG=trace GPUPORT_BLAS_THRESHOLD=24000 run -0 numpy '
 assert (f @ g == a @ b).all() and (f[1:] @ g == a[1:] @ b).all()'

@@ -177,29 +177,22 @@ void gp_release(cl_context context)
     pthread_mutex_unlock(&lanes_lock);
 }
 
-/* A small product on a queue and buffers of our own, which makes PoCL finish compiling. */
-static void launch_once(const struct shelf *shelf, struct gp_program *program,
-                        struct gp_problem problem, const struct gp_config *config)
+/* One at a time in the process: PoCL must not give out a binary while another context runs it. */
+static enum gp_status build_for_cpu(const struct shelf *shelf, const char *source,
+                                    const struct gp_problem *problem,
+                                    const struct gp_config *config, struct gp_program **program,
+                                    struct gp_error *err)
 {
-    enum { SIZE = 16, DEPTH = 1024, BYTES = SIZE * DEPTH * 16 };
-    problem.m = problem.n = SIZE;
-    problem.k = DEPTH;
-    problem.batch = 1;
-    gp_problem_pack(&problem);
-    if (problem.op != GP_GEMM || gp_program_accepts(program, &problem, NULL) != GP_OK)
-        return;
-    cl_command_queue queue = clCreateCommandQueue(shelf->context, shelf->id, 0, NULL);
-    cl_mem in = clCreateBuffer(shelf->context, CL_MEM_READ_ONLY, BYTES, NULL, NULL);
-    cl_mem out = clCreateBuffer(shelf->context, CL_MEM_READ_WRITE, BYTES, NULL, NULL);
-    struct gp_scratch scratch = {0};
-    struct gp_call call = {&problem, config, in, in, out, in, .scratch = &scratch};
-    if (queue && in && out)
-        gp_program_enqueue(program, queue, &call, 0, NULL, NULL, NULL, NULL);
-    clFinish(queue);
-    gp_scratch_free(&scratch);
-    clReleaseMemObject(out);
-    clReleaseMemObject(in);
-    clReleaseCommandQueue(queue);
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    enum gp_status status = gp_program_build(shelf->context, shelf->id, source, program, err);
+    if (status == GP_OK) {
+        if (gp_kernel_can_idle(config, &shelf->device))
+            gp_program_load(*program, shelf->id, problem);
+        gp_program_keep(*program, shelf->id, source);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 static enum gp_status add_build(struct shelf *shelf, const struct gp_problem *problem,
@@ -208,11 +201,9 @@ static enum gp_status add_build(struct shelf *shelf, const struct gp_problem *pr
 {
     char *source;
     GP_TRY(gp_kernel_generate(problem, config, &shelf->device, NULL, &source, err));
-    enum gp_status status = gp_program_build(shelf->context, shelf->id, source, program, err);
-    if (status == GP_OK && shelf->device.features & GP_FEATURE_CPU) {
-        launch_once(shelf, *program, *problem, config);
-        gp_program_keep(*program, shelf->id, source);
-    }
+    enum gp_status status = shelf->device.features & GP_FEATURE_CPU
+                                ? build_for_cpu(shelf, source, problem, config, program, err)
+                                : gp_program_build(shelf->context, shelf->id, source, program, err);
     free(source);
     GP_TRY(status);
     struct build *build = malloc(sizeof *build);

@@ -289,6 +289,31 @@ static enum gp_status set_arguments(const struct recipe *recipe, struct kernel *
     return GP_OK;
 }
 
+void gp_program_load(struct gp_program *program, cl_device_id device,
+                     const struct gp_problem *problem)
+{
+    enum { GROUPS = 1 << 16 };
+    const struct recipe *recipe = &program->recipe;
+    struct gp_scratch scratch = {0};
+    struct gp_call call = {problem, .scratch = &scratch};
+    cl_command_queue queue = clCreateCommandQueue(program->context, device, 0, NULL);
+    if (!queue)
+        return;
+    if (recipe->image[0])
+        make_image(program->context, &scratch, (const int64_t[]){1, 1, problem->dtype}, NULL);
+    recipe_evaluate(recipe, problem, NULL, false, 0, &program->round);
+    for (int i = 0; i < recipe->launch_count; i++) {
+        struct kernel *kernel = &program->kernels[i];
+        size_t size = (size_t)gp_expr_evaluate(recipe->launches[i].size, program->round.values);
+        if (set_arguments(recipe, kernel, &call, &program->round, false, NULL) == GP_OK)
+            clEnqueueNDRangeKernel(queue, kernel->kernel, 2, NULL, (size_t[]){size * GROUPS, 1},
+                                   (size_t[]){size, 1}, 0, NULL, NULL);
+    }
+    clFinish(queue);
+    clReleaseCommandQueue(queue);
+    gp_scratch_free(&scratch);
+}
+
 static enum gp_status copy_to_image(const struct recipe *recipe, struct chain *chain,
                                     const struct gp_scratch *scratch, const int64_t *values,
                                     struct gp_error *err)

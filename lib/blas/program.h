@@ -55,6 +55,14 @@ enum gp_status gp_program_enqueue(struct gp_program *program, cl_command_queue q
                                   const cl_event *wait_list, cl_event *first, cl_event *last,
                                   struct gp_error *err);
 
+/*
+ * Has a CPU's driver compile and load each kernel, if gp_kernel_can_idle, by a launch that does
+ * nothing. It is wide, since PoCL loads a kernel anew for each wider launch, and before release 6
+ * aborts if the kernel is running on another queue just then.
+ */
+void gp_program_load(struct gp_program *program, cl_device_id device,
+                     const struct gp_problem *problem);
+
 /* gp_cl_keep, for the program that was built from `source`. */
 void gp_program_keep(const struct gp_program *program, cl_device_id device, const char *source);
 

@@ -236,6 +236,7 @@ void gen_depthwise(struct gemm *g)
     gen_formula(g, "works", 1, "m / %d * %d * n / %d", axis->out, (int)gp_ceil_div(axis->out, rows),
                 lanes);
     gen_kernel(g, "gemm", text(g, "ceil(works, %d)", plan->group_size), plan->group_size);
+    gen_return_if_idle(g);
     gp_define(g->out, "work", "get_global_id(0)", 0, gen_most_index(g), false);
     gp_line(g->out, "if (work >= works)\n    return;");
     gp_define(g->out, "item", "0", 0, 0, false);

@@ -93,6 +93,9 @@ bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, 
 /* Whether the problem needs a kernel with 64-bit indexes. */
 bool gp_kernel_is_wide(const struct gp_problem *problem);
 
+/* Whether the kernels do nothing when they are launched in two dimensions. */
+bool gp_kernel_can_idle(const struct gp_config *config, const struct gp_device *device);
+
 enum gp_debug {
     GP_DEBUG_LOADS = 1,
     GP_DEBUG_STORES = 2,

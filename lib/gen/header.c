@@ -222,3 +222,24 @@ enum gp_status gp_kernel_job(const char *source, struct gp_row *row, struct gp_e
     gp_row_print(row, "config", "%.*s", config_length, config);
     return row->failed ? gp_fail_memory(err) : GP_OK;
 }
+
+bool gp_kernel_can_idle(const struct gp_config *config, const struct gp_device *device)
+{
+    return device->features & GP_FEATURE_CPU &&
+           (config->family == GP_PANELS || config->family == GP_DEPTHWISE);
+}
+
+const char *gen_busy(struct gemm *g)
+{
+    if (!gp_kernel_can_idle(&g->plan.config, g->plan.device))
+        return "1";
+    gp_define(g->out, "is_busy", "get_work_dim() == 1", 0, 1, false);
+    return "is_busy";
+}
+
+void gen_return_if_idle(struct gemm *g)
+{
+    if (gp_kernel_can_idle(&g->plan.config, g->plan.device))
+        gp_line(g->out, "if (get_work_dim() > 1) /* a launch that only loads the kernel */\n"
+                        "    return;");
+}

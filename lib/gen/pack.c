@@ -103,13 +103,16 @@ void gen_pack(struct gemm *g)
             gen_raw_type(g, g->plan.variant.dtype, 1),
             square * (square + (int)gp_max(VECTOR_BYTES / g->plan.bytes, 2)));
     gp_define(g->out, "number", "get_group_id(0)", 0, gen_most_index(g), false);
+    const char *busy = gen_busy(g);
     for (int is_out = 0; is_out < 2; is_out++) {
+        gp_if(g->out, "%s", busy);
         gp_if(g->out, "%s", count == 1 ? "1" : text(g, "number < %s", groups[0]));
         move_square(g, packed[0], "number", threads, is_out);
         if (count == 2) {
             gp_else(g->out);
             move_square(g, packed[1], text(g, "number - %s", groups[0]), threads, is_out);
         }
+        gp_close(g->out);
         gp_close(g->out);
         if (!is_out)
             gen_barrier(g);

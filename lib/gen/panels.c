@@ -201,6 +201,7 @@ void gen_panels(struct gemm *g)
     struct memory totals = {"__local", "totals", gen_sum_dtype(g), 16};
     int tile_k = g->plan.config.tile_k;
     gen_kernel(g, "gemm", "works", 1);
+    gen_return_if_idle(g);
     gen_local_declare(g);
     gen_local_tiles(g);
     gen_local_pointer(g, totals.dtype, totals.pointer, g->plan.block.at);

@@ -46,6 +46,12 @@ void gen_scratch(struct gemm *g, const char *name, const char *bytes);
 /* Opens a kernel, with the variable `thread`. They are launched in the order of these calls. */
 void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_size);
 int64_t gen_most_index(const struct gemm *g);
+/*
+ * For gp_kernel_can_idle: a return, or the condition for all work. Kernels with barriers need the
+ * latter, since PoCL miscompiles a return before a barrier.
+ */
+void gen_return_if_idle(struct gemm *g);
+const char *gen_busy(struct gemm *g);
 
 /* ---- element.c: types. A raw vector is as memory holds it; a decoded one is of the sums' type */
 

@@ -170,6 +170,7 @@ void gen_reduce_kernel(struct gemm *g)
     plan->config.staged = false;
     plan->config.inlined = true;
     gen_kernel(g, "reduce", text(g, "ceil(cut_tiles * %d, %d)", size, threads), threads);
+    gen_return_if_idle(g);
     gp_define(g->out, "element", "get_global_id(0)", 0, gen_most_index(g), false);
     gp_let(g->out, "cut", "element / %d", size);
     gp_if(g->out, "cut < cut_tiles");

@@ -83,7 +83,7 @@ static const char *quotient(struct gemm *g, const char *a, const char *b)
 }
 
 /* Past the edge it is the identity. Its columns are adjacent. */
-static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop)
+static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop, const char *busy)
 {
     const struct side *left = &g->plan.sides[LEFT];
     const char *type = gen_sum_type(g, 1), *place = text(g, "(thread + i * %d)", threads);
@@ -93,7 +93,7 @@ static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop
             "    (__global const %s *)(scratch + packed_a_at) + (long)item * a_lines * a_length;",
             type, type);
     gp_for(g->out, "i", loop, "%d", (int)gp_ceil_div(rows * rows, threads));
-    gp_if(g->out, "%s < %d", place, rows * rows);
+    gp_if(g->out, "%s && %s < %d", busy, place, rows * rows);
     gp_let(g->out, "x", "%s %% %d", place, rows);
     gp_let(g->out, "y", "%s / %d", place, rows);
     gp_line(g->out, "square[$(%s)] = $(max(x, y) < rows)\n    ? packed_a[$(%s)] : (%s)($(x == y));",
@@ -160,8 +160,9 @@ void gen_solve_kernel(struct gemm *g)
     gp_define(g->out, "item", "$(group / groups)", 0, most, false);
     gp_let(g->out, "side", "group %% groups * %d + thread", threads);
     gp_let(g->out, "rows", "min(order - solved, %d)", rows);
-    load_square(g, rows, threads, loop);
-    gp_if(g->out, "side < sides");
+    const char *busy = gen_busy(g);
+    load_square(g, rows, threads, loop, busy);
+    gp_if(g->out, "%s && side < sides", busy);
     gp_line(g->out, "__global %s *c = %s + $(side);", type, gen_solve_rows(g));
     gp_line(g->out,
             "__global %s *b = c_buffer + offset_b + item * stride_b +\n"

@@ -6,6 +6,7 @@
 #include "cl/cl.h"
 #include "gen/gen.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -171,6 +172,9 @@ static enum gp_status run(const struct gp_problem *problem, const void *const da
 enum gp_status call_on_device(const struct gp_problem *problem, const void *const data[3],
                               struct gp_error *err)
 {
+    /* A driver may compile and compute on this thread, which must raise no flag or trap in it. */
+    fenv_t callers;
+    feholdexcept(&callers);
     pthread_mutex_lock(&lock);
     if (!device.was_tried)
         open_device(&device.fault);
@@ -181,5 +185,6 @@ enum gp_status call_on_device(const struct gp_problem *problem, const void *cons
     else if ((status = run(problem, data, err)) != GP_OK)
         clFinish(device.queue); /* the copy in may still be reading the image */
     pthread_mutex_unlock(&lock);
+    fesetenv(&callers);
     return status;
 }

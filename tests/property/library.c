@@ -158,6 +158,32 @@ static void *call_often(void *data)
     return NULL;
 }
 
+/* Each call has more tiles than any before it. */
+static void *call_wider(void *data)
+{
+    enum { CALLS = 200, COLUMNS = 16, DEPTH = 64, MOST = 8 * CALLS * DEPTH };
+    struct bench own = *(const struct bench *)data;
+    own.queue = cli_need(clCreateCommandQueue(own.context, own.device, 0, NULL));
+    cl_mem ones = filled(&own, MOST, 1), result = filled(&own, MOST, NAN);
+    for (int64_t i = 1; i <= CALLS; i++) {
+        struct gp_gemm_args args =
+            gp_gemm_args_make(GP_F32, 8 * i, COLUMNS, DEPTH, ones, ones, result);
+        args.config = PLAIN;
+        REQUIRE(!run(&own, &args) && !clFinish(own.queue));
+    }
+    REQUIRE(holds(&own, result, 2, (float[]){DEPTH, DEPTH}));
+    return NULL;
+}
+
+static void widening(const struct bench *bench)
+{
+    pthread_t ids[6];
+    for (size_t i = 0; i < GP_COUNT(ids); i++)
+        REQUIRE(pthread_create(&ids[i], NULL, call_wider, (void *)bench) == 0);
+    for (size_t i = 0; i < GP_COUNT(ids); i++)
+        pthread_join(ids[i], NULL);
+}
+
 static void threads(const struct bench *bench)
 {
     struct bench sibling = *bench, unordered = open_bench(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -237,10 +263,10 @@ static void release(const struct bench *bench)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"product", "arguments", "events",  "threads",
-                                        "reload",  "tags",      "release", NULL};
-    static void (*const cases[])(const struct bench *) = {product, arguments, events, threads,
-                                                          reload,  tags,      release};
+    static const char *const names[] = {"product", "arguments", "events",   "threads", "reload",
+                                        "tags",    "release",   "widening", NULL};
+    static void (*const cases[])(const struct bench *) = {product, arguments, events,  threads,
+                                                          reload,  tags,      release, widening};
     int index;
     cli_start("library");
     cli_check(gp_text_choice("case", argc == 2 ? argv[1] : "", names, &index, &err), &err);

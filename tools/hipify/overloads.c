@@ -205,7 +205,8 @@ static void check_device_runtime(struct unit *unit, int name)
         "cudaDeviceSynchronize cudaGetLastError cudaPeekAtLastError cudaGetErrorString "
         "cudaStreamCreateWithFlags cudaStreamDestroy cudaStreamWaitEvent "
         "cudaEventCreateWithFlags cudaEventRecord cudaEventDestroy";
-    if (is_any(unit, name, calls) && function_head(unit, name).first && !runs_on_host(unit, name))
+    if (unit->tokens[name].rule && is_any(unit, name, calls) && function_head(unit, name).first &&
+        !runs_on_host(unit, name))
         warn(unit, name, "unsupported", NULL, "is unsupported in HIP's device code",
              "call it on the host; a kernel can allocate with malloc");
 }
