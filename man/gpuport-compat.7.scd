@@ -38,9 +38,18 @@ another. A match, or a reduction over part of a warp, takes a shuffle for each l
 - *\_\_trap* and *\_\_nanosleep*.
 - *\_\_ldca*, *\_\_ldcs*, *\_\_ldlu* and the stores with a cache hint, without the hint. *\_\_ldcg* and
   *\_\_ldcv* are volatile loads.
-- The *\_block* atomics, *atomicInc_system* and *atomicDec_system*.
+- The *\_block* atomics, *atomicInc_system* and *atomicDec_system*; *atomicCAS* on 16 bits, and
+  *atomicMin* and *atomicMax* on *long long*.
+- *sincos* and *sincospi* of a float, *\_\_ffsll* of a *long*, and reads of a surface that return
+  the value.
 - *gpuport_atomic_inc* and *gpuport_atomic_dec*, which replace *atomicInc* and *atomicDec*
   before ROCm 5.7, whose own do not link with clang 17 or later.
+
+## gpuport/half.h
+
+For *half*, *half2* and, from ROCm 6.2 on, their bfloat16 twins: *atomicAdd*, the *\_rn* sums,
+differences and products, minima and maxima, *htanh*, *\_\_double2half*, and the makers of a
+pair of bfloat16.
 
 ## gpuport/simd.h
 
@@ -58,6 +67,11 @@ or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*. Do not compile them with *-
 ## gpuport/errors.h
 
 *hipDrvGetErrorName* and *hipDrvGetErrorString*, before ROCm 5.4.
+
+## gpuport/error_codes.h
+
+CUDA's errors that HIP never returns, such as *cudaErrorInvalidHostPointer*, as codes that
+HIP does not use. So a *switch* over errors still compiles.
 
 ## gpuport/nvtx.h
 

@@ -47,6 +47,9 @@ A name is ported only if ROCm declares its target, in the release that
 *--hip-version* names. Any other stays, with a warning. The target can depend on the
 release: *cublasCgemm* is *hipblasCgemm_v2* in ROCm 6, and *hipblasCgemm* in ROCm 7.
 
+A constant such as *CUDA_R_32F* in the place of *cublasGemmEx*'s compute type becomes that
+compute type.
+
 The hip libraries follow CUDA's calls, and are the better choice. The roc libraries
 and MIOpen differ more. Where they take the same arguments in another order, or
 need a constant more, the call is rewritten. Where they need what the call does not
@@ -64,7 +67,7 @@ the call, or -1 if it does not fit. In C, change the variable's type.
 # HOW THE TABLES ARE MADE
 
 The tables in *share/gpuport/rules* have the format of *gpuport-rules*(5). Those named
-_library_*-headers.csv*, *cub-names.csv* and *thrust.csv* are written directly. The others
+_library_*-headers.csv*, *blas-calls.csv*, *cub-names.csv* and *thrust.csv* are written directly. The others
 are made by *data/rules/derive-libraries/run*, which reads the declarations in both
 vendors' headers and pairs them by two files:
 

@@ -47,7 +47,7 @@ The kinds of *hipify*(1) are on its page. The other tools add:
 :  the same, where it is a header that is not installed
 
 *port-check*(1) writes two more columns: *unit*, the file that was compiled, and
-*status*, which is *ok*, *missing* or *failed*. *file* may then be a header of *unit*.
+*status*, which is *ok*, *included*, *missing* or *failed*. *file* may then be a header of *unit*.
 
 # EXIT STATUS
 

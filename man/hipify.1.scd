@@ -44,7 +44,7 @@ Warps
 
 *\_\_CUDA_ARCH\_\_*
 	A test of whether it is defined asks for *\_\_HIP_DEVICE_COMPILE\_\_*. In a
-	comparison an AMD GPU counts as 600. A test for more than that, or one that
+	comparison, or in code, an AMD GPU counts as 600. A test for more than that, or one that
 	guards PTX and has an *#else*, is left and warned of: AMD GPUs take the other
 	branch.
 
@@ -54,21 +54,27 @@ Warps
 
 Overloads
 	An operator on a vector type that does what HIP's own does is made a template,
-	so that HIP's is chosen. So is an overload on *CUresult* beside one on
-	*cudaError_t*. Where *min* or *max* is seen to get two types, or on the host another
-	type than *int*, *gpuport/device.h* supplies CUDA's overloads.
+	so that HIP's is chosen. So is an atomic of your own that HIP has, and an overload on
+	*CUresult* beside one on *cudaError_t*. Where a call is seen to need an overload that
+	only CUDA has, such as *min* of two types or *atomicAdd* on a *half*,
+	*gpuport-compat*(7) supplies it.
+
+Vectors
+	A short list such as *float4 v{1}* is filled up with zeros, which HIP would not do.
 
 Launches
 	Chevrons stay, and spaced ones such as *<< <* are closed up.
 
-Old C++
-	In files with device code, *register* is dropped.
+What only nvcc lets pass
+	*register* is dropped, *"%"PRIu64* gets its blank, and sizes in the braces of a *dim3* get
+	a cast.
 
 ## What stays
 
 - Your own names: members, names in your namespaces, variables, and what the file
   or a quoted header of up to 256 KiB defines at its top level outside any *#if*.
-- Your own headers: a quoted one beside the file, or one in a folder of *-I*.
+- Your own headers: those in a folder of *-I*, and quoted ones beside the file. For a
+  relative path, so are quoted ones in a folder on it, or in its _include_, _inc_ or _src_.
 - Branches for one platform, under tests of *\_\_HIP\_\_*, *\_\_HIP_PLATFORM_AMD\_\_* and
   their kin, or of a switch such as *USE_ROCM*. Define your switch when you build.
 - The lanes of a file that is HIP already, which mean the whole wave.

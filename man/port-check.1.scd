@@ -22,6 +22,10 @@ A row of *gpuport-places*(5) is printed for each, with its first error and a sta
 *ok*
 	It compiles.
 
+*included*
+	It does not compile alone, and no database lists it, but a file that includes it
+	compiles. It counts as compiling, and the summary says how many such files there are.
+
 *missing*
 	A header was not found that is not NVIDIA's: a ROCm library, a third party's,
 	or one that the build generates. The file may be ported well.
@@ -39,6 +43,7 @@ Paths into the source are moved into _tree_, and the CUDA toolkit's are dropped.
 
 For a file that no database lists, the standard is C++17, and each header that it
 includes is looked for in the tree. Of several with one name, the nearest wins.
+A switch for HIP that they test, such as *USE_ROCM*, is defined, and named in a remark.
 
 # OPTIONS
 

@@ -108,3 +108,41 @@ template <class T> __device__ T __ldcs(const T *p) { return *p; }
 #endif
 __device__ int f(int *p) { return __ldcs(p); }'
 }
+
+@test "overloads that HIP lacks come from the headers, for the calls that need them" {
+    cat >a.cu <<'END'
+#include <cuda_fp16.h>
+template <class T> __global__ void sum(T *to, T value) { atomicAdd(to + 1, value); }
+template __global__ void sum(half *, half);
+template __global__ void sum(half2 *, half2);
+__global__ void k(float *f, long long *l, unsigned short *s, cudaSurfaceObject_t surface)
+{
+    sincos(*f, f, f + 1), sincospi(*f, f, f + 1), atomicMax(l, __ffsll(*(size_t *)l));
+    atomicCAS(s, 1, surf2Dread<int>(surface, 4, 0));
+    *(half2 *)f = __hmul2_rn(__hmax2(*(half2 *)f, *(half2 *)l), h2tanh(*(half2 *)s));
+    *(half *)f = __hmin(__double2half(*l), *(half *)s);
+}
+END
+    hipify --quiet-warnings --hip-version 5.2 a.cu -o a.hip
+    compiles a.hip gfx1030
+    keeps '__device__ void f(half h, float *p, double *d) { atomicAdd(&p[1], h); sincos(*d, d, d); }'
+}
+
+@test "errors that HIP never returns keep their names, with codes that differ from all others" {
+    {
+        echo '#include <cuda_runtime.h>'
+        echo 'int main() { switch ((cudaError_t)0) { case cudaSuccess: return 0; case cudaErrorUnknown:'
+        sed -sn '2,$s/^\([^,]*\),.*/case \1:/p' "$ROOT"/data/rules/*-errors.csv
+        echo 'return 1; } }'
+    } >a.c
+    hipify --hip-version 5.2 --compat-dir compat a.c -o ported.c 2>warnings
+    grep -q "'cudaErrorInvalidHostPointer' is not in HIP" warnings
+    cc -D__HIP_PLATFORM_AMD__ ported.c
+    ./a.out
+}
+
+@test "the compatibility headers port to themselves" {
+    for header in "$(hipify --print-include-dir)"/gpuport/*.h; do
+        hipify --quiet-warnings "$header" | diff - "$header"
+    done
+}

@@ -291,3 +291,55 @@ cuComplex z; hipDoubleComplex w;' -I inc
     [ "$(grep -c warning warnings)" = 1 ]
     grep -F "a.cu:3: warning: 'cudaMalloc' is unsupported in HIP's device code" warnings
 }
+
+@test "what nvcc lets pass is mended for clang" {
+    ports '#include <inttypes.h>
+__global__ void __launch_bounds__(64, 2, 1) k(uint64_t n) { printf("%"PRIu64"\n", n); }
+struct __builtin_align__(8) S { struct float2 v; };
+__device__ int banks() { uint3 t = threadIdx; return __CUDA_ARCH__ >= 200 ? 32 : t.x; }
+void go(int n, size_t w, unsigned u) { dim3 g = {n, w * 2}, h; dim3 b{u, 4}; k<<<{u, 2}, b>>>(w); }' \
+        '#include <inttypes.h>
+__global__ void __launch_bounds__(64, 2) k(uint64_t n) { printf("%" PRIu64"\n", n); }
+struct __align__(8) S { float2 v; };
+__device__ int banks() { uint3 t = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z); return 600 >= 200 ? 32 : t.x; }
+void go(int n, size_t w, unsigned u) { dim3 g = {unsigned(n), unsigned(w * 2)}, h; dim3 b{u, 4}; k<<<dim3(u, 2), b>>>(w); }'
+    [ "$warnings" = '5 __CUDA_ARCH__ arch' ]
+    compiles wanted.cu gfx90a
+}
+
+@test "a short list for a vector is filled up with zeros, and a copy is not" {
+    ports 'void f(float x, float4 v) { float4 a = {0}; float4 b{x}; int3 c = {1, 2}; float4 d{v}; g(float2{1}); float2 e = {XY}; }' \
+        'void f(float x, float4 v) { float4 a = {0, 0, 0, 0}; float4 b{x, 0, 0, 0}; int3 c = {1, 2, 0}; float4 d{v}; g(float2{1, 0}); float2 e = {XY}; }'
+}
+
+@test "an atomic of the user's that HIP has too yields to HIP's" {
+    ports 'static __device__ float atomicMax(float *p, float v) { return *p = v; }
+__device__ size_t atomicAdd(size_t *p, size_t v) { return *p += v; }
+__device__ char atomicMin(char *p, char v) { return *p = v; }
+__global__ void k(float *p, size_t *n) { atomicMax(p, 1), atomicAdd(n, 1); }' \
+        'template <int = 0> static __device__ float atomicMax(float *p, float v) { return *p = v; }
+template <int = 0> __device__ size_t atomicAdd(size_t *p, size_t v) { return *p += v; }
+__device__ char atomicMin(char *p, char v) { return *p = v; }
+__global__ void k(float *p, size_t *n) { atomicMax(p, 1), atomicAdd(n, 1); }'
+    compiles wanted.cu gfx90a
+}
+
+@test "a member of a half2 is warned of where it is raw bits" {
+    keeps '__device__ float f(const half2 *h, float2 v) { return h[0].x + v.x; }' --hip-version 5.7
+    [ "$warnings" = '2 member of a half2 version' ]
+    keeps '__device__ float f(const half2 *h, float2 v) { return h[0].x + v.x; }'
+    [ "$warnings" = '' ]
+}
+
+@test "a quoted header in a usual folder above the file is the user's" {
+    mkdir -p include src/cuda src/deep/down
+    touch include/cuda.h src/cuda/pair.cuh
+    printf '#include "%s"\n' cuda.h cuda/pair.cuh cuda_fp16.h >src/deep/down/a.cpp
+    run -0 hipify src/deep/down/a.cpp
+    [ "$output" = "$(printf '#include "%s"\n' cuda.h cuda/pair.cuh hip/hip_fp16.h)" ]
+}
+
+@test "arguments that CUDA lets one leave out are supplied" {
+    ports 'void f() { cudaLaunchCooperativeKernel((const void *)k, g, b, a); cudaGraphInstantiateWithFlags(&x, g); }' \
+        'void f() { hipLaunchCooperativeKernel((const void *)k, g, b, a, 0, 0); hipGraphInstantiateWithFlags(&x, g, 0); }'
+}

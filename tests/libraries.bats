@@ -119,3 +119,10 @@ END
     ports $'#include <cuda_runtime.h>\nbool b = isnan(1.f);' $'#include <math.h>\nbool b = isnan(1.f);'
     ports 'int b = isnan(1.f);' 'int b = isnan(1.f);'
 }
+
+@test "a data type in the place of a compute type becomes that compute type" {
+    ports 'void f() { cublasGemmEx(h, a, b, m, n, k, x, A, t, l, B, t, l, y, C, t, l, CUDA_R_32F, g); }' \
+        'void f() { hipblasGemmEx(h, a, b, m, n, k, x, A, t, l, B, t, l, y, C, t, l, HIPBLAS_COMPUTE_32F, g); }'
+    ports 'void f() { cublasGemmEx(ALL, CUBLAS_COMPUTE_16F, g); cublasGetStatusName(s); }' \
+        'void f() { hipblasGemmEx(ALL, HIPBLAS_COMPUTE_16F, g); hipblasStatusToString(s); }'
+}

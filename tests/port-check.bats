@@ -25,6 +25,23 @@ fake_compiler() {
     diff -r -x .gpuport out unchecked
 }
 
+@test "a part that another file includes is no fault, and a project's switch is defined" {
+    mkdir -p 'src/a b'
+    echo '__global__ void k(real *p) { *p = 1; }' >'src/a b/part.cu'
+    printf 'typedef float real;\n#include "a b/part.cu"\n' >src/whole.cu
+    printf '#ifdef USE_HIP\n#include <hip/hip_runtime.h>\n#else\ncudaError_t e;\n#endif\n' >src/both.cu
+    printf '#if HAS_HIP_FP8\n#error\n#endif\n' >>src/both.cu
+    echo 'CC = nvcc' >src/makefile.hip
+    run -0 gpuport-port --check src out
+    [ "${lines[-2]}" = "files that compile only as part of one that includes them: 1" ]
+    [ "${lines[-1]}" = "3 of 3 compile" ]
+    [[ ${lines[0]} == "port-check: compiling with -DUSE_HIP, "* ]]
+    [ "$(jq -r '.checks[].status' out/.gpuport/report.json | xargs)" = 'included ok ok' ]
+    echo 'int broken = ;' >>src/whole.cu
+    run -1 gpuport-port --check src out
+    [ "${lines[-1]}" = "1 of 3 compile" ]
+}
+
 @test "compile_commands.json gives the flags, with paths moved into the port" {
     fake_compiler
     mkdir -p src/inc src/build toolkit

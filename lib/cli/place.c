@@ -73,6 +73,28 @@ bool cli_name_matches(const char *path, const char *globs)
     return false;
 }
 
+/* Whether one of the name's parts between underscores is one of `words`. */
+static bool has_part(const char *name, size_t length, const char *const *words)
+{
+    for (const char *end, *stop = name + length; name < stop; name = end + 1) {
+        end = memchr(name, '_', (size_t)(stop - name));
+        end = end ? end : stop;
+        for (int i = 0; words[i]; i++)
+            if (strlen(words[i]) == (size_t)(end - name) &&
+                !memcmp(words[i], name, strlen(words[i])))
+                return true;
+    }
+    return false;
+}
+
+bool cli_is_hip_switch(const char *name, size_t length)
+{
+    static const char *const verbs[] = {"USE",    "USING",   "WITH",    "HAVE",  "HAS",
+                                        "ENABLE", "ENABLED", "BACKEND", "BUILD", NULL};
+    static const char *const nouns[] = {"HIP", "ROCM", "HIPBLAS", NULL};
+    return has_part(name, length, nouns) && has_part(name, length, verbs);
+}
+
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context), void *context)
 {
     char *path = cli_need(gp_data_path(name));

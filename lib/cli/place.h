@@ -24,6 +24,9 @@ char *cli_format(const char *format, ...) GP_PRINTF(1, 2) __attribute__((returns
 /* Whether the last part of `path` matches one of the blank-separated globs, in any letter case. */
 bool cli_name_matches(const char *path, const char *globs);
 
+/* Whether a macro reads like a project's own switch for HIP, as USE_ROCM and X_ENABLE_HIP do. */
+bool cli_is_hip_switch(const char *name, size_t length);
+
 /* Calls `take` for each row of share/gpuport/`name`. It may keep the row by zeroing it. */
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context),
                    void *context);

@@ -1,6 +1,8 @@
 /* Finds the #if branches that someone has already written for HIP alone, or for CUDA alone. */
 #include "unit.h"
 
+#include "cli/place.h"
+
 enum truth { NO, MAYBE, YES };
 enum world { UNDER_HIP, UNDER_CUDA, WORLDS };
 enum { DEEPEST = 64 };
@@ -13,26 +15,9 @@ static const char hip_device_macros[] =
 static const char hip_on_nvidia_macros[] = "__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__";
 static const char cuda_macros[] = "__CUDACC__ __NVCC__ __CUDA__ __CUDA_ARCH__ __CUDACC_RTC__";
 
-/* Whether one of the name's parts between underscores is one of `words`. */
-static bool has_part(const struct token *name, const char *const *words)
-{
-    for (int at = 0, length; at < name->length; at += length + 1) {
-        const char *end = memchr(name->text + at, '_', name->length - at);
-        length = end ? (int)(end - name->text) - at : name->length - at;
-        for (int i = 0; words[i]; i++)
-            if (strlen(words[i]) == (size_t)length && !memcmp(words[i], name->text + at, length))
-                return true;
-    }
-    return false;
-}
-
-/* A project's own switch, such as USE_ROCM or KOKKOS_ENABLE_HIP. */
 static bool is_hip_switch(const struct unit *unit, int token)
 {
-    static const char *const verbs[] = {"USE",    "USING",   "WITH",    "HAVE",  "HAS",
-                                        "ENABLE", "ENABLED", "BACKEND", "BUILD", NULL};
-    static const char *const nouns[] = {"HIP", "ROCM", "HIPBLAS", NULL};
-    return has_part(&unit->tokens[token], nouns) && has_part(&unit->tokens[token], verbs);
+    return cli_is_hip_switch(unit->tokens[token].text, (size_t)unit->tokens[token].length);
 }
 
 static enum truth macro_value(const struct unit *unit, int token, enum world world)

@@ -34,6 +34,17 @@ void drop_token(struct unit *unit, int token)
     edit->end += (int)strspn(unit->source + edit->end, " ");
 }
 
+void surround(struct unit *unit, struct range range, const char *before, const char *after)
+{
+    char *text;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    render(out, unit, range);
+    close_text(out);
+    replace(unit, range, "%s%s%s", before, text, after);
+    free(text);
+}
+
 static void copy_source(FILE *out, const struct unit *unit, int start, int end)
 {
     if (end > start)

@@ -94,22 +94,6 @@ static void check_array_initializer(struct unit *unit, int open)
                  "cannot have an initializer in clang", "clear it with memset, or use std::vector");
 }
 
-/* What nvcc lets pass and clang does not: `register`, and `extern "C"__global__` with no blank. */
-static void port_dialect(struct unit *unit, int token)
-{
-    const struct token *it = &unit->tokens[token];
-    if (is(unit, token - 1, "extern") && begins_with(unit, token, "\"C\"__"))
-        replace(unit, (struct range){token, token}, "\"C\" %.*s", it->length - 3, it->text + 3);
-    if (!is(unit, token, "register") || is(unit, token - 1, "define"))
-        return;
-    int last = token;
-    while (last < token + 8 && unit->tokens[last].kind != BREAK &&
-           !is_any(unit, last, "; = asm __asm__"))
-        last++;
-    if (!is_any(unit, last, "asm __asm__"))
-        drop_token(unit, token);
-}
-
 void check_hazards(struct unit *unit)
 {
     for (int i = MARGIN; i < unit->end; i++) {
@@ -118,8 +102,6 @@ void check_hazards(struct unit *unit)
         if (is_inline_ptx(unit, i))
             warn(unit, i, "ptx", "inline PTX", "does not assemble for AMD GPUs",
                  "rewrite it in C++, or with __builtin_amdgcn_ functions");
-        if (unit->has_device_code && !unit->is_hip)
-            port_dialect(unit, i);
         if (label_rule(unit, i))
             check_merged_label(unit, i);
         if (unit->tokens[i].rule &&

@@ -1,10 +1,11 @@
-/* The names that the user's own headers define, which the files that include them must keep too. */
+/* The user's own headers, and the names they define, which the files that include them keep too. */
 #include "unit.h"
 
 #include "base/file.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Larger headers are generated bindings and tables, and longer chains of includes are loops. */
 enum { HEADER_BYTES = 256 << 10, DEEPEST = 32 };
@@ -22,21 +23,54 @@ static void add_names(struct words *to, const struct words *from)
             words_add(to, from->items[i], SIZE_MAX);
 }
 
-/* The real path of a quoted header beside the file or in a folder of -I, or null. */
-static char *locate(const struct unit *unit, const struct token *name)
+static char *find_in(const char *folder, int folder_length, const char *below, const char *name,
+                     int length)
+{
+    char *path =
+        cli_need(gp_text_format("%.*s/%s%.*s", folder_length, folder, below, length, name));
+    char *real = access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
+    free(path);
+    return real;
+}
+
+static char *find_unless_cudas(const char *folder, int folder_length, const char *below,
+                               const char *name, int length)
+{
+    static const char mark[] = "cuda_runtime_api.h";
+    char *real = find_in(folder, folder_length, below, name, length);
+    char *toolkit = real ? find_in(folder, folder_length, below, mark, sizeof mark - 1) : NULL;
+    if (!toolkit)
+        return real;
+    free(toolkit);
+    free(real);
+    return NULL;
+}
+
+/* A build names its folders by -I, and a port of a tree has no build. These are the usual ones. */
+static char *find_above(const char *file, const char *name, int length)
+{
+    static const char *const usual[] = {"", "include/", "inc/", "src/"};
+    char *real = NULL;
+    for (int end = (int)strlen(file); !real && end > 0 && *file != '/';) {
+        const char *slash = memrchr(file, '/', end);
+        end = slash ? (int)(slash - file) : 0;
+        for (size_t i = 0; i < GP_COUNT(usual) && !real; i++)
+            real = find_unless_cudas(end ? file : ".", end ? end : 1, usual[i], name, length);
+    }
+    return real;
+}
+
+char *locate_own_header(const struct unit *unit, const char *name, int length, bool is_quoted)
 {
     const struct words *folders = &unit->options->include_dirs;
     const char *slash = strrchr(unit->path, '/');
-    char *real = NULL;
-    for (int i = -1; i < folders->count && !real; i++) {
-        const char *folder = i >= 0 ? folders->items[i] : slash ? unit->path : ".";
-        int length = i < 0 && slash ? (int)(slash - folder) : (int)strlen(folder);
-        char *path =
-            cli_need(gp_text_format("%.*s/%.*s", length, folder, name->length - 2, name->text + 1));
-        real = i >= 0 && is_cuda_folder(folder) ? NULL : realpath(path, NULL);
-        free(path);
-    }
-    return real;
+    char *real = !is_quoted ? NULL
+                 : slash    ? find_in(unit->path, (int)(slash - unit->path), "", name, length)
+                            : find_in(".", 1, "", name, length);
+    for (int i = 0; i < folders->count && !real; i++)
+        real =
+            find_unless_cudas(folders->items[i], (int)strlen(folders->items[i]), "", name, length);
+    return real || !is_quoted ? real : find_above(unit->path, name, length);
 }
 
 static void read_header(const struct unit *includer, struct own_header *header)
@@ -91,7 +125,8 @@ void spare_included_names(struct unit *unit)
             !is(unit, i + 1, "include") || !begins_with(unit, i + 2, "\"") ||
             unit->tokens[i + 2].length < 3)
             continue;
-        char *path = locate(unit, &unit->tokens[i + 2]);
+        char *path = locate_own_header(unit, unit->tokens[i + 2].text + 1,
+                                       unit->tokens[i + 2].length - 2, true);
         if (path)
             add_names(&unit->own_names, &find_header(unit, path)->names);
         free(path);

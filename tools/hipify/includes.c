@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <unistd.h>
-
 static const char runtime[] = "hip/hip_runtime.h", compat_prefix[] = "gpuport/";
 
 /* Headers that test for none of CUDA's macros. So do those without a suffix, such as <vector>. */
@@ -29,34 +27,15 @@ struct includes {
     int count;
 };
 
-static bool exists_in(const char *folder, int length, const char *path)
-{
-    char *whole = cli_need(gp_text_format("%.*s%s%s", length, folder, length ? "/" : "", path));
-    bool exists = access(whole, F_OK) == 0;
-    free(whole);
-    return exists;
-}
-
-bool is_cuda_folder(const char *folder)
-{
-    return exists_in(folder, (int)strlen(folder), "cuda_runtime_api.h");
-}
-
-/* A header beside the source or in a folder of -I is the user's, unless that folder is CUDA's. */
 static bool is_users_header(const struct unit *unit, const struct include *include)
 {
-    const struct words *folders = &unit->options->include_dirs;
-    const char *slash = strrchr(unit->path, '/');
-    if (include->is_quoted &&
-        exists_in(unit->path, slash ? (int)(slash - unit->path) : 0, include->path))
-        return true;
-    for (int i = 0; i < folders->count && !strchr(include->path, '/'); i++) {
-        int length = (int)strlen(folders->items[i]);
-        if (exists_in(folders->items[i], length, include->path) &&
-            !is_cuda_folder(folders->items[i]))
-            return true;
-    }
-    return false;
+    if (!include->is_quoted && strchr(include->path, '/'))
+        return false;
+    char *path =
+        locate_own_header(unit, include->path, (int)strlen(include->path), include->is_quoted);
+    bool is_found = path;
+    free(path);
+    return is_found;
 }
 
 /* False for `#include MACRO`. */

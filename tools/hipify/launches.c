@@ -115,6 +115,13 @@ void port_launch(struct unit *unit, int token)
              "launch this kernel from the host, or call it as a __device__ function");
     if (unit->options->launch_macro && write_macro(unit, &launch))
         return;
+    struct range config[MOST_ARGUMENTS];
+    for (int i = split_arguments(unit, launch.opening.last, launch.closing.first, config); i-- > 0;)
+        if (is(unit, config[i].first, "{") &&
+            unit->tokens[config[i].first].partner == config[i].last) {
+            replace(unit, (struct range){config[i].first, config[i].first}, "dim3(");
+            replace(unit, (struct range){config[i].last, config[i].last}, ")");
+        }
     if (launch.opening.last > launch.opening.first)
         replace(unit, launch.opening, "<<<");
     if (launch.closing.last > launch.closing.first)

@@ -39,6 +39,8 @@ static void run_passes(struct unit *unit)
     check_lanes(unit);
     port_calls(unit);
     port_overloads(unit);
+    port_vectors(unit);
+    port_dialect(unit);
     check_hazards(unit);
     port_includes(unit);
 }

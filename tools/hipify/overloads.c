@@ -1,10 +1,5 @@
-/* Overloads that CUDA and HIP do not share: operators on vectors, mixed min and max, errors. */
+/* Overloads that CUDA and HIP do not share: mathematics, atomics and errors. */
 #include "unit.h"
-
-#include <ctype.h>
-
-/* How far back a declaration is looked for, in tokens. */
-enum { FARTHEST = 2048 };
 
 /* The first token of the declaration in which `name` is declared. */
 static int declaration_start(const struct unit *unit, int name)
@@ -15,161 +10,16 @@ static int declaration_start(const struct unit *unit, int name)
     return first;
 }
 
-/* As a template, a function yields to a plain one with the same parameters, and still exists. */
-static bool make_yield(struct unit *unit, int name)
+bool make_yield(struct unit *unit, int name)
 {
     int first = declaration_start(unit, name);
     if (find_any(unit, (struct range){first, name}, "template extern"))
         return false;
-    char *text;
-    size_t size;
-    FILE *out = cli_need(open_memstream(&text, &size));
-    render(out, unit, (struct range){first, first});
-    close_text(out);
-    replace(unit, (struct range){first, first}, "template <int = 0> %s", text);
-    free(text);
+    surround(unit, (struct range){first, first}, "template <int = 0> ", "");
     return true;
 }
 
-/* ---- Operators on float4 and its kin */
-
-/* The number of a vector type's components, or 0. */
-static int components(const struct unit *unit, int type)
-{
-    static const char *const elements[] = {"char",  "uchar",    "short",     "ushort",
-                                           "int",   "uint",     "long",      "ulong",
-                                           "float", "longlong", "ulonglong", "double"};
-    const struct token *it = &unit->tokens[type];
-    if (is_any(unit, type,
-               "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex"))
-        return 2;
-    for (size_t i = 0; i < GP_COUNT(elements); i++)
-        if (begins_with(unit, type, elements[i]) && (size_t)it->length == strlen(elements[i]) + 1)
-            return strchr("1234", it->text[it->length - 1]) ? it->text[it->length - 1] - '0' : 0;
-    return 0;
-}
-
-static int parameter_type(const struct unit *unit, struct range parameter)
-{
-    return parameter.first + is(unit, parameter.first, "const");
-}
-
-/* Whether the seven tokens from `at` are `a.x SIGN b.x`, for that component. */
-static bool joins_component(const struct unit *unit, int at, int sign,
-                            const struct range parameters[2], int component)
-{
-    char name[] = {"xyzw"[component], '\0'};
-    return at + 8 <= unit->end && is_same(unit, at, parameters[0].last) && is(unit, at + 2, name) &&
-           is_same(unit, at + 3, sign) && is_same(unit, at + 4, parameters[1].last) &&
-           is(unit, at + 6, name);
-}
-
-/* Whether the body is `a.x += b.x; a.y += b.y;` or `return make_float2(a.x + b.x, a.y + b.y);`. */
-static bool works_by_component(const struct unit *unit, int sign, const struct range parameters[2],
-                               int body, int count)
-{
-    int at = body + 1;
-    if (is(unit, at, "return"))
-        at += is(unit, at + 1, "{") ? 2 : 3;
-    for (int i = 0; i < count; i++, at += 8)
-        if (!joins_component(unit, at, sign, parameters, i) || !is_any(unit, at + 7, "; , ) }"))
-            return false;
-    return is_any(unit, at, "} ; return");
-}
-
-/* HIP's vectors have these operators already, and a function on the same types rivals them. */
-static void port_vector_operator(struct unit *unit, int keyword)
-{
-    struct range parameters[MOST_ARGUMENTS];
-    int sign = keyword + 1, body = unit->tokens[sign + 1].partner + 1;
-    if (!is_any(unit, sign, "* / +=  -= *= /= &= |= ^=") ||
-        call_arguments(unit, sign, parameters) != 2)
-        return;
-    int type = parameter_type(unit, parameters[0]), count = components(unit, type);
-    if (!count || !is_same(unit, type, parameter_type(unit, parameters[1])) || !is(unit, body, "{"))
-        return;
-    if (works_by_component(unit, sign, parameters, body, count))
-        make_yield(unit, keyword);
-    else
-        warn(unit, keyword, "review", "operator on a vector type",
-             "rivals the one that HIP defines, which works by component",
-             "remove it if it does the same, or else give it a name");
-}
-
-/* CUDA's groups shuffle any small type, and HIP's only numbers. */
-static void check_group_shuffle(struct unit *unit, int name)
-{
-    struct range arguments[MOST_ARGUMENTS];
-    if (!is(unit, name - 1, ".") || call_arguments(unit, name, arguments) != 2)
-        return;
-    int value = arguments[0].last;
-    for (int i = name; i >= MARGIN && i > name - FARTHEST; i--) {
-        if (is_same(unit, i, value) && components(unit, i - 1) && unit->tokens[i].kind == NAME) {
-            warn(unit, name, "unsupported", NULL, "is unsupported in HIP for a vector",
-                 "shuffle each component");
-            return;
-        }
-    }
-}
-
 /* ---- min, max and mathematics */
-
-/* In the order of C's arithmetic conversions. */
-enum number { UNKNOWN, SIGNED, UNSIGNED, WIDE, SINGLE, DOUBLE };
-
-static const char built_in_vectors[] = "threadIdx blockIdx blockDim gridDim";
-
-static enum number type_number(const struct unit *unit, int type)
-{
-    if (is_any(unit, type, "size_t long int64_t uint64_t"))
-        return WIDE;
-    if (is_any(unit, type, "unsigned uint uint32_t") ||
-        (is(unit, type, "int") && is(unit, type - 1, "unsigned")))
-        return UNSIGNED;
-    if (is_any(unit, type, "int int32_t"))
-        return is(unit, type - 1, "long") ? WIDE : SIGNED;
-    return is(unit, type, "float") ? SINGLE : is(unit, type, "double") ? DOUBLE : UNKNOWN;
-}
-
-static enum number literal_number(const struct unit *unit, int token)
-{
-    const struct token *it = &unit->tokens[token];
-    int last = tolower((unsigned char)it->text[it->length - 1]);
-    if (integer_value(unit, token) >= 0)
-        return last == 'u' ? UNSIGNED : last == 'l' ? WIDE : SIGNED;
-    return !isdigit((unsigned char)it->text[0]) ? UNKNOWN : last == 'f' ? SINGLE : DOUBLE;
-}
-
-static enum number variable_number(const struct unit *unit, int name)
-{
-    for (int i = name - 1; i >= MARGIN && i > name - FARTHEST; i--)
-        if (is_same(unit, i, name) && type_number(unit, i - 1) && !is(unit, i + 1, "["))
-            return type_number(unit, i - 1);
-    return UNKNOWN;
-}
-
-/* The type of a sum or product of variables and literals. */
-static enum number expression_number(const struct unit *unit, struct range range)
-{
-    enum number widest = UNKNOWN;
-    for (int i = range.first; i <= range.last; i++) {
-        enum number number = UNKNOWN;
-        if (is_any(unit, i, "+ - * / % ( )"))
-            continue;
-        if (is_any(unit, i, built_in_vectors)) {
-            number = UNSIGNED;
-            i += 2;
-        } else if (unit->tokens[i].kind == LITERAL) {
-            number = literal_number(unit, i);
-        } else if (unit->tokens[i].kind == NAME) {
-            number = variable_number(unit, i);
-        }
-        if (number == UNKNOWN)
-            return UNKNOWN;
-        widest = number > widest ? number : widest;
-    }
-    return widest;
-}
 
 static bool runs_on_host(const struct unit *unit, int token)
 {
@@ -231,6 +81,56 @@ static void port_min_or_max(struct unit *unit, int name, bool has_std)
         need_header(unit, "gpuport/device.h");
 }
 
+/* Calls that HIP has for other types, or with the result as an argument. */
+static bool lacks_overload(const struct unit *unit, int name)
+{
+    struct range arguments[MOST_ARGUMENTS];
+    if (is(unit, name + 1, "<"))
+        return is_any(unit, name, "surf1Dread surf2Dread surf3Dread surf2DLayeredread");
+    if (!is(unit, name + 1, "(") || is_any(unit, name - 1, ":: . -> void define"))
+        return false;
+    if (is_any(unit, name, "sincos sincospi") && call_arguments(unit, name, arguments) == 3)
+        return type_number(unit, pointee_type(unit, arguments[1])) != DOUBLE;
+    return is(unit, name, "__ffsll") && !is(unit, name + 2, "(");
+}
+
+/* ---- Atomics */
+
+static void port_atomic(struct unit *unit, int name, bool has_halves)
+{
+    struct range arguments[MOST_ARGUMENTS];
+    if (is_any(unit, name - 1, ". ->") || call_arguments(unit, name, arguments) < 2 ||
+        !is_any(unit, name,
+                "atomicAdd atomicSub atomicMin atomicMax atomicExch atomicCAS atomicAnd atomicOr "
+                "atomicXor"))
+        return;
+    /* What people write for the types that CUDA's atomics lack, HIP has. */
+    if (is(unit, unit->tokens[name + 1].partner + 1, "{") && !unit->tokens[name].directive) {
+        bool is_longest = false;
+        for (int i = arguments[0].first; i < arguments[0].last; i++)
+            is_longest |= is(unit, i, "long") && is(unit, i + 1, "long");
+        if (!unit->tokens[name].parent && !is(unit, name - 1, "::") && !is_longest &&
+            (find_any(unit, arguments[0], "float double size_t uint64_t") ||
+             (find_any(unit, arguments[0], "unsigned") && find_any(unit, arguments[0], "long"))))
+            make_yield(unit, name);
+        return;
+    }
+    int type = pointee_type(unit, arguments[0]);
+    bool is_long_long =
+        is(unit, type, "long") || (is(unit, type, "int") && is(unit, type - 1, "long"));
+    if (is(unit, name, "atomicAdd") && has_halves && !type_number(unit, type) &&
+        !is(unit, type, "short"))
+        need_header(unit, "gpuport/half.h");
+    else if (is(unit, name, "atomicCAS") &&
+             (is_any(unit, type, "short ushort uint16_t") ||
+              (is(unit, type, "int") && is(unit, type - 1, "short"))))
+        need_header(unit, "gpuport/device.h");
+    else if (is_any(unit, name, "atomicMin atomicMax") && is_long_long &&
+             !find_any(unit, (struct range){type - 3, type}, "unsigned") &&
+             unit->options->hip_version < version_parse("6.0"))
+        need_header(unit, "gpuport/device.h");
+}
+
 /* ---- CUresult and cudaError_t, which are both hipError_t */
 
 /* The name of a function that is defined with this type as its one parameter, or 0. */
@@ -273,13 +173,15 @@ void port_overloads(struct unit *unit)
 {
     bool has_own_min = false, has_std = false;
     bool is_for_nvcc = unit->has_device_code || has_suffix(unit->path, ".cu");
+    bool has_halves =
+        is_for_nvcc && (strstr(unit->source, "half") || strstr(unit->source, "bfloat16"));
     for (int i = MARGIN; i < unit->end; i++) {
         if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION || unit->is_hip)
             continue;
-        if (is(unit, i, "operator"))
-            port_vector_operator(unit, i);
-        else if (begins_with(unit, i, "shfl"))
-            check_group_shuffle(unit, i);
+        if (is_for_nvcc && begins_with(unit, i, "atomic"))
+            port_atomic(unit, i, has_halves);
+        else if (is_for_nvcc && lacks_overload(unit, i))
+            need_header(unit, "gpuport/device.h");
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
         if (is_for_nvcc && is(unit, i + 1, "(")) {

@@ -66,6 +66,7 @@ static bool may_be_declared(const struct unit *unit, int token)
     int before = token - 1, kind = unit->tokens[before].kind;
     const struct rule *rule = unit->tokens[token].rule;
     if (unit->tokens[token].directive || rule_is(rule, "namespace") ||
+        (rule_is(rule, "define") && has_suffix(rule->name, "__")) ||
         !is_any(unit, token + 1, "= ; , ) ( [ { } :"))
         return false;
     if (in_enum(unit, token))

@@ -138,12 +138,34 @@ int template_start(const struct unit *unit, int close);
 /* What precedes the body of the function around a token. Its `first` is 0 outside of any. */
 struct range function_head(const struct unit *unit, int token);
 
+/* ---- Types (types.c). A type is the token of its last word */
+
+/* In the order of C's arithmetic conversions. */
+enum number { UNKNOWN, SIGNED, UNSIGNED, WIDE, SINGLE, DOUBLE };
+
+extern const char built_in_vectors[];
+
+/* The number of a vector type's components, or 0. */
+int components(const struct unit *unit, int type);
+
+enum number type_number(const struct unit *unit, int type);
+
+/* Of a sum or product of variables and literals. */
+enum number expression_number(const struct unit *unit, struct range range);
+
+/* The type of a variable or its elements, and what an expression points to. 0 if unknown. */
+int declared_type(const struct unit *unit, int name);
+int pointee_type(const struct unit *unit, struct range pointer);
+
 /* ---- Edits and warnings (edits.c) */
 
 /* Replaces tokens, and any earlier edit among them. Returns the edit, whose bytes may be widened.
  */
 struct edit *replace(struct unit *unit, struct range range, const char *format, ...)
     GP_PRINTF(3, 4);
+
+/* Puts texts around the range, and keeps the edits in it. */
+void surround(struct unit *unit, struct range range, const char *before, const char *after);
 
 /* Removes a token and the blanks after it. */
 void drop_token(struct unit *unit, int token);
@@ -177,6 +199,8 @@ void port_names(struct unit *unit);
 void check_lanes(struct unit *unit);
 void port_calls(struct unit *unit);
 void port_overloads(struct unit *unit);
+void port_vectors(struct unit *unit);
+void port_dialect(struct unit *unit);
 void check_hazards(struct unit *unit);
 void port_includes(struct unit *unit);
 
@@ -184,13 +208,17 @@ void port_includes(struct unit *unit);
 void port_launch(struct unit *unit, int token);
 bool port_full_shuffle(struct unit *unit, int token);
 
+/* As a template, a function yields to a plain one with the same parameters, and still exists. */
+bool make_yield(struct unit *unit, int name);
+
 /* Warns of a name or header that has no target, or has one with a caveat. */
 void warn_of_rule(struct unit *unit, int token, const char *name, const struct rule *rule);
 
 void own_headers_free(struct own_header *headers);
 
-/* Whether a folder of -I is the toolkit's. */
-bool is_cuda_folder(const char *folder);
+/* The real path of a header that is the user's and not the toolkit's, or null. The caller frees it.
+ */
+char *locate_own_header(const struct unit *unit, const char *name, int length, bool is_quoted);
 
 /* Whether the statement at this `asm` holds PTX. */
 bool is_inline_ptx(const struct unit *unit, int token);

@@ -25,7 +25,9 @@ struct source {
     bool is_device;          /* as HIP, rather than as plain C or C++ */
     bool is_listed;          /* in compile_commands.json, which gave `flags` */
     struct words flags;
-    size_t visit; /* the last search for headers that read it */
+    char *failure;             /* the compiler's messages, until all units are done */
+    const struct source *host; /* a unit that includes it, and compiles */
+    size_t visit;              /* the last search for headers that read it */
     UT_hash_handle hh, by_name;
 };
 
@@ -33,6 +35,7 @@ struct check {
     struct source *sources, *names;
     struct words compiler;   /* the program, and where ROCm is */
     struct words user_flags; /* -I, -D and the like, which come first */
+    struct words switches;   /* that have been guessed, and named */
     const char *arch, *logs;
     char *root;
     int jobs;
@@ -51,7 +54,7 @@ char *join_path(const char *folder, const char *path);
 /* commands.c: takes the flags of the sources that a compile_commands.json lists. */
 void read_commands(struct check *check, const char *file);
 
-/* headers.c: gives a unit the include folders that its #include lines call for. */
+/* headers.c: gives a unit the include folders and switches for HIP that its lines call for. */
 void guess_flags(struct check *check, struct source *unit);
 
 /* compile.c */
@@ -63,5 +66,7 @@ void compile_units(struct check *check, int64_t *count, int64_t *compiled);
 void write_verdict(const struct check *check, const struct source *unit, char *log);
 /* The same for one that compiled, from make's rule for it. False if it used a header of CUDA's. */
 bool write_success(const struct source *unit, char *dependencies);
+/* The same for one that compiles only as part of its host. */
+void write_included(const struct source *unit);
 
 #endif

@@ -142,26 +142,70 @@ void find_compiler(struct check *check, const char *name)
     try_compiler(check);
 }
 
+/* In make's rule for a unit, a blank within a path has a backslash before it. */
+static void note_included(const struct check *check, const struct source *unit, const char *rule)
+{
+    char *word = cli_format("%s", rule), *end = word;
+    for (const char *at = rule; *at; at++) {
+        if (*at != ' ' && *at != '\n') {
+            at += at[0] == '\\' && at[1] == ' ';
+            *end++ = *at;
+            continue;
+        }
+        *end = '\0';
+        end = word;
+        char *path = *word == '/' ? NULL : join_path(".", word);
+        struct source *source = path ? find_source(check, path) : NULL;
+        if (source && source != unit &&
+            (!source->host || strcmp(unit->path, source->host->path) < 0))
+            source->host = unit;
+        free(path);
+    }
+    free(word);
+}
+
 /* The log of a file that compiles is not kept. */
 static bool finish(const struct check *check, struct job *job, int status)
 {
     char *text = read_log(job->log), *rule = take_rule(job->log);
     bool is_compiled = status == 0;
     if (is_compiled) {
-        is_compiled = write_success(job->unit, rule);
+        char *paths = cli_format("%s", rule ? rule : "");
+        if ((is_compiled = write_success(job->unit, rule)))
+            note_included(check, job->unit, paths);
         unlink(job->log);
+        free(paths);
+        free(text);
     } else if (!WIFEXITED(status) || WEXITSTATUS(status) == NOT_STARTED ||
                strcasestr(text, "No space left on device")) {
         cli_die("%s: the compiler was stopped, or lacks memory or disk; see %s", job->unit->path,
                 job->log);
     } else {
-        write_verdict(check, job->unit, text);
+        job->unit->failure = text;
     }
-    free(text);
     free(rule);
     free(job->log);
     *job = (struct job){0};
     return is_compiled;
+}
+
+/* A file that the build does not list may be a part that another includes, and no unit at all. */
+static int64_t judge_failures(const struct check *check)
+{
+    int64_t parts = 0;
+    for (struct source *source = check->sources; source; source = source->hh.next) {
+        if (source->failure && source->host && !source->is_listed) {
+            char *log = cli_format("%s/%s.log", check->logs, source->path);
+            write_included(source);
+            unlink(log);
+            free(log);
+            parts++;
+        } else if (source->failure) {
+            write_verdict(check, source, source->failure);
+        }
+        free(source->failure);
+    }
+    return parts;
 }
 
 static void begin(struct check *check, struct job *job, struct source *unit)
@@ -212,5 +256,6 @@ void compile_units(struct check *check, int64_t *count, int64_t *compiled)
             }
         }
     }
+    *compiled += judge_failures(check);
     free(jobs);
 }

@@ -1,4 +1,4 @@
-/* Where no database gives a file's include folders, they follow from what it includes. */
+/* Where no database gives a file's flags, they follow from what it includes. */
 #include "check.h"
 
 #include "base/file.h"
@@ -74,6 +74,37 @@ static struct source *resolve(struct search *search, const char *folder, const c
     return header;
 }
 
+static bool add_new_word(struct words *list, const char *word)
+{
+    for (char *known = NULL; (known = next_word(list, known));)
+        if (strcmp(known, word) == 0)
+            return false;
+    add_word(list, "%s", word);
+    return true;
+}
+
+/* A project that has a switch for HIP is built with it. One for a feature, as HAS_HIP_FP8, is not.
+ */
+static void define_switches(struct search *search, const char *line)
+{
+    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    char word[8];
+    if (sscanf(line, " # %7[a-z]", word) != 1 || !cli_name_matches(word, "if ifdef ifndef elif"))
+        return;
+    for (size_t length; *(line += strcspn(line, letters)); line += length) {
+        length = strspn(line, letters);
+        char *flag = cli_format("-D%.*s", (int)length, line);
+        bool is_switch =
+            cli_is_hip_switch(line, length) &&
+            cli_name_matches(flag, "*_HIP *_ROCM *_HIPBLAS *HIP_ENABLED *ROCM_ENABLED");
+        if (is_switch && add_new_word(&search->unit->flags, flag) &&
+            add_new_word(&search->check->switches, flag))
+            cli_remark("compiling with %s, the project's switch for HIP; your build needs it too",
+                       flag);
+        free(flag);
+    }
+}
+
 static void follow_includes(struct search *search, struct source *source, int depth)
 {
     char *text;
@@ -88,6 +119,8 @@ static void follow_includes(struct search *search, struct source *source, int de
         line += strspn(line, "\xef\xbb\xbf");
         if (sscanf(line, " # include %c%255[^\">]", &opening, name) == 2 && strchr("\"<", opening))
             follow_includes(search, resolve(search, folder, name, opening == '"'), depth + 1);
+        else
+            define_switches(search, line);
     }
     free(copy);
     free(text);

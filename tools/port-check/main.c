@@ -125,8 +125,9 @@ int main(int argc, char **argv)
     compile_units(&check, &count, &compiled);
 
     free_sources(&check);
-    char *texts[] = {given.commands, given.logs,          given.compiler,       given.searched.text,
-                     check.root,     check.compiler.text, check.user_flags.text};
+    char *texts[] = {given.commands,        given.logs,         given.compiler,
+                     given.searched.text,   check.root,         check.compiler.text,
+                     check.user_flags.text, check.switches.text};
     for (size_t i = 0; i < GP_COUNT(texts); i++)
         free(texts[i]);
     return cli_finish(compiled == count ? CLI_DONE : CLI_NEGATIVE);

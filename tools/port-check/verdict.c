@@ -107,6 +107,14 @@ bool write_success(const struct source *unit, char *dependencies)
     return !place.name;
 }
 
+void write_included(const struct source *unit)
+{
+    char *reason = cli_format("compiles as part of %s", unit->host->path);
+    cli_place_write(
+        stdout, &(struct cli_place){.unit = unit->path, .status = "included", .reason = reason});
+    free(reason);
+}
+
 static bool is_generated(const struct check *check, const char *header)
 {
     char *template = cli_format("%s.in", basename(header));
@@ -153,6 +161,13 @@ void write_verdict(const struct check *check, const struct source *unit, char *l
     else if (strncasecmp(name, "hip", 3) == 0 && strstr(place.reason, "undeclared"))
         place.remedy = "the installed HIP does not declare it: use a newer ROCm, or port with "
                        "--hip-version";
+    else if (strstr(place.reason, "cannot overload __"))
+        place.remedy = "give the declaration and the definition the same __host__ and __device__";
+    else if (strstr(place.reason, "-Wc++11-narrowing"))
+        place.remedy = "cast the value, or build with -Wno-c++11-narrowing";
+    else if (!unit->is_listed && strstr(place.reason, "undeclared"))
+        place.remedy =
+            "if the build defines macros, name them by -D or -p; else mend it in the port";
     cli_place_write(stdout, &place);
     free(file);
     free(name);

@@ -60,7 +60,8 @@ static FILE *porter_of(const struct walk *walk, const char *path)
 {
     size_t length = strlen(path) - (cli_name_matches(path, "*.in") ? strlen(".in") : 0);
     char *name = cli_format("%.*s", (int)length, path);
-    bool is_source = cli_name_matches(name, source_names) && !cli_name_matches(name, "make*.inc");
+    bool is_source = cli_name_matches(name, source_names) &&
+                     !cli_name_matches(name, "make*.inc makefile.hip make.hip");
     bool is_build = cli_name_matches(name, build_names) && !cli_name_matches(name, not_build_names);
     free(name);
     return is_source ? walk->sources : is_build ? walk->builds : NULL;

@@ -195,11 +195,16 @@ static void append_place(struct places *list, const struct place *place)
                                                 place->line};
 }
 
+static bool has_compiled(const struct place *check)
+{
+    return strcmp(check->status, "ok") == 0 || strcmp(check->status, "included") == 0;
+}
+
 void report_add_place(struct report *report, const struct place *place)
 {
     if (place->status)
         append_place(&report->checks, place);
-    if (!place->status || strcmp(place->status, "ok") != 0)
+    if (!place->status || !has_compiled(place))
         append_place(&report->places, place);
 }
 
@@ -311,7 +316,7 @@ static void rank_blockers(struct report *report)
     /* An error in a header holds up every file that includes it. */
     for (size_t i = 0; i < report->checks.count; i++) {
         const struct place *check = &report->checks.items[i];
-        if (strcmp(check->status, "ok") != 0)
+        if (!has_compiled(check))
             block(report, check->name, check->unit);
     }
     for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
@@ -341,7 +346,8 @@ void report_finish(struct report *report)
     sort_unique(&report->places, compare_places, compare_spots);
     sort_unique(&report->checks, compare_checks, compare_units);
     for (size_t i = 0; i < report->checks.count; i++) {
-        report->compiled += strcmp(report->checks.items[i].status, "ok") == 0;
+        report->compiled += has_compiled(&report->checks.items[i]);
+        report->included += strcmp(report->checks.items[i].status, "included") == 0;
         report->lack_dependency += strcmp(report->checks.items[i].status, "missing") == 0;
     }
     rank_blockers(report);

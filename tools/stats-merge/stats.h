@@ -83,7 +83,8 @@ struct report {
     struct record total;
     struct blocker *blockers;
     struct tally *places_by_file;
-    int64_t files, failed_files, converted_files, blocked_files, compiled, lack_dependency;
+    int64_t files, failed_files, converted_files, blocked_files, compiled, included,
+        lack_dependency;
 };
 
 /* Everything here dies when memory runs out or input is bad. */

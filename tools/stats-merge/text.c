@@ -145,6 +145,9 @@ void write_summary(FILE *out, const struct report *report)
     if (report->lack_dependency)
         fprintf(out, "files that only lack a dependency, as far as the compiler got: %" PRId64 "\n",
                 report->lack_dependency);
+    if (report->included)
+        fprintf(out, "files that compile only as part of one that includes them: %" PRId64 "\n",
+                report->included);
     if (report->is_checked)
         fprintf(out, "%" PRId64 " of %zu compile\n", report->compiled, report->checks.count);
 }

@@ -10,4 +10,12 @@
 #define CUB_MIN(a, b) ((b) < (a) ? (b) : (a))
 #endif
 
+#ifndef CubDebugExit
+#include <stdlib.h>
+#define CubDebugExit(error)                                                                        \
+    if (HipcubDebug(error)) {                                                                      \
+        exit(1);                                                                                   \
+    }
+#endif
+
 #endif

@@ -74,6 +74,39 @@ GPUPORT_HOST_MATH(normcdf, std::erfc(-x *M_SQRT1_2) / 2)
 GPUPORT_HOST_MATH(sinpi, gpuport_sinpi(std::remainder(x, 2.0)))
 GPUPORT_HOST_MATH(cospi, gpuport_sinpi(0.5 - std::fabs(std::remainder(x, 2.0))))
 
+template <int = 0> __host__ __device__ inline void sincos(float x, float *sine, float *cosine)
+{
+    sincosf(x, sine, cosine);
+}
+
+GPUPORT_DEVICE void sincospi(float x, float *sine, float *cosine)
+{
+    sincospif(x, sine, cosine);
+}
+
+/* HIP's take long long and its unsigned twin, and no other type prefers one of them. */
+template <class T> __device__ inline int __ffsll(T word)
+{
+    return __builtin_ffsll((long long)word);
+}
+
+/* ---- Reads of a surface that return the value */
+
+#define GPUPORT_SURFACE(name)                                                                      \
+    template <class T, class Surface, class... Coordinates>                                        \
+    __device__ inline typename std::enable_if<!std::is_same<Surface, T *>::value, T>::type name(   \
+        Surface surface, Coordinates... at)                                                        \
+    {                                                                                              \
+        T value;                                                                                   \
+        name(&value, (hipSurfaceObject_t)surface, (int)at...);                                     \
+        return value;                                                                              \
+    }
+
+GPUPORT_SURFACE(surf1Dread)
+GPUPORT_SURFACE(surf2Dread)
+GPUPORT_SURFACE(surf3Dread)
+GPUPORT_SURFACE(surf2DLayeredread)
+
 /* ---- Control */
 
 GPUPORT_DEVICE void __trap()
@@ -149,6 +182,32 @@ GPUPORT_BLOCK_ATOMIC(atomicDec)
 GPUPORT_BLOCK_ATOMIC(atomicExch)
 GPUPORT_BLOCK_ATOMIC(atomicCAS)
 
+/* Within the word around it, which may change meanwhile. */
+GPUPORT_DEVICE unsigned short atomicCAS(unsigned short *address, unsigned short expected,
+                                        unsigned short value)
+{
+    unsigned *word = (unsigned *)((size_t)address & ~(size_t)2), shift = (size_t)address & 2 ? 16 : 0;
+    for (unsigned old = *(volatile unsigned *)word, seen;; old = seen) {
+        unsigned short found = (unsigned short)(old >> shift);
+        unsigned next = found == expected ? old ^ (unsigned)(found ^ value) << shift : old;
+        if ((seen = atomicCAS(word, old, next)) == old)
+            return found;
+    }
+}
+
+#define GPUPORT_EXTREME(name, keeps)                                                               \
+    GPUPORT_DEVICE long long name(long long *address, long long value)                             \
+    {                                                                                              \
+        for (long long old = *(volatile long long *)address, seen;; old = seen) {                  \
+            seen = atomicCAS((gpuport_ullong *)address, old, old keeps value ? old : value);       \
+            if (seen == old)                                                                       \
+                return old;                                                                        \
+        }                                                                                          \
+    }
+
+GPUPORT_EXTREME(atomicMin, <)
+GPUPORT_EXTREME(atomicMax, >)
+
 /* HIP 5's atomicInc and atomicDec name intrinsics that clang 17 removed. */
 GPUPORT_DEVICE unsigned gpuport_atomic_inc(unsigned *address, unsigned limit)
 {
@@ -179,11 +238,13 @@ GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
 
 #undef GPUPORT_BLOCK_ATOMIC
 #undef GPUPORT_DEVICE
+#undef GPUPORT_EXTREME
 #undef GPUPORT_HOST_MATH
 #undef GPUPORT_LOAD
 #undef GPUPORT_MIXED
 #undef GPUPORT_ORDER
 #undef GPUPORT_STORE
+#undef GPUPORT_SURFACE
 
 #elif defined(__CUDACC__)
 
