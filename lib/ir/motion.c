@@ -42,6 +42,7 @@ static bool is_worth_a_name(const struct gp_expr *expr)
 struct hoister {
     struct gp_source *out;
     struct gp_statement **before[GP_MOST_DEPTH]; /* the link to each loop that is open */
+    struct gp_statement **first[GP_MOST_DEPTH];  /* and to what has been moved out of it */
     int depth;
 };
 
@@ -55,6 +56,10 @@ static const struct gp_expr *hoist_expr(void *context, const struct gp_expr *exp
     hoister->depth = level;
     expr = gp_expr_map(pool, expr, hoist_expr, hoister);
     hoister->depth = depth;
+    for (struct gp_statement **at = hoister->first[level]; at != hoister->before[level];
+         at = &(*at)->next)
+        if (gp_expr_equal((*at)->exprs[0], expr))
+            return gp_expr_variable(pool, (*at)->variable);
     struct gp_statement *let = gp_statement_let(hoister->out, TEMPORARY, expr);
     let->variable->level = level;
     hoister->before[level] = insert(hoister->before[level], let);
@@ -69,8 +74,10 @@ static void hoist(struct hoister *hoister, struct gp_statement **link)
         hoister->depth = level;
         for (int i = 0; i < at->expr_count; i++)
             at->exprs[i] = hoist_expr(hoister, at->exprs[i]);
-        if (at->kind == GP_FOR)
+        if (at->kind == GP_FOR) {
+            hoister->first[hoister->depth] = link;
             hoister->before[hoister->depth++] = link;
+        }
         if (at->variable)
             at->variable->level = hoister->depth;
         hoist(hoister, &at->body);
