@@ -38,10 +38,10 @@ has() {
     [[ $stderr == *"1 call not used: gpuport has no routine Saxpy"* ]]
 }
 
-@test "the handle's math mode makes tf32, and prefixes, CRLF and other output change nothing" {
+@test "the handle's math mode makes tf32, and prefixes, line ends and other output change nothing" {
     sed 's/MathMode=CUBLAS_DEFAULT_MATH/MathMode=CUBLAS_TF32_TENSOR_OP_MATH/' "$LOGS/cublas-f32.log" >tf32.log
     [ "$(shapes tf32.log | column dtype | sort -u)" = tf32 ]
-    sed 's/^/[rank 0] /; s/$/\r/; 3~7i epoch 1, loss 0.3!' "$LOGS/cublas-f32.log" >noisy.log
+    sed 's/^/[rank 0] /; s/$/  \r/; 3~7i epoch 1, loss 0.3!' "$LOGS/cublas-f32.log" >noisy.log
     diff <(shapes noisy.log) <(shapes "$LOGS/cublas-f32.log")
 }
 

@@ -75,7 +75,8 @@ char *source_line(struct source *source, size_t *length)
     }
     char *line = source->bytes + source->start;
     source->start = (size_t)(end + 1 - source->bytes);
-    end -= end > line && end[-1] == '\r';
+    while (end > line && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
+        end--;
     *end = '\0';
     *length = (size_t)(end - line);
     return line;
