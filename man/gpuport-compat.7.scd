@@ -58,7 +58,7 @@ pair of bfloat16.
 ## gpuport/rounding.h
 
 Sums, differences, products, quotients, reciprocals and square roots that round up, down
-or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*. Do not compile them with *-ffast-math*.
+or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*; *\_\_fmaf_rz* and its twins. Do not compile them with *-ffast-math*.
 
 ## gpuport/location.h
 

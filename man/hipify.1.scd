@@ -60,7 +60,8 @@ Overloads
 	*gpuport-compat*(7) supplies it.
 
 Vectors
-	A short list such as *float4 v{1}* is filled up with zeros, which HIP would not do.
+	A short list such as *float4 v{1}* is filled up with zeros, which HIP would not do. For
+	ROCm 5, *threadIdx.x* and its kin get a cast where a template or *printf* takes them.
 
 Launches
 	Chevrons stay, and spaced ones such as *<< <* are closed up.

@@ -57,7 +57,7 @@ __device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]
             s/^__ld..$/*u += &(u);/
             s/^(__st..|atomic[^C].*[^;])$/&(u, 1);/
             s/^atomicCAS.*/&(u, 1, 2);/
-            s/^__dp.*/*u = &(u[0], u[1], u[2]);/
+            s/^__(dp|fmaf).*/*u = &(u[0], u[1], u[2]);/
             s/^__[fd](rcp|sqrt).*/*d = &(*d);/
             s/^__[fd].*_r.$/*d = &(d[0], d[1]);/
             s/^[_a-z0-9]*$/*u = &(u[0], u[1]);/'

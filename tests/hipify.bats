@@ -343,3 +343,12 @@ __global__ void k(float *p, size_t *n) { atomicMax(p, 1), atomicAdd(n, 1); }'
     ports 'void f() { cudaLaunchCooperativeKernel((const void *)k, g, b, a); cudaGraphInstantiateWithFlags(&x, g); }' \
         'void f() { hipLaunchCooperativeKernel((const void *)k, g, b, a, 0, 0); hipGraphInstantiateWithFlags(&x, g, 0); }'
 }
+
+@test "for HIP 5, threadIdx.x is made a number where nothing else would convert it" {
+    before='template <class T> __device__ T up(T a, T b) { return a + b; }
+__device__ int plain(int a) { return a; }
+__global__ void k(unsigned n) { auto t = threadIdx.x; printf("%d", blockIdx.y); t += up(n, blockDim.x) + plain(gridDim.x); }'
+    keeps "$before"
+    ports "$before" "$(sed -E 's/threadIdx|blockIdx|blockDim/(unsigned)&/g' <<<"$before")" --hip-version 5.2
+    compiles wanted.cu gfx90a
+}

@@ -22,6 +22,7 @@ stays() {
         'L = -L$(ROCM_PATH)/lib -lamdhip64 -lhipblas -lhipfft -lcurl -lm'
     ports make 'CFLAGS += -I/opt/cuda/targets/x86_64-linux/include -O2' \
         'CFLAGS += -I$(ROCM_PATH)/include -D__HIP_PLATFORM_AMD__ -O2'
+    ports make 'F = -I${CUDA_INC_DIR} -I$(CUDA_INC)/own' 'F = -I${CUDA_INC_DIR} -D__HIP_PLATFORM_AMD__ -I$(CUDA_INC)/own'
     ports make 'L = $(D)/libcusparse.so.12 -lcublas' 'L = $(D)/libhipsparse.so -lhipblas -lrocblas' --roc
 }
 

@@ -115,6 +115,24 @@ static void port_copy_of_index(struct unit *unit, int index)
         surround(unit, range, "(unsigned)", "");
 }
 
+/* Nor does a template, or printf, convert such a member. A function declared here as plain does. */
+static void port_index_argument(struct unit *unit, int index)
+{
+    int callee = unit->tokens[index].parent - 1;
+    if (!is(unit, index + 1, ".") || !is_any(unit, index + 3, ", )") || callee < MARGIN ||
+        !is(unit, callee + 1, "(") || unit->tokens[callee].kind != NAME ||
+        unit->tokens[callee].rule || unit->tokens[index].edit ||
+        begins_with(unit, callee, "make_") || begins_with(unit, callee, "atomic") ||
+        begins_with(unit, callee, "__"))
+        return;
+    int type = declared_type(unit, callee), first = type;
+    while (first > type - 16 && unit->tokens[first].kind != BREAK &&
+           !is_any(unit, first, "; } { >"))
+        first--;
+    if (!type || is(unit, first, ">"))
+        surround(unit, (struct range){index, index}, "(unsigned)", "");
+}
+
 static void check_half_member(struct unit *unit, int dot)
 {
     int name = is(unit, dot - 1, "]") ? unit->tokens[dot - 1].partner - 1 : dot - 1;
@@ -134,8 +152,8 @@ static bool defines_struct(const struct unit *unit, int tag)
 
 void port_vectors(struct unit *unit)
 {
-    bool has_raw_halves =
-        unit->options->hip_version < version_parse("6.0") && strstr(unit->source, "half2");
+    bool is_hip_5 = unit->options->hip_version < version_parse("6.0");
+    bool has_raw_halves = is_hip_5 && strstr(unit->source, "half2");
     bool is_cuda =
         unit->has_device_code || has_suffix(unit->path, ".cu") || has_suffix(unit->path, ".cuh");
     for (int i = MARGIN; i < unit->end && !unit->is_hip; i++) {
@@ -147,6 +165,8 @@ void port_vectors(struct unit *unit)
                 port_list(unit, i);
             else if (is_cuda && is(unit, i, "=") && is_any(unit, i + 1, built_in_vectors))
                 port_copy_of_index(unit, i + 1);
+            else if (is_hip_5 && is_any(unit, i, "( ,") && is_any(unit, i + 1, built_in_vectors))
+                port_index_argument(unit, i + 1);
             else if (has_raw_halves && is(unit, i, ".") && is_any(unit, i + 1, "x y"))
                 check_half_member(unit, i);
         } else if (is(unit, i, "operator")) {

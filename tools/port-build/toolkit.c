@@ -66,6 +66,19 @@ static void port_library_file(struct statement *statement, struct span word, con
     replace(statement->file, word, "lib%s.so", gp_row_get(library, "hip"));
 }
 
+/* Who names HIP's headers by hand may be compiling with gcc, which must say the platform. */
+static void name_platform(struct statement *statement, const char *start, const char *end,
+                          const char *stop)
+{
+    while (start > statement->span.start && strchr(" \t", start[-1]))
+        start--;
+    bool is_flag = start - statement->span.start > 1 && strncmp(start - 2, "-I", 2) == 0;
+    if (statement->file->syntax == MAKE && is_flag &&
+        (end >= stop || isspace((unsigned char)*end) || *end == ';') &&
+        !span_holds(statement->span, "__HIP_PLATFORM_"))
+        replace(statement->file, (struct span){end, end}, " -D__HIP_PLATFORM_AMD__");
+}
+
 /* What follows the toolkit's folder, or a variable for it: its layout is not ROCm's. */
 static void port_layout(struct statement *statement, const char *start, const char *at,
                         const char *stop)
@@ -79,16 +92,8 @@ static void port_layout(struct statement *statement, const char *start, const ch
     }
     if (span_starts(rest, "/lib64"))
         replace(file, (struct span){rest.start, rest.start + 6}, "/lib");
-    /* Who names HIP's headers by hand may be compiling with gcc, which must say the platform. */
-    if (file->syntax == MAKE && span_starts(rest, "/include")) {
-        const char *end = rest.start + 8 + (rest.start[8] == '/');
-        while (start > statement->span.start && strchr(" \t", start[-1]))
-            start--;
-        bool is_flag = start - statement->span.start > 1 && strncmp(start - 2, "-I", 2) == 0;
-        if (is_flag && (end >= stop || isspace((unsigned char)*end)) &&
-            !span_holds(statement->span, "__HIP_PLATFORM_"))
-            replace(file, (struct span){end, end}, " -D__HIP_PLATFORM_AMD__");
-    }
+    if (span_starts(rest, "/include"))
+        name_platform(statement, start, rest.start + 8 + (rest.start[8] == '/'), stop);
 }
 
 static void port_folder(struct statement *statement, const char *at, const char *stop)
@@ -151,6 +156,8 @@ static void port_word(struct statement *statement, struct span word, const char 
         port_layout(statement, word.start - 2, word.end + 1, stop);
     else if (is_toolkit_variable(word) && is_from_environment(file, word) && word.end < stop)
         port_layout(statement, word.start, word.end + 1, stop);
+    if (is_reference && span_holds(word, "cuda") && span_holds(word, "inc"))
+        name_platform(statement, word.start - 2, word.end + 1, stop);
 }
 
 void port_toolkit(struct statement *statement, struct span piece)

@@ -59,6 +59,13 @@ template <class T> __device__ inline T gpuport_sqrt(T a, gpuport_rounding mode)
     return gpuport_step(root, fma(-scaled, scaled, ldexp((double)a, -(i / 2) * 2)), mode);
 }
 
+/* A double holds the product exactly, and to round twice in one direction is to round once. */
+template <int = 0> __device__ inline float gpuport_fma(float a, float b, float c, gpuport_rounding mode)
+{
+    double sum = gpuport_add((double)a * b, (double)c, mode);
+    return gpuport_step((float)sum, sum - (float)sum, mode);
+}
+
 #define GPUPORT_ROUNDED(type, name, parameters, expression)                                        \
     template <int = 0> __device__ inline type name parameters                                      \
     {                                                                                              \
@@ -79,6 +86,10 @@ GPUPORT_ROUNDINGS(float, __f, _rz, gpuport_to_zero)
 GPUPORT_ROUNDINGS(double, __d, _rd, gpuport_down)
 GPUPORT_ROUNDINGS(double, __d, _ru, gpuport_up)
 GPUPORT_ROUNDINGS(double, __d, _rz, gpuport_to_zero)
+
+GPUPORT_ROUNDED(float, __fmaf_rd, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_down))
+GPUPORT_ROUNDED(float, __fmaf_ru, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_up))
+GPUPORT_ROUNDED(float, __fmaf_rz, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_to_zero))
 
 #undef GPUPORT_ROUNDED
 #undef GPUPORT_ROUNDINGS
