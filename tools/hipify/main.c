@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 /* Above the largest generated sources: amalgamations, unrolled kernels, embedded tables. */
@@ -20,7 +21,7 @@ struct report {
 struct run {
     struct options options;
     struct rules rules;
-    CXIndex clang;
+    struct clang clang;
     struct own_header *own_headers;
     struct stats total;
     struct stats_printer terminal, csv;
@@ -81,7 +82,7 @@ static bool port_file(struct run *run, const char *path)
 {
     struct unit unit = {.options = &run->options,
                         .rules = &run->rules,
-                        .clang = run->clang,
+                        .clang = &run->clang,
                         .own_headers = &run->own_headers,
                         .path = path};
     struct gp_error err;
@@ -188,7 +189,10 @@ static int port_files(struct run *run)
     rules_load(&run->rules, options);
     /* A thread for each parse would cost more than most parses do. */
     setenv("LIBCLANG_NOTHREADS", "1", 0);
-    run->clang = cli_need(clang_createIndex(0, 0));
+    /* Otherwise each file's memory is mapped and cleared anew. */
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    run->clang.index = cli_need(clang_createIndex(0, 0));
     start_reports(run);
     for (int i = 0; i < options->files.count; i++) {
         const char *path = options->files.items[i];
@@ -199,7 +203,8 @@ static int port_files(struct run *run)
     finish_reports(run);
     stats_free(&run->total);
     own_headers_free(run->own_headers);
-    clang_disposeIndex(run->clang);
+    clang_disposeTranslationUnit(run->clang.lexed);
+    clang_disposeIndex(run->clang.index);
     rules_free(&run->rules);
     return status;
 }

@@ -276,10 +276,10 @@ static void ask_clang(struct unit *unit)
                                         "-D__align__(n)="};
     char *text = without_long_statements(unit);
     struct CXUnsavedFile file = {"source.cc", text, unit->size};
-    CXTranslationUnit parsed =
-        clang_parseTranslationUnit(unit->clang, file.Filename, flags, GP_COUNT(flags), &file, 1,
-                                   CXTranslationUnit_SingleFileParse | CXTranslationUnit_KeepGoing |
-                                       CXTranslationUnit_Incomplete);
+    CXTranslationUnit parsed = clang_parseTranslationUnit(
+        unit->clang->index, file.Filename, flags, GP_COUNT(flags), &file, 1,
+        CXTranslationUnit_SingleFileParse | CXTranslationUnit_KeepGoing |
+            CXTranslationUnit_Incomplete);
     free(text);
     if (!parsed) {
         warn(unit, MARGIN, "review", "this file", "could not be parsed",

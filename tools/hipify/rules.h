@@ -4,6 +4,8 @@
 
 #include "options.h"
 
+/* Nearly every name that is looked up has no rule, and a filter says so without a cache miss. */
+#define HASH_BLOOM 18
 #define uthash_fatal(message) cli_die("%s", message)
 #include <uthash.h>
 

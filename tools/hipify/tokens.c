@@ -5,8 +5,8 @@
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
-/* libclang tokenizes only a file that it has parsed, and it parses one that it skips fastest. */
-static const char skip_all[] = "#if 0\n";
+/* libclang tokenizes only a file that it has parsed, and parses one skipped string fastest. */
+static const char skip_all[] = "#if 0\nR\"gpuport(\n";
 
 void *grow(void *items, int count, size_t size)
 {
@@ -131,17 +131,26 @@ static void copy_tokens(struct unit *unit, CXTranslationUnit parsed, const CXTok
     unit->end -= MARGIN;
 }
 
-static bool lex(struct unit *unit)
+/* To parse a unit again with another text saves reading the flags, which is most of the cost. */
+static CXTranslationUnit parse(struct clang *clang, struct CXUnsavedFile *file)
 {
     static const char *const flags[] = {"-xc++",  "-std=c++17",   BARE_TARGET,
                                         "-undef", "-fno-builtin", "-w"};
+    if (clang->lexed && clang_reparseTranslationUnit(clang->lexed, 1, file, 0) == 0)
+        return clang->lexed;
+    clang_disposeTranslationUnit(clang->lexed);
+    return clang->lexed = clang_parseTranslationUnit(
+               clang->index, file->Filename, flags, GP_COUNT(flags), file, 1,
+               CXTranslationUnit_SingleFileParse | CXTranslationUnit_SkipFunctionBodies |
+                   CXTranslationUnit_Incomplete);
+}
+
+static bool lex(struct unit *unit)
+{
     int skipped = has_prefix(unit->source, byte_order_mark) ? (int)strlen(byte_order_mark) : 0;
     char *text = cli_need(gp_text_format("%s%s", skip_all, unit->source + skipped));
     struct CXUnsavedFile file = {"source.cu", text, strlen(text)};
-    CXTranslationUnit parsed = clang_parseTranslationUnit(
-        unit->clang, file.Filename, flags, GP_COUNT(flags), &file, 1,
-        CXTranslationUnit_SingleFileParse | CXTranslationUnit_SkipFunctionBodies |
-            CXTranslationUnit_Incomplete);
+    CXTranslationUnit parsed = parse(unit->clang, &file);
     free(text);
     if (!parsed)
         return false;
@@ -149,12 +158,11 @@ static bool lex(struct unit *unit)
     CXToken *tokens;
     unsigned count;
     clang_tokenize(parsed,
-                   clang_getRange(clang_getLocationForOffset(parsed, handle, 0),
+                   clang_getRange(clang_getLocationForOffset(parsed, handle, strlen(skip_all)),
                                   clang_getLocationForOffset(parsed, handle, file.Length)),
                    &tokens, &count);
     copy_tokens(unit, parsed, tokens, count, skipped - (int)strlen(skip_all));
     clang_disposeTokens(parsed, tokens, count);
-    clang_disposeTranslationUnit(parsed);
     return true;
 }
 

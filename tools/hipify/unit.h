@@ -53,10 +53,15 @@ struct range {
     int first, last;
 };
 
+struct clang {
+    CXIndex index;
+    CXTranslationUnit lexed; /* the last file that was read for its tokens, or null */
+};
+
 struct unit {
     const struct options *options;
     const struct rules *rules;
-    CXIndex clang;
+    struct clang *clang;
     struct own_header **own_headers; /* those read so far in this run */
     int depth;                       /* of includes, where this is such a header */
     const char *path;
