@@ -118,16 +118,16 @@ static void port_atomic(struct unit *unit, int name, bool has_halves)
     int type = pointee_type(unit, arguments[0]);
     bool is_long_long =
         is(unit, type, "long") || (is(unit, type, "int") && is(unit, type - 1, "long"));
+    bool is_short = is_any(unit, type, "short ushort uint16_t") ||
+                    (is(unit, type, "int") && is(unit, type - 1, "short"));
+    bool lacks_extremes = is_long_long &&
+                          !find_any(unit, (struct range){type - 3, type}, "unsigned") &&
+                          unit->options->hip_version < version_parse("6.0");
     if (is(unit, name, "atomicAdd") && has_halves && !type_number(unit, type) &&
         !is(unit, type, "short"))
         need_header(unit, "gpuport/half.h");
-    else if (is(unit, name, "atomicCAS") &&
-             (is_any(unit, type, "short ushort uint16_t") ||
-              (is(unit, type, "int") && is(unit, type - 1, "short"))))
-        need_header(unit, "gpuport/device.h");
-    else if (is_any(unit, name, "atomicMin atomicMax") && is_long_long &&
-             !find_any(unit, (struct range){type - 3, type}, "unsigned") &&
-             unit->options->hip_version < version_parse("6.0"))
+    else if ((is(unit, name, "atomicCAS") && is_short) ||
+             (is_any(unit, name, "atomicMin atomicMax") && lacks_extremes))
         need_header(unit, "gpuport/device.h");
 }
 
