@@ -119,6 +119,10 @@ PoCL 3.1, two AVX2 cores of an AMD EPYC, f32 1024^3, untuned: 0.80 of OpenBLAS a
 times CLBlast. These are the medians of six runs on a shared host, where the first ratio
 ranged from 0.54 to 1.07. The shipped CPU trees come from 130 s on 30 shapes there.
 
+In one round of _tests/bench/routines_ there, in f32 at 4096, SYMM, SYRK and SYR2K ran at
+7 to 8 times the speed of CLBlast, TRMM at 14, TRSM at 12, and GEMV at 2.5 and 4.8 in its
+two orientations. SYMV reached 0.62, because it first copies the whole matrix.
+
 # PORTING
 
 NVIDIA/cuda-samples v13.0 has 175 _.cu_ files, of which 29 compile after AMD's hipify-perl.
@@ -127,13 +131,17 @@ NVIDIA/cuda-samples v13.0 has 175 _.cu_ files, of which 29 compile after AMD's h
 [[ compile for gfx90a, Debian's HIP 5.2.3, *--hip-version 5.2*
 :< 111
 |  compile against the headers of HIP 6.2, default output
-:  118
+:  119
 |  ported samples that pass on an H200 through HIP, of 29 tried
 :  29
-|  CPU time of hipify-perl over hipify's
-:  15.7
-|  the same over all of *gpuport-port*
-:  9.1
+|  time of quiet hipify-perl over that of *gpuport-port*, on two cores
+:  10.0
+|  the same in CPU time
+:  13.1
+
+The times are medians of five runs on a shared host, where the first ratio ranged from
+9.3 to 13.0. *gpuport-port* takes about a second for the 9.6 MB, with its merge and its
+report. Ten such trees take 8 times as long, in the same 140 MB of memory.
 
 # NEVER MEASURED
 
