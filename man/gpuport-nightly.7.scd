@@ -27,7 +27,7 @@ device, *make* does this:
   last seven nights are hints.
 . Writes a report that compares up to 30 nights, and trains a candidate file.
 . Verifies the candidate's picks on your shapes, and every leaf on two other shapes.
-  Convolutions are verified on your shapes only.
+  A convolution's leaf is verified on the shapes that it was measured on.
   A config that comes out wrong is avoided until the driver or generator changes.
 . Times the published picks and the new ones in turns, in one run. If *kreport*(1) finds
   no shape slower or inconclusive, it publishes the candidate by rename, and keeps

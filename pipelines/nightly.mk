@@ -38,10 +38,6 @@ nightly_logs = $$(ls -d $(OUT)/$*/*/results.csv 2>/dev/null | sed '\|/$(NIGHT)/|
 nightly_wrongs = ls $(OUT)/$*/*/wrong.csv 2>/dev/null
 nightly_keep_wrong = grep -v ',ok,' >$(@D)/wrong.csv
 
-# The leaves of the file $(1), as jobs. Those of convolutions lack their geometry, and are
-# verified only as picks.
-nightly_leaves = mlgo-query --leaves $(1) >$(@D)/leaves.csv && sed -i '/,conv,/d' $(@D)/leaves.csv
-
 # Turns a table whose first column is the device's name into that name.
 nightly_name = sed -n '2s/^\("[^"]*"\|[^,]*\).*/\1/p'
 
@@ -94,7 +90,7 @@ $(nightly_dir)/device.csv: nightly-force
 # driver may have changed. A file with a leaf that fails is withdrawn.
 $(nightly_dir)/published.csv: $(SHAPES) | $(nightly_dir)/device.csv
 	@: >$@.new; [ -e $(nightly_published) ] || exit 0; \
-	$(call nightly_leaves,$(nightly_published)) || exit 2; \
+	mlgo-query --leaves $(nightly_published) >$(@D)/leaves.csv || exit 2; \
 	$(nightly_query) $(nightly_published) $(SHAPES) >$@.new $(nightly_or_no) || exit 2; \
 	$(nightly_timing) $(nightly_kbench) $(@D)/leaves.csv $@.new runs=0 >$(@D)/audit.csv || { \
 		[ $$? -eq 1 ] || exit 2; \
@@ -157,7 +153,7 @@ $(nightly_dir)/candidate.mlgo: $(or $(CANDIDATE),$(nightly_dir)/tuned) | $(night
 nightly_resize = lda= ldb= ldc= stride_a= stride_b= stride_c= runs=0
 $(nightly_dir)/verified.csv: $(nightly_dir)/candidate.mlgo $(SHAPES)
 	@$(nightly_query) $< $(SHAPES) file=candidate >$(@D)/picks.csv $(nightly_or_no)
-	@$(call nightly_leaves,$<)
+	@mlgo-query --leaves $< >$(@D)/leaves.csv
 	@check() { \
 		$(nightly_timing) $(nightly_kbench) "$$@" >$@.new && return; \
 		[ $$? -eq 1 ] && $(nightly_keep_wrong) $@.new && \

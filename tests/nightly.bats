@@ -97,9 +97,11 @@ published() {
 @test "convolutions and other routines are published, and verified again the next night" {
     printf '%s\n' op,n,k,descriptor syrk,64,32 ,,,ic8ih14oc8kh3ph1 >shapes.csv
     make NIGHT=1
+    # The published leaf of a shape that is no longer listed still serves programs.
+    sed -i s/ic8ih14/ic4ih12/ shapes.csv
     make NIGHT=2
     [ "$(cat nights/gpu/2/verdict)" = "nightly: gpu: published heuristics/gpu.mlgo" ]
-    [ "$(cells nights/gpu/2/audit.csv descriptor status | grep -c '^ic8.*ok')" -eq 1 ]
+    [ "$(cells nights/gpu/2/audit.csv descriptor status | grep -c 'ic8ih14.*ok')" -eq 1 ]
 }
 
 @test "under make -j, two words for one device take turns" {
