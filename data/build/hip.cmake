@@ -41,12 +41,15 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language)
     set(CMAKE_HIP_COMPILER "${ROCM_CLANG}")
   endif()
   # The environment serves CMake's own tests; the options outlast a project's CMAKE_HIP_FLAGS.
-  set(ENV{ROCM_PATH} /usr)
+  # From ROCm 5.7 on hipcc names no path, and one would hide the device libraries from clang.
+  if(GPUPORT_HIPCC_COMMAND MATCHES "--rocm-path=")
+    set(ENV{ROCM_PATH} /usr)
+    add_link_options("$<$<LINK_LANGUAGE:HIP>:--rocm-path=/usr>")
+  endif()
   if(GPUPORT_HIPCC_COMMAND MATCHES "--hip-device-lib-path=([^ ]*)")
     set(ENV{HIP_DEVICE_LIB_PATH} "${CMAKE_MATCH_1}")
   endif()
   add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:${gpuport_flags}>")
-  add_link_options("$<$<LINK_LANGUAGE:HIP>:--rocm-path=/usr>")
   # ROCm 5's own files ask for a CMake that CMake 4 no longer plays.
   if(NOT DEFINED CMAKE_POLICY_VERSION_MINIMUM)
     set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
@@ -56,6 +59,8 @@ if(ROCM_PATH STREQUAL "/usr" AND gpuport_language)
     file(WRITE "${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake"
          "list(APPEND CMAKE_PREFIX_PATH \"${gpuport_language}/..\")\n"
          "include(\"${gpuport_language}/hip-lang-config.cmake\")\n")
+  else()
+    set(CMAKE_HIP_COMPILER_ROCM_ROOT /usr)
   endif()
 endif()
 
