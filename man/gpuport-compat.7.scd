@@ -31,6 +31,9 @@ another. A match, or a reduction over part of a warp, takes a shuffle for each l
 *wait_prior* are barriers. Before ROCm 5.7, *gpuport_meta_group_rank* and
 *gpuport_meta_group_size* stand in for those members of a tile of a block.
 
+ROCm 5.7 finds *size*, *thread_rank* and *sync* ambiguous in a tile that is declared *auto*. These
+functions allow for that; in your own code, declare it *thread_block_tile<*_N_*>*.
+
 ## gpuport/device.h
 
 - *min* and *max* of mixed types, and on the host of types other than *int*; *umin*, *llmin*, *ullmin* and their maxima.

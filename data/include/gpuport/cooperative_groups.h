@@ -15,6 +15,42 @@
 
 #include <hip/hip_cooperative_groups.h>
 
+#endif
+
+#if defined(__HIP__) || defined(__CUDACC__)
+
+template <class Group> __device__ const Group &gpuport_members(const Group &group)
+{
+    return group;
+}
+
+/* In HIP 5.7 a tile that knows its parent inherits size, thread_rank and sync twice. */
+#if !defined(__CUDACC__) && HIP_VERSION >= 50700000 && HIP_VERSION < 60100000
+template <unsigned Size, class Parent>
+__device__ const cooperative_groups::thread_block_tile_base<Size> &
+gpuport_members(const cooperative_groups::thread_block_tile<Size, Parent> &tile)
+{
+    return tile;
+}
+#endif
+
+/* For a tile of a block, since tiles before HIP 5.7 do not know their parent. */
+template <class Tile> __device__ unsigned gpuport_meta_group_rank(const Tile &tile)
+{
+    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) /
+           gpuport_members(tile).size();
+}
+
+template <class Tile> __device__ unsigned gpuport_meta_group_size(const Tile &tile)
+{
+    return (blockDim.x * blockDim.y * blockDim.z + gpuport_members(tile).size() - 1) /
+           gpuport_members(tile).size();
+}
+
+#endif
+
+#if defined(__HIP__) && !defined(__CUDACC__)
+
 namespace cooperative_groups
 {
 /* A namespace of their own lets whatever a newer HIP declares come first. */
@@ -52,8 +88,8 @@ template <class Group, class T> __device__ T read_rank(const Group &group, T val
 template <class Group, class T, class Join = plus<T>>
 __device__ T inclusive_scan(const Group &group, T value, Join join = Join())
 {
-    unsigned rank = group.thread_rank();
-    for (unsigned step = 1; step < group.size(); step *= 2) {
+    unsigned rank = gpuport_members(group).thread_rank();
+    for (unsigned step = 1; step < gpuport_members(group).size(); step *= 2) {
         T before = read_rank(group, value, rank < step ? rank : rank - step);
         if (rank >= step)
             value = join(before, value);
@@ -64,7 +100,7 @@ __device__ T inclusive_scan(const Group &group, T value, Join join = Join())
 template <class Group, class T, class Join = plus<T>>
 __device__ T exclusive_scan(const Group &group, T value, Join join = Join())
 {
-    unsigned rank = group.thread_rank();
+    unsigned rank = gpuport_members(group).thread_rank();
     T before = read_rank(group, gpuport::inclusive_scan(group, value, join), rank ? rank - 1 : 0);
     return rank ? before : T();
 }
@@ -72,32 +108,35 @@ __device__ T exclusive_scan(const Group &group, T value, Join join = Join())
 template <class Group, class T, class Join>
 __device__ T reduce(const Group &group, T value, Join join)
 {
-    return read_rank(group, gpuport::inclusive_scan(group, value, join), group.size() - 1);
+    return read_rank(group, gpuport::inclusive_scan(group, value, join),
+                     gpuport_members(group).size() - 1);
 }
 
 /* The threads share the copy and do it at once, so waiting for it is a barrier. */
 template <class Group, class T>
 __device__ void memcpy_async(const Group &group, T *to, const T *from, size_t bytes)
 {
-    for (size_t i = group.thread_rank(); i < bytes; i += group.size())
+    for (size_t i = gpuport_members(group).thread_rank(); i < bytes;
+         i += gpuport_members(group).size())
         ((char *)to)[i] = ((const char *)from)[i];
 }
 
 template <class Group, class T>
 __device__ void memcpy_async(const Group &group, T *to, size_t room, const T *from, size_t count)
 {
-    for (size_t i = group.thread_rank(); i < count && i < room; i += group.size())
+    for (size_t i = gpuport_members(group).thread_rank(); i < count && i < room;
+         i += gpuport_members(group).size())
         to[i] = from[i];
 }
 
 template <class Group> __device__ void wait(const Group &group)
 {
-    group.sync();
+    gpuport_members(group).sync();
 }
 
 template <unsigned Stage, class Group> __device__ void wait_prior(const Group &group)
 {
-    group.sync();
+    gpuport_members(group).sync();
 }
 
 } // namespace gpuport
@@ -105,21 +144,6 @@ template <unsigned Stage, class Group> __device__ void wait_prior(const Group &g
 using namespace gpuport;
 
 } // namespace cooperative_groups
-
-#endif
-
-#if defined(__HIP__) || defined(__CUDACC__)
-
-/* For a tile of a block, since tiles before HIP 5.7 do not know their parent. */
-template <class Tile> __device__ unsigned gpuport_meta_group_rank(const Tile &tile)
-{
-    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) / tile.size();
-}
-
-template <class Tile> __device__ unsigned gpuport_meta_group_size(const Tile &tile)
-{
-    return (blockDim.x * blockDim.y * blockDim.z + tile.size() - 1) / tile.size();
-}
 
 #endif
 #endif
