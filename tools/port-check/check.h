@@ -64,8 +64,9 @@ void compile_units(struct check *check, int64_t *count, int64_t *compiled);
 
 /* verdict.c: writes the row of a unit that failed with the messages in `log`, which it cuts up. */
 void write_verdict(const struct check *check, const struct source *unit, char *log);
-/* The same for one that compiled, from make's rule for it. False if it used a header of CUDA's. */
-bool write_success(const struct source *unit, char *dependencies);
+/* The same for one that compiled, from the files that it read. False if it used a header of CUDA's.
+ */
+bool write_success(const struct source *unit, const struct words *dependencies);
 /* The same for one that compiles only as part of its host. */
 void write_included(const struct source *unit);
 

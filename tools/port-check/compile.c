@@ -142,18 +142,32 @@ void find_compiler(struct check *check, const char *name)
     try_compiler(check);
 }
 
-/* In make's rule for a unit, a blank within a path has a backslash before it. */
-static void note_included(const struct check *check, const struct source *unit, const char *rule)
+static char *log_of(const struct check *check, const struct source *unit)
 {
-    char *word = cli_format("%s", rule), *end = word;
-    for (const char *at = rule; *at; at++) {
+    return cli_format("%s/%s.log", check->logs, unit->path);
+}
+
+/* In make's rule for a unit, a blank within a path has a backslash before it. */
+static struct words split_rule(char *rule)
+{
+    struct words paths = {0};
+    for (char *at = rule, *end = rule; at && *at; at++) {
         if (*at != ' ' && *at != '\n') {
             at += at[0] == '\\' && at[1] == ' ';
             *end++ = *at;
-            continue;
+        } else if (end > rule) {
+            add_word(&paths, "%.*s", (int)(end - rule), rule);
+            end = rule;
         }
-        *end = '\0';
-        end = word;
+    }
+    return paths;
+}
+
+static void note_included(const struct check *check, const struct source *unit,
+                          const struct words *dependencies)
+{
+    EACH_WORD(word, dependencies)
+    {
         char *path = *word == '/' ? NULL : join_path(".", word);
         struct source *source = path ? find_source(check, path) : NULL;
         if (source && source != unit &&
@@ -161,7 +175,6 @@ static void note_included(const struct check *check, const struct source *unit, 
             source->host = unit;
         free(path);
     }
-    free(word);
 }
 
 /* The log of a file that compiles is not kept. */
@@ -170,11 +183,12 @@ static bool finish(const struct check *check, struct job *job, int status)
     char *text = read_log(job->log), *rule = take_rule(job->log);
     bool is_compiled = status == 0;
     if (is_compiled) {
-        char *paths = cli_format("%s", rule ? rule : "");
-        if ((is_compiled = write_success(job->unit, rule)))
-            note_included(check, job->unit, paths);
+        struct words dependencies = split_rule(rule);
+        is_compiled = write_success(job->unit, &dependencies);
+        if (is_compiled)
+            note_included(check, job->unit, &dependencies);
         unlink(job->log);
-        free(paths);
+        free(dependencies.text);
         free(text);
     } else if (!WIFEXITED(status) || WEXITSTATUS(status) == NOT_STARTED ||
                strcasestr(text, "No space left on device")) {
@@ -195,7 +209,7 @@ static int64_t judge_failures(const struct check *check)
     int64_t parts = 0;
     for (struct source *source = check->sources; source; source = source->hh.next) {
         if (source->failure && source->host && !source->is_listed) {
-            char *log = cli_format("%s/%s.log", check->logs, source->path);
+            char *log = log_of(check, source);
             write_included(source);
             unlink(log);
             free(log);
@@ -218,7 +232,7 @@ static void begin(struct check *check, struct job *job, struct source *unit)
     if (!unit->is_listed)
         guess_flags(check, unit);
     job->unit = unit;
-    job->log = cli_format("%s/%s.log", check->logs, unit->path);
+    job->log = log_of(check, unit);
     job->child = start(check, unit, job->log);
 }
 

@@ -76,9 +76,11 @@ static struct source *resolve(struct search *search, const char *folder, const c
 
 static bool add_new_word(struct words *list, const char *word)
 {
-    for (char *known = NULL; (known = next_word(list, known));)
+    EACH_WORD(known, list)
+    {
         if (strcmp(known, word) == 0)
             return false;
+    }
     add_word(list, "%s", word);
     return true;
 }

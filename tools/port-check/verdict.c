@@ -91,10 +91,10 @@ static const char *installed_nvidia_header(const char *path)
     return name && !strstr(path, "/clang/") && is_nvidias(name) ? name : NULL;
 }
 
-bool write_success(const struct source *unit, char *dependencies)
+bool write_success(const struct source *unit, const struct words *dependencies)
 {
     struct cli_place place = {.unit = unit->path, .status = "ok"};
-    for (char *path; !place.name && (path = strsep(&dependencies, " \n"));)
+    for (char *path = NULL; !place.name && (path = next_word(dependencies, path));)
         place.name = installed_nvidia_header(path);
     if (place.name) {
         place.status = "failed";
