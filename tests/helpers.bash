@@ -23,6 +23,11 @@ column() {
     "$BUILD/tests/column" "$1"
 }
 
+# Prints the folder of ROCm's device libraries.
+device_libraries() {
+    dirname "$(dpkg -L rocm-device-libs rocm-device-libs-17 2>/dev/null | grep -m 1 '/ocml.bc$')"
+}
+
 # run_examples PAGE: runs the ``` blocks under EXAMPLES in man/PAGE.scd as one shell script.
 run_examples() {
     awk '/^# / { examples = $0 == "# EXAMPLES" }

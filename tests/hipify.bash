@@ -25,7 +25,7 @@ keeps() {
 compiles() {
     local file=$1 bitcode
     shift
-    bitcode=$(dirname "$(dpkg -L rocm-device-libs rocm-device-libs-17 2>/dev/null | grep -m 1 '/ocml.bc$')")
+    bitcode=$(device_libraries)
     clang-19 -x hip "${@/#/--offload-arch=}" --rocm-path=/usr --rocm-device-lib-path="$bitcode" \
         -std=c++17 -O1 -I"$(hipify --print-include-dir)" -c "$file" -o object.o
 }

@@ -177,7 +177,7 @@ refuses() {
 
 @test "the default kernels compile for gfx90a and gfx1030 without spills" {
     local libraries
-    libraries=$(dirname "$(dpkg -L rocm-device-libs rocm-device-libs-17 2>/dev/null | grep -m 1 '/ocml.bc$')")
+    libraries=$(device_libraries)
     for target in mi210:gfx90a rx6800:gfx1030; do
         for job in 'm=4096 n=4096 k=4096' 'm=4096 n=4096 k=4096 dtype=f16 trans_b=1' \
             'm=2000 n=2000 k=2000 dtype=f64 beta=1' 'm=35 n=701 k=2048' 'm=7680 n=1 k=2560'; do

@@ -53,18 +53,18 @@ static void port_arch(struct unit *unit, int token)
 {
     int other = compared_with(unit, token);
     struct range range = {token, token};
-    if (integer_value(unit, other) > AMD_AS_ARCH && unit->tokens[token].directive) {
-        warn(unit, token, "arch", NULL, "is 0 on AMD GPUs, so they take the branch for older GPUs",
-             "check that this branch does the work");
-        count_reference(unit, token, &macro, UNCONVERTED);
-        return;
-    }
     /* Only device code can use it as a number, and clang reads that for the host too. */
     if (!unit->tokens[token].directive) {
         replace(unit, range, "%d", AMD_AS_ARCH);
         warn(unit, token, "arch", NULL, "is taken to be 600 on AMD GPUs",
              "check that the value for that architecture suits them");
         count_reference(unit, token, &macro, CONVERTED);
+        return;
+    }
+    if (integer_value(unit, other) > AMD_AS_ARCH) {
+        warn(unit, token, "arch", NULL, "is 0 on AMD GPUs, so they take the branch for older GPUs",
+             "check that this branch does the work");
+        count_reference(unit, token, &macro, UNCONVERTED);
         return;
     }
     if (!in_condition(unit, token)) {

@@ -32,9 +32,14 @@ static void drop_cluster_bound(struct unit *unit, int name)
         replace(unit, (struct range){bounds[1].last + 1, bounds[2].last}, "%s", "");
 }
 
+bool is_for_nvcc(const struct unit *unit)
+{
+    return unit->has_device_code || has_suffix(unit->path, ".cu");
+}
+
 void port_dialect(struct unit *unit)
 {
-    if (unit->is_hip || !(unit->has_device_code || has_suffix(unit->path, ".cu")))
+    if (unit->is_hip || !is_for_nvcc(unit))
         return;
     for (int i = MARGIN; i < unit->end; i++) {
         const struct token *it = &unit->tokens[i];

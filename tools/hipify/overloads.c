@@ -172,24 +172,23 @@ static void port_error_overload(struct unit *unit, int type)
 void port_overloads(struct unit *unit)
 {
     bool has_own_min = false, has_std = false;
-    bool is_for_nvcc = unit->has_device_code || has_suffix(unit->path, ".cu");
-    bool has_halves =
-        is_for_nvcc && (strstr(unit->source, "half") || strstr(unit->source, "bfloat16"));
+    bool is_cuda = is_for_nvcc(unit);
+    bool has_halves = is_cuda && (strstr(unit->source, "half") || strstr(unit->source, "bfloat16"));
     for (int i = MARGIN; i < unit->end; i++) {
         if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION || unit->is_hip)
             continue;
-        if (is_for_nvcc && begins_with(unit, i, "atomic"))
+        if (is_cuda && begins_with(unit, i, "atomic"))
             port_atomic(unit, i, has_halves);
-        else if (is_for_nvcc && lacks_overload(unit, i))
+        else if (is_cuda && lacks_overload(unit, i))
             need_header(unit, "gpuport/device.h");
         else if (unit->tokens[i].rule && is(unit, i, "CUresult"))
             port_error_overload(unit, i);
-        if (is_for_nvcc && is(unit, i + 1, "(")) {
+        if (is_cuda && is(unit, i + 1, "(")) {
             port_host_math(unit, i);
             check_device_runtime(unit, i);
         }
         has_std |= is(unit, i, "std") && is_any(unit, i - 1, "namespace using");
-        if (!is_for_nvcc || (!is(unit, i, "min") && !is(unit, i, "max")))
+        if (!is_cuda || (!is(unit, i, "min") && !is(unit, i, "max")))
             continue;
         has_own_min |=
             is(unit, i - 1, "define") || (type_number(unit, i - 1) && is(unit, i + 1, "("));

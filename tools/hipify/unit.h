@@ -213,6 +213,9 @@ void port_includes(struct unit *unit);
 void port_launch(struct unit *unit, int token);
 bool port_full_shuffle(struct unit *unit, int token);
 
+/* Whether the file is seen to be written for nvcc, and not for the host's compiler. */
+bool is_for_nvcc(const struct unit *unit);
+
 /* As a template, a function yields to a plain one with the same parameters, and still exists. */
 bool make_yield(struct unit *unit, int name);
 

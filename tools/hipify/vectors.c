@@ -154,8 +154,7 @@ void port_vectors(struct unit *unit)
 {
     bool is_hip_5 = unit->options->hip_version < version_parse("6.0");
     bool has_raw_halves = is_hip_5 && strstr(unit->source, "half2");
-    bool is_cuda =
-        unit->has_device_code || has_suffix(unit->path, ".cu") || has_suffix(unit->path, ".cuh");
+    bool is_cuda = is_for_nvcc(unit) || has_suffix(unit->path, ".cuh");
     for (int i = MARGIN; i < unit->end && !unit->is_hip; i++) {
         const struct token *it = &unit->tokens[i];
         if (it->is_frozen)
