@@ -115,7 +115,8 @@ alpha and beta.
 :  Also assign each result to the array *kept*, for code that you add.
 
 *general* (0) makes one build serve every layout and routine of a type, through
-packed copies: see *gpuport-routines*(7).
+packed copies. *mirror* (0), in the families vector and panels, lets symv and hemv read
+their matrix in place. See *gpuport-routines*(7) for both.
 
 # SCRATCH
 

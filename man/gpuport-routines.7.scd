@@ -120,14 +120,16 @@ The sizes that the trees see, and a kernel's m, n and k, are those of the produc
 *gflops* counts 2 m n k for it, taps on padding included, and half of that for syrk,
 herk, trmm and trsm.
 
-## gemv
+## gemv, symv and hemv
 
 A product with n = 1, in one launch. ldb and ldc are the increments, and the offsets
-are those of the first elements.
+are those of the first elements. With *mirror=1*, which the library and the search
+choose, symv and hemv read the stored triangle twice: by rows on one side of the
+diagonal, and by columns on the other. Without it they take the general kernel.
 
 ## The general kernel
 
-All routines with a triangle, but for trsm, share one build for each type and config.
+The level-3 routines with a triangle, but for trsm, share one build for each type and config.
 Its packing kernel copies both factors to scratch as plain matrices, and the product
 leaves out the tiles and steps of k that a triangle makes needless. Scratch thus holds
 both factors, within half of the device's memory. The key *general=1* gives gemm and

@@ -49,3 +49,9 @@ check_mlgo_queries() {
     done < <(tail -n +2 "$1/queries.csv" | tr -d '\r')
     [ "$count" -gt 20 ]
 }
+
+# simulated COMMAND...: runs it on Oclgrind, and fails if that has anything to report.
+simulated() {
+    GPUPORT_DEVICE=oclgrind GPUPORT_CACHE=off oclgrind --data-races --log "$BATS_TEST_TMPDIR/oclgrind.log" "$@"
+    [ ! -s oclgrind.log ] || { head -n 30 oclgrind.log >&2 && false; }
+}

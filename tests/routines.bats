@@ -42,6 +42,37 @@ verified() {
     verified 1 gemv.cl
 }
 
+@test "symv and hemv read a triangle in place, before, across and after the diagonal" {
+    {
+        echo op,n,dtype,order,uplo,lda,incx,incy,beta,config
+        for config in 'family=vector tile_m=8 tile_n=1 tile_k=16 item_m=4 item_n=1 slices=4 split=2' \
+            'family=vector tile_m=1 tile_n=6 tile_k=8 item_m=1 item_n=2 swap=1' \
+            'family=panels tile_m=8 tile_n=4 tile_k=8 item_m=2 item_n=2' \
+            'family=panels tile_m=1 tile_n=8 tile_k=16 item_m=1 item_n=8 swap=1'; do
+            printf "%s,$config mirror=1\n" symv,52,f32,row,lower,,,, symv,41,f64,col,lower,43,-2,3,2 \
+                hemv,44,c32,row,upper,,,,1+2i hemv,37,c64,col,upper,,1,-1,
+        done
+    } >jobs.csv
+    simulated kbench --quiet --runs 0 --timeout 120 jobs.csv >results.csv
+    [ "$(column status <results.csv | grep -cx ok)" -eq 16 ]
+}
+
+@test "symv needs no scratch by default, and its kernel keeps to its own triangle" {
+    for device in "$ROOT"/data/devices/*.csv; do
+        kgen --for "$device" op=symv n=4096 >symv.cl
+        run -1 grep packed_a symv.cl
+    done
+    kgen op=symv n=40 >symv.cl
+    verified 1 symv.cl n=90
+    run -2 kbench --quiet symv.cl uplo=upper
+    [[ $output == *'the kernel was printed for another'* ]]
+}
+
+@test "a solve's search space has no splits, which it would ignore" {
+    kgen --list --for "$H100" op=trsm m=900 n=700 >jobs.csv
+    run -1 grep split= jobs.csv
+}
+
 @test "the functions keep to triangles, zeros and events, and refuse bad arguments" {
     "$BUILD/tests/routines"
 }

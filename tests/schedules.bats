@@ -4,12 +4,6 @@
 
 load helpers
 
-# simulated COMMAND...: runs it on Oclgrind, and fails if that has anything to report.
-simulated() {
-    GPUPORT_DEVICE=oclgrind GPUPORT_CACHE=off oclgrind --data-races --log "$BATS_TEST_TMPDIR/oclgrind.log" "$@"
-    [ ! -s oclgrind.log ] || { head -n 30 oclgrind.log >&2 && false; }
-}
-
 all_ok() {
     [ "$(column status <"$1" | sort | uniq -c | xargs)" = "$2 ok" ] || { cat "$1" && false; }
 }

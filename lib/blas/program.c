@@ -102,8 +102,8 @@ enum gp_status gp_program_accepts(const struct gp_program *program,
 {
     struct recipe_round round;
     if (!gp_kernel_is_alike(problem, &program->recipe.problem, program->recipe.rounds))
-        return gp_fail(
-            err, "the kernel was printed for another op, type, epilogue, order or transposition");
+        return gp_fail(err, "the kernel was printed for another op, type, epilogue, order, "
+                            "transposition or triangle");
     recipe_evaluate(&program->recipe, problem, NULL, false, 0, &round);
     for (const struct recipe_need *need = program->recipe.needs; need; need = need->next)
         if (!gp_expr_evaluate(need->expr, round.values))

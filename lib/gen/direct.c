@@ -41,9 +41,11 @@ void gen_plan_direct(struct plan *plan)
     if (gen_is_arm(config))
         plan_arm(plan);
     for (struct side *side = plan->sides; side < plan->sides + 2; side++) {
-        side->width = gen_width(side->view.along_k ? plan->depth : side->item,
-                                (int)gp_min(plan->widest, side->view.align));
-        int run = side->teams == 1 ? side->item : side->view.along_k ? 1 : side->width;
+        bool is_across = !side->view.along_k || side->view.kind == VIEW_MIRRORED;
+        side->width =
+            gen_width((side->view.along_k ? plan->depth : 0) | (is_across ? side->item : 0),
+                      (int)gp_min(plan->widest, side->view.align));
+        int run = side->teams == 1 ? side->item : is_across ? side->width : 1;
         side->axis = (struct axis){side->item, run, 1, side->teams * run, side->teams * run};
     }
     gen_plan_slices(plan);
@@ -75,25 +77,23 @@ static int run_of_k(const struct plan *plan)
     return run;
 }
 
-/* Loads `depth` values of k, which lie in runs that the slices take in turn from `k` on. */
-static void load_side(struct gemm *g, int axis, const char *k, int depth, bool is_ragged)
+/* Loads a work-item's share of a step, which lies in runs that the slices take in turn. */
+static void load_side(struct gemm *g, int axis, const struct side *side, const struct step *step)
 {
-    const struct side *side = &g->plan.sides[axis];
     bool along_k = side->view.along_k;
-    int run = run_of_k(&g->plan), width = side->width;
+    int run = run_of_k(&g->plan), width = side->width, depth = step->depth / g->plan.config.slices;
     int deep = along_k ? width : 1, wide = along_k ? 1 : width;
     const char *part = text(g, "%c_part", side->letter), *d = text(g, "d * %d", deep);
-    gp_line(g->out, "%s %s[%d][%d];", gen_sum_type(g, 1), part, depth, side->item);
     gp_for(g->out, "d", GP_UNROLLED, "%d", depth / deep);
     gp_for(g->out, "i", GP_UNROLLED, "%d", side->item / wide);
     const char *place = text(g, "%s + %s_base + %s", gen_origin(g, axis), gen_axis_names[axis],
                              gen_axis_offset(g, &side->axis, text(g, "i * %d", wide)));
     const char *x = gen_view_clamp(g, side, place, width);
-    k = text(g, "%s + (%s / %d * %d + slice) * %d + %s %% %d", k, d, run, g->plan.config.slices,
-             run, d, run);
+    const char *k = text(g, "%s + (%s / %d * %d + slice) * %d + %s %% %d", step->k, d, run,
+                         g->plan.config.slices, run, d, run);
     const char *value = gen_view_value(g, side, x, k, width);
     const char *mask = gen_view_mask(g, side, &side->view, x, k);
-    if (is_ragged && side->view.kind != VIEW_BLOCKED)
+    if (step->is_ragged && side->view.kind != VIEW_BLOCKED)
         mask = text(g, "%s < k_end && %s", k, mask);
     if (mask[0] != '1' || mask[1])
         value = text(g, "$(%s)\n    ? %s : (%s)(0)", mask, value, gen_sum_type(g, width));
@@ -109,10 +109,14 @@ static void load_side(struct gemm *g, int axis, const char *k, int depth, bool i
 static void emit_steps(struct gemm *g, const char *begin, const char *end, int depth,
                        bool is_ragged)
 {
-    const char *k = text(g, "step * %d", depth * g->plan.config.slices);
+    int all = depth * g->plan.config.slices;
+    const struct step step = {text(g, "step * %d", all), all, is_ragged};
     gp_for_range(g->out, "step", begin, end, "1");
-    load_side(g, LEFT, k, depth, is_ragged);
-    load_side(g, RIGHT, k, depth, is_ragged);
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        const struct side *side = &g->plan.sides[axis];
+        gp_line(g->out, "%s %c_part[%d][%d];", gen_sum_type(g, 1), side->letter, depth, side->item);
+        gen_read_step(g, axis, &step, load_side);
+    }
     gp_for(g->out, "d", GP_UNROLLED, "%d", depth);
     gen_outer_product(g, text(g, "%c_part[$(d)]", g->plan.sides[LEFT].letter),
                       text(g, "%c_part[$(d)]", g->plan.sides[RIGHT].letter));

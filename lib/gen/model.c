@@ -60,11 +60,11 @@ static const struct {
     .split_each = 135,
     .split_bytes = 21.5,
     .split_serial = 47.8,
-    .direct_line = 0.263,
+    .direct_line = 0.8,
     .first_fill = 1.53,
     .copy_local = 3.29,
     .odd_group = 0.0653,
-    .in_flight = 5.47,
+    .in_flight = 2,
 };
 
 /* Like the greater of two times, but neither is hidden entirely. */

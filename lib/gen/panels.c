@@ -21,8 +21,9 @@ void gen_plan_panels(struct plan *plan)
     left->pitch = (int)(gp_ceil_div(config->tile_k, plan->widest) | 1) * plan->widest;
     left->stage_size = left->tile * left->pitch;
     right->stage_size = right->tile * config->tile_k;
+    bool never_turns = left->view.along_k && left->view.kind != VIEW_MIRRORED;
     left->width =
-        gen_width(left->view.along_k ? config->tile_k : config->tile_k | left->tile, plan->widest);
+        gen_width(never_turns ? config->tile_k : config->tile_k | left->tile, plan->widest);
     right->width =
         gen_width(right->view.along_k ? config->tile_k | right->item : right->item, plan->widest);
     int vector = gen_width(right->item, plan->widest);
@@ -68,14 +69,14 @@ static void transpose(struct gemm *g, int width)
 }
 
 /* The patch at x and y of the block, of size[0] by size[1], lies wholly within the operand. */
-static void pack_whole(struct gemm *g, int axis, const int size[2], int width)
+static void pack_whole(struct gemm *g, int axis, const struct side *side, const struct step *step,
+                       const int size[2], int width)
 {
-    const struct side *side = &g->plan.sides[axis];
     struct memory panel = gen_tile_memory(g, side);
     int lines = size[0] * size[1] / width;
     bool along_k = side->view.along_k;
     const char *x = text(g, "%s + x + %s", gen_origin(g, axis), along_k ? "i" : "0");
-    const char *k = text(g, "step * %d + y + %s", g->plan.config.tile_k, along_k ? "0" : "i");
+    const char *k = text(g, "%s + y + %s", step->k, along_k ? "0" : "i");
     gp_line(g->out, "%s lines[%d];", gen_sum_type(g, width), lines);
     gp_for(g->out, "i", GP_UNROLLED, "%d", lines);
     gp_line(g->out, "lines[$(i)] = %s;", gen_view_value(g, side, x, k, width));
@@ -90,11 +91,11 @@ static void pack_whole(struct gemm *g, int axis, const int size[2], int width)
     gp_close(g->out);
 }
 
-static void pack_ragged(struct gemm *g, int axis, const int size[2])
+static void pack_ragged(struct gemm *g, int axis, const struct side *side, const struct step *step,
+                        const int size[2])
 {
-    const struct side *side = &g->plan.sides[axis];
     const char *x = text(g, "%s + x + i", gen_origin(g, axis));
-    const char *k = text(g, "step * %d + y + j", g->plan.config.tile_k);
+    const char *k = text(g, "%s + y + j", step->k);
     gp_for(g->out, "i", GP_ROLLED, "min(%d, %s_reach - x)", size[0], gen_axis_names[axis]);
     gp_for(g->out, "j", GP_ROLLED, "min(%d, depth - y)", size[1]);
     gp_line(g->out, "%c_tile[$(%s)] = $(%s < %s && %s)\n    ? %s : (%s)(0);", side->letter,
@@ -107,9 +108,8 @@ static void pack_ragged(struct gemm *g, int axis, const int size[2])
 }
 
 /* The left block runs along k and the right one across; an operand that does not is transposed. */
-static void pack(struct gemm *g, int axis)
+static void pack(struct gemm *g, int axis, const struct side *side, const struct step *step)
 {
-    const struct side *side = &g->plan.sides[axis];
     const char *name = gen_axis_names[axis];
     bool along_k = side->view.along_k, turns = along_k != (axis == LEFT);
     int width = turns && gp_dtype_is_complex(g->plan.variant.dtype) ? 1 : side->width;
@@ -123,9 +123,9 @@ static void pack(struct gemm *g, int axis)
     }
     gp_if(g->out, "%d && x + %d <= %ss && y + %d <= depth", mask[0] == '1' && !mask[1], size[0],
           name, size[1]);
-    pack_whole(g, axis, size, width);
+    pack_whole(g, axis, side, step, size, width);
     gp_else(g->out);
-    pack_ragged(g, axis, size);
+    pack_ragged(g, axis, side, step, size);
     for (int i = 0; i < 3; i++)
         gp_close(g->out);
 }
@@ -221,8 +221,9 @@ void gen_panels(struct gemm *g)
     gp_for_range(g->out, "step", "step_begin", text(g, "max(ceil(k_end, %d), 1)", tile_k), "1");
     gp_define(g->out, "depth", text(g, "$(min(k_end - step * %d, %d))", tile_k, tile_k), 0, tile_k,
               false);
-    pack(g, LEFT);
-    pack(g, RIGHT);
+    const struct step step = {text(g, "step * %d", tile_k), tile_k, true};
+    gen_read_step(g, LEFT, &step, pack);
+    gen_read_step(g, RIGHT, &step, pack);
     gp_for(g->out, "panel", GP_ROLLED, "ceil(columns, %d)", g->plan.sides[RIGHT].item);
     gp_for(g->out, "strip", GP_ROLLED, "ceil(rows, %d)", g->plan.sides[LEFT].item);
     multiply_register_tile(g, &totals);

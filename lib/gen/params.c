@@ -55,6 +55,7 @@ const struct gp_param gp_params[] = {
     {KEY(pack_a), 0, 2, GP_PACK_NONE, TILES, packs, "first copy A to aligned scratch", false},
     {KEY(pack_b), 0, 2, GP_PACK_NONE, TILES, packs, "first copy B to aligned scratch", false},
     {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
+    {KEY(mirror), 0, 1, 0, PANELS | VECTOR, NULL, "symv and hemv read A in place", false},
     {KEY(registers), 0, 255, 0, TILES | VECTOR, NULL, "the most registers, on NVIDIA", false},
     {KEY(m0), 1, 8, 4, ARM, NULL, "rows of C per work-item", false},
     {KEY(n0), 1, 16, 4, ARM, NULL, "columns of C per work-item", false},

@@ -126,6 +126,21 @@ void gen_general_depth(struct gemm *g);
 const char *gen_triangle_holds(struct gemm *g, const struct spot *spot);
 const char *gen_real_diagonal(struct gemm *g, const struct spot *spot, const char *value);
 
+/* ---- mirror.c: a symmetric matrix in place */
+
+/* Where the stored one of (x, k) and (k, x) lies, and the value of (x, k) from what is there. */
+const char *gen_mirror_index(struct gemm *g, const struct side *side, const char *x, const char *k);
+const char *gen_mirror_value(struct gemm *g, const char *x, const char *k, const char *stored);
+
+struct step {
+    const char *k; /* the first of `depth` values of k, which the whole group takes */
+    int depth;
+    bool is_ragged; /* some may be past k_end */
+};
+/* Has `read` print a step's loads, once for each way that the side can lie there. */
+void gen_read_step(struct gemm *g, int axis, const struct step *step,
+                   void (*read)(struct gemm *, int axis, const struct side *, const struct step *));
+
 /* ---- solve.c */
 
 void gen_solve_declare(struct gemm *g);

@@ -17,7 +17,7 @@ enum { WARP = 32, WARP_GROUP = 128, SWIZZLE_BYTES = 128, VECTOR_BYTES = 16 };
 
 enum kind {
     KIND_PLAIN,
-    KIND_VECTORS, /* gemv: a plain product, whose ldb and ldc may be negative */
+    KIND_VECTORS, /* a matrix in place times a vector: ldb and ldc may be negative */
     KIND_GENERAL, /* see general.c */
     KIND_SOLVE,   /* see solve.c */
     KIND_GROUPS,  /* a convolution that is a plain product for each group */
@@ -39,15 +39,17 @@ struct variant {
     int reads_c;
     int is_wide; /* indexes need 64 bits */
     int kind, conjugates_a;
-    struct geometry geometry; /* for KIND_WINDOW */
+    int triangle, is_hermitian; /* of a mirrored A: (x, k) is stored if (k - x) * triangle <= 0 */
+    struct geometry geometry;   /* for KIND_WINDOW */
 };
 
 enum view_kind {
-    VIEW_STRIDED, /* the caller's matrix */
-    VIEW_PADDED,  /* a copy in scratch, whose lines are aligned and filled up with zeros */
-    VIEW_BLOCKED, /* a copy in scratch, in Arm's layout */
-    VIEW_GENERAL, /* the caller's matrix, of any form: only the packing kernel reads it */
-    VIEW_WINDOW,  /* the windows of a convolution, in the caller's images */
+    VIEW_STRIDED,  /* the caller's matrix */
+    VIEW_PADDED,   /* a copy in scratch, whose lines are aligned and filled up with zeros */
+    VIEW_BLOCKED,  /* a copy in scratch, in Arm's layout */
+    VIEW_GENERAL,  /* the caller's matrix, of any form: only the packing kernel reads it */
+    VIEW_MIRRORED, /* the caller's symmetric matrix, of which one triangle is stored */
+    VIEW_WINDOW,   /* the windows of a convolution, in the caller's images */
 };
 
 struct view {
@@ -123,6 +125,7 @@ void gen_plan_panels(struct plan *plan);
 void gen_plan_direct(struct plan *plan);
 void gen_plan_slices(struct plan *plan);
 void gen_plan_block(struct plan *plan);
+void gen_plan_mirror(struct side *side);
 enum gp_status gen_plan_depthwise(struct plan *plan, struct gp_error *err);
 
 /* A routine's share: before the sides are planned, after that, and after the schedule. */

@@ -64,6 +64,8 @@ void gen_plan_views(struct plan *plan)
         plan_copies(plan);
     if (plan->variant.kind == KIND_VECTORS)
         a->is_conjugate = plan->variant.conjugates_a;
+    if (plan->variant.triangle)
+        gen_plan_mirror(a);
     if (plan->variant.kind != KIND_WINDOW)
         return;
     a->source.kind = VIEW_WINDOW;

@@ -147,15 +147,22 @@ static void consider_vectors(struct choice *choice)
     if (few > 4)
         return;
     few += few == 3;
-    bool along_k = gen_variant(&problem, GP_VECTOR).along[swap ? GP_B : GP_A] == 'k';
-    for (int slices = along_k ? 4 : 1; slices <= 64; slices *= 2) {
-        int item = along_k ? 2 : (int)gp_min(vector, 8),
-            depth = along_k ? (int)gp_min(2 * vector, 16) : 4;
-        struct rule rule = {128 / slices * item, few, slices * depth, item, few, slices, 0};
-        struct gp_config config = from_rule(GP_VECTOR, &rule);
-        config.swap = swap;
-        consider(choice, config);
-    }
+    bool mirror = gp_problem_can_mirror(&problem);
+    bool along_k = mirror || gen_variant(&problem, GP_VECTOR).along[swap ? GP_B : GP_A] == 'k';
+    int item = mirror ? 2 * vector : along_k ? 2 : (int)gp_min(vector, 8);
+    int depth = mirror ? vector : along_k ? (int)gp_min(2 * vector, 16) : 4;
+    /* Memory is kept busy by many work-items, so a large group has many slices. */
+    for (int threads = 128; threads <= (along_k ? 256 : 512); threads *= 2)
+        for (int slices = threads > 128 ? threads / 16
+                          : along_k     ? 4
+                                        : 1;
+             slices <= (along_k ? threads : 64); slices *= 2) {
+            struct rule rule = {threads / slices * item, few, slices * depth, item, few, slices, 0};
+            struct gp_config config = from_rule(GP_VECTOR, &rule);
+            config.swap = swap;
+            config.mirror = mirror;
+            consider(choice, config);
+        }
 }
 
 static void consider_panels(struct choice *choice)
@@ -176,6 +183,7 @@ static void consider_panels(struct choice *choice)
     for (size_t i = 0; i < 2 * GP_COUNT(rules); i++) {
         struct gp_config config = from_rule(GP_PANELS, &rules[i / 2]);
         config.swap = i % 2;
+        config.mirror = gp_problem_can_mirror(&problem);
         consider(choice, config);
     }
 }

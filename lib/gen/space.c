@@ -56,6 +56,7 @@ static void add(struct space *space, struct gp_config config, bool varies)
     double least = gen_choose_split(&plan);
     int best = config.split = plan.config.split, wave = config.wave = plan.config.wave, before = 0;
     append(space, &config, least);
+    varies &= plan.variant.kind != KIND_SOLVE;
     EACH (split, 1, best / 2, best * 3 / 4, best + (best + 1) / 2, 2 * best) {
         if (!varies || split <= before || split == best || split > 4096 ||
             split > gp_ceil_div(space->problem->k, plan.config.tile_k))
@@ -166,6 +167,7 @@ static void add_wgmma_shapes(struct space *space)
 static void add_vector_shapes(struct space *space)
 {
     struct gp_config c = gp_config_make(GP_VECTOR);
+    c.mirror = gp_problem_can_mirror(space->problem);
     c.swap = space->extent[LEFT] < space->extent[RIGHT];
     int64_t few = gp_max(space->extent[!c.swap], 1);
     c.tile_n = c.item_n = few <= 4 ? (int)few : few <= 8 ? 8 : 16;
@@ -187,6 +189,7 @@ static void add_panels(struct space *space)
 {
     struct gp_config c = gp_config_make(GP_PANELS);
     int lanes = gen_cpu_lanes(space->problem->dtype, space->device);
+    c.mirror = gp_problem_can_mirror(space->problem);
     for (c.swap = 0; c.swap <= 1; c.swap++)
         EACH (item_m, 1, 2, 4, 6, 8, 12)
             EACH (vectors, 1, 2, 3, 4)

@@ -61,7 +61,7 @@ static enum kind kind_of(const struct gp_problem *problem, bool wants_general)
         return KIND_GENERAL;
     if (problem->op == GP_CONV)
         return gp_problem_has_windows(problem) ? KIND_WINDOW : KIND_GROUPS;
-    return problem->op == GP_GEMV ? KIND_VECTORS : KIND_PLAIN;
+    return gp_op_is(problem->op, GP_OP_VECTOR) ? KIND_VECTORS : KIND_PLAIN;
 }
 
 static void describe_general(struct variant *variant, bool is_aligned)
@@ -74,6 +74,12 @@ static void describe_general(struct variant *variant, bool is_aligned)
         variant->align[GP_C] = 1;
     variant->along[GP_B] = variant->along[GP_C] = 'n';
     variant->reads_c = true;
+}
+
+static void describe_mirror(const struct gp_problem *call, struct variant *variant)
+{
+    variant->triangle = call->uplo == GP_LOWER ? 1 : -1;
+    variant->is_hermitian = call->op == GP_HEMV && gp_dtype_is_complex(call->dtype);
 }
 
 static struct geometry geometry_of(const struct gp_problem *problem)
@@ -151,6 +157,8 @@ static struct variant describe(const struct gp_problem *call, enum gp_family fam
         describe_general(&variant, !is_general);
     else if (kind == KIND_WINDOW)
         describe_window(problem, family, &variant);
+    else if (gp_problem_can_mirror(call))
+        describe_mirror(call, &variant);
     return variant;
 }
 
@@ -161,7 +169,8 @@ struct variant gen_variant(const struct gp_problem *problem, enum gp_family fami
 
 struct variant gen_job_variant(const struct gp_problem *problem, const struct gp_config *config)
 {
-    return describe(problem, config->family, config->general);
+    return describe(problem, config->family,
+                    config->general || (gp_problem_can_mirror(problem) && !config->mirror));
 }
 
 bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, bool is_general)

@@ -138,6 +138,8 @@ const char *gen_view_index(struct gemm *g, const struct side *side, const struct
     char c = side->letter;
     if (view->kind == VIEW_WINDOW)
         return gen_window_index(g, x, k);
+    if (view->kind == VIEW_MIRRORED)
+        return gen_mirror_index(g, side, x, k);
     if (view->kind == VIEW_GENERAL)
         return text(g, "(%s) * %c_x_step + (%s) * %c_k_step", x, c, k, c);
     if (view->kind == VIEW_BLOCKED)
@@ -174,7 +176,8 @@ const char *gen_view_value(struct gemm *g, const struct side *side, const char *
     }
     struct memory memory = gen_view_memory(g, side, &side->view);
     const char *index = gen_view_index(g, side, &side->view, x, k);
-    return gen_operand_value(g, side, width, gen_load(g, &memory, index, width));
+    const char *value = gen_operand_value(g, side, width, gen_load(g, &memory, index, width));
+    return side->view.kind == VIEW_MIRRORED ? gen_mirror_value(g, x, k, value) : value;
 }
 
 void gen_result_open(struct gemm *g)

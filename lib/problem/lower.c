@@ -2,9 +2,14 @@
 
 #include "base/number.h"
 
+bool gp_problem_can_mirror(const struct gp_problem *problem)
+{
+    return problem->op == GP_SYMV || problem->op == GP_HEMV;
+}
+
 bool gp_problem_needs_general(const struct gp_problem *problem)
 {
-    return gp_op_is(problem->op, GP_OP_HALVED);
+    return gp_op_is(problem->op, GP_OP_HALVED) && !gp_problem_can_mirror(problem);
 }
 
 bool gp_problem_allows_general(const struct gp_problem *problem)

@@ -31,6 +31,9 @@ struct gp_lowering {
     bool a_is_b;       /* the factors are the same */
 };
 
+/* Whether a kernel can read the problem's symmetric matrix in place. */
+bool gp_problem_can_mirror(const struct gp_problem *problem);
+
 /* Whether a general kernel must serve the problem, or may. */
 bool gp_problem_needs_general(const struct gp_problem *problem);
 bool gp_problem_allows_general(const struct gp_problem *problem);
