@@ -76,6 +76,8 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 :  For fma, transpose a tile that runs along k as it is stored.
 |  *sweep* (rows)
 :  The order of a work-item's products: *rows*, *columns*, *snake-rows* or *snake-columns*.
+|  *whole* (0)
+:  One step takes a convolution's whole window, if that has up to 256 elements and fits a step. *tile_k*, *copy*, *stages* and *split* are then ignored.
 |  *pack_a*, *pack_b* (none)
 :  First copy the operand to aligned scratch, with lines *along-k* or *across-k*. A product that cannot read an operand as it lies does this unasked.
 

@@ -167,7 +167,8 @@ are unfit.
 A row of the product is an output position, a column is an output channel, and the
 groups are its batch. The input is read in place through a view of its windows, whose
 geometry is part of the build; only mb is not. A pointwise layer in nhwc is a plain
-product. In nchw the weights of a larger filter are first copied, tap by tap.
+product. In nchw the weights of a larger filter are first copied, tap by tap. A first layer has
+too few channels for vector loads; with *whole=1* the place of each tap is a constant.
 
 Where g = ic, family *depthwise* has no tiles. A work-item slides the filters of *item_n*
 channels down *item_m* output positions, and a work-group has *tile_m* / *item_m*

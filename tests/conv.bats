@@ -64,6 +64,29 @@ END
     [ "$(column config <<<"$output" | grep -c family=depthwise)" -eq 2 ]
 }
 
+@test "one step can take a whole window, and the key is ignored where it cannot" {
+    cat >jobs.csv <<'END'
+descriptor,layout,dtype,alpha,config
+mb2ic3ih9oc5kh3sh2ph1,nhwc,f16,1,tile_m=16 tile_n=8 item_n=2 whole=1
+g2mb2ic6iw11oc6kw4dw1,nchw,f32,2,tile_m=4 tile_n=16 item_m=2 slices=8 split=3 whole=1
+mb1ic8ih5oc3kh3ph1,nchw,f32,1,tile_m=4 tile_n=8 pack_a=across-k whole=1
+mb1ic3ih5oc3kh3,nhwc,f32,0,tile_m=8 tile_n=8 whole=1
+mb1ic30ih4oc3kh3,nhwc,f32,1,tile_m=8 tile_n=8 whole=1
+END
+    simulated kbench --quiet --runs 0 --timeout 120 jobs.csv >results.csv
+    [ "$(column status <results.csv | grep -cx ok)" -eq 5 ]
+    kgen --for "$H100" descriptor=ic30ih40oc32kh3 config=whole=1 | grep 'for (int step'
+    kgen --for "$H100" m=64 n=64 k=64 config=whole=1 | grep 'for (int step'
+}
+
+@test "a first layer in f16 has no loop over k on tensor cores" {
+    for layout in nchw nhwc; do
+        kgen --for "$H100" descriptor=mb8ic3ih200oc48kh5sh2 dtype=f16 layout=$layout >kernel.cl
+        grep -q 'config:.* whole=1' kernel.cl
+        run -1 grep 'for (int step' kernel.cl
+    done
+}
+
 @test "random convolutions are right" {
     [ -n "${FULL:-}" ] || skip 'FULL=1 runs this'
     "$BUILD/tests/random-routines" 2 30 f32 conv | kbench --quiet --runs 0

@@ -136,6 +136,29 @@ static const char *distance(struct gemm *g, const struct side *side, const char 
     return side->view.along_k ? depth : text(g, "(%s) * %s", depth, gen_view_ld(g, side));
 }
 
+/* Stores the vector of round i down and j across at (x, k) of the tile. */
+static void put_vector(struct gemm *g, const struct side *side, const char *stage, const char *x,
+                       const char *k)
+{
+    struct memory tile = gen_tile_memory(g, side);
+    const char *own_x, *own_k, *value = text(g, "%c_next[$(i)][$(j)]", side->letter);
+    int width = side->width;
+    place_vector(g, side, "0", "0", &own_x, &own_k);
+    const char *offset = gen_tile_at(g, side, tile.pointer = "to", stage, own_x, own_k, x, k);
+    if (!g->plan.is_raw) {
+        value = gen_operand_value(g, side, width, value);
+        tile.align = gen_width(side->pitch, VECTOR_BYTES / g->plan.sum_bytes);
+    }
+    if (spread_over(&g->plan, side).is_turned && width > 1) {
+        gp_line(g->out, "const %s value = %s;", gen_sum_type(g, width), value);
+        for (int lane = 0; lane < width; lane++)
+            gen_store(g, &tile, text(g, "%s + %d", offset, lane * side->pitch), 1,
+                      gen_lane(g, "value", width, lane));
+    } else {
+        gen_store(g, &tile, offset, width, value);
+    }
+}
+
 static void fetch_side(struct gemm *g, int axis, const char *step, const char *stage,
                        bool is_ragged)
 {
@@ -149,7 +172,9 @@ static void fetch_side(struct gemm *g, int axis, const char *step, const char *s
                *k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, in_k);
     const char *index = gen_view_index(g, side, &side->view, x, k);
     const char *mask = gen_view_mask(g, side, &side->view, x, k);
-    if (is_ragged)
+    if (g->plan.config.whole)
+        mask = text(g, "%s < %d && k_end > 0 && %s", k, (int)g->plan.problem->k, mask);
+    else if (is_ragged)
         mask = text(g, "%s < k_end && %s", k, mask);
     bool is_masked = mask[0] != '1' || mask[1];
     if (is_aimed) {
@@ -168,6 +193,9 @@ static void fetch_side(struct gemm *g, int axis, const char *step, const char *s
         gp_line(g->out, "%c_next[$(i)][$(j)] = %s;", side->letter,
                 gen_load(g, &memory, index, side->width));
     }
+    /* Registers could not hold a whole window. */
+    if (g->plan.config.whole)
+        put_vector(g, side, stage, in_x, in_k);
     gen_debug_load(g, side, text(g, "%s + %s", gen_origin(g, axis), in_x), k, side->width);
     close_loops(g);
     if (is_aimed) {
@@ -185,24 +213,9 @@ void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is
 
 static void put_side(struct gemm *g, const struct side *side, const char *stage)
 {
-    struct memory tile = gen_tile_memory(g, side);
-    const char *x, *k, *own_x, *own_k, *value = text(g, "%c_next[$(i)][$(j)]", side->letter);
-    int width = side->width;
-    place_vector(g, side, "0", "0", &own_x, &own_k);
+    const char *x, *k;
     for_vectors(g, side, &x, &k);
-    const char *offset = gen_tile_at(g, side, tile.pointer = "to", stage, own_x, own_k, x, k);
-    if (!g->plan.is_raw) {
-        value = gen_operand_value(g, side, width, value);
-        tile.align = gen_width(side->pitch, VECTOR_BYTES / g->plan.sum_bytes);
-    }
-    if (spread_over(&g->plan, side).is_turned && width > 1) {
-        gp_line(g->out, "const %s value = %s;", gen_sum_type(g, width), value);
-        for (int lane = 0; lane < width; lane++)
-            gen_store(g, &tile, text(g, "%s + %d", offset, lane * side->pitch), 1,
-                      gen_lane(g, "value", width, lane));
-    } else {
-        gen_store(g, &tile, offset, width, value);
-    }
+    put_vector(g, side, stage, x, k);
     close_loops(g);
 }
 

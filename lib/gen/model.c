@@ -78,12 +78,23 @@ static double products_of(const struct plan *plan)
     return (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->config.tile_k;
 }
 
+/* Counted in compiled code: finding an element's tap, where a step has many and none is constant.
+ */
+static double tap_instructions(const struct plan *plan, const struct side *side)
+{
+    const struct gp_conv_shape *shape = &plan->problem->conv;
+    if (side->view.kind != VIEW_WINDOW || side->width > 1 || gen_owns_windows(plan))
+        return 0;
+    return gp_conv_volumes(shape).taps > 1 && shape->ic / shape->groups % 8 != 0 ? 20 : 0;
+}
+
 /* The instructions that the group spends on bringing in one step. */
 static double copy_instructions(const struct plan *plan)
 {
     double count = 0;
     for (const struct side *side = plan->sides; side < plan->sides + 2; side++) {
         double elements = (double)side->tile * plan->config.tile_k, loads = elements / side->width;
+        count += tap_instructions(plan, side) * loads;
         if (plan->config.copy == GP_COPY_ASYNC)
             count += fit.async_load * loads;
         else if (plan->config.copy == GP_COPY_REGISTERS)

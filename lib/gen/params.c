@@ -1,5 +1,5 @@
 /* The keys of a config: the one table of them, and reading and writing by it. */
-#include "gen/gen.h"
+#include "gen/plan.h"
 
 #include "base/text.h"
 
@@ -15,8 +15,7 @@ enum {
     ARM = PACKED | 1 << GP_NATIVE,
     OURS = TILES | PANELS | VECTOR,
     ALL = OURS | ARM,
-    MOST_SUMS = 256,      /* in the registers of one work-item */
-    MOST_PRODUCTS = 8192, /* in one unrolled step, which bounds the time of a build */
+    MOST_SUMS = 256, /* in the registers of one work-item */
 };
 
 static const char *const families[] = {
@@ -56,6 +55,7 @@ const struct gp_param gp_params[] = {
     {KEY(pack_b), 0, 2, GP_PACK_NONE, TILES, packs, "first copy B to aligned scratch", false},
     {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
     {KEY(mirror), 0, 1, 0, PANELS | VECTOR, NULL, "symv and hemv read A in place", false},
+    {KEY(whole), 0, 1, 0, TILES, NULL, "one step takes a convolution's whole window", false},
     {KEY(registers), 0, 255, 0, TILES | VECTOR, NULL, "the most registers, on NVIDIA", false},
     {KEY(m0), 1, 8, 4, ARM, NULL, "rows of C per work-item", false},
     {KEY(n0), 1, 16, 4, ARM, NULL, "columns of C per work-item", false},
@@ -122,9 +122,9 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
         return gp_fail(err, "item_m %d by item_n %d is more than registers hold", c->item_m,
                        c->item_n);
     if (c->family != GP_PANELS && c->product == GP_FMA &&
-        sums * (c->tile_k / c->slices) > MOST_PRODUCTS)
+        sums * (c->tile_k / c->slices) > MOST_STEP_PRODUCTS)
         return gp_fail(err, "tile_k %d gives a work-item more than the limit of %d products a step",
-                       c->tile_k, MOST_PRODUCTS);
+                       c->tile_k, MOST_STEP_PRODUCTS);
     return GP_OK;
 }
 

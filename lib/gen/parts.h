@@ -209,6 +209,7 @@ const char *gen_tile_at(struct gemm *g, const struct side *side, const char *nam
 void gen_copy_declare(struct gemm *g);
 /* Each later fetch that is not ragged is of the step after the last, from `step` on. */
 void gen_copy_aim(struct gemm *g, const char *step);
+/* With the key `whole`, a fetch also puts. */
 void gen_copy_fetch(struct gemm *g, const char *step, const char *stage, bool is_ragged);
 void gen_copy_put(struct gemm *g, const char *stage);
 

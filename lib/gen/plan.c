@@ -77,7 +77,9 @@ static void estimate_residence(struct plan *plan)
         registers += (rows->count + columns->count) * words * plan->depth * buffers;
     else if (plan->config.product == GP_MMA)
         registers += (2 * rows->count + columns->count) * words * buffers;
-    if (plan->config.family == GP_TILES && plan->config.copy == GP_COPY_REGISTERS)
+    /* With one step, the tiles are stored before the sums begin. */
+    if (plan->config.family == GP_TILES && plan->config.copy == GP_COPY_REGISTERS &&
+        !plan->config.whole)
         registers += (plan->config.tile_m + plan->config.tile_n) * plan->config.tile_k /
                      plan->threads * plan->bytes / 4;
     plan->registers = registers;

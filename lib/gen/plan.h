@@ -14,6 +14,7 @@
 
 enum { LEFT, RIGHT }; /* also the axes of the result: rows and columns */
 enum { WARP = 32, WARP_GROUP = 128, SWIZZLE_BYTES = 128, VECTOR_BYTES = 16 };
+enum { MOST_STEP_PRODUCTS = 8192 }; /* of a work-item, unrolled: this bounds the time of a build */
 
 enum kind {
     KIND_PLAIN,
@@ -132,6 +133,11 @@ enum gp_status gen_plan_depthwise(struct plan *plan, struct gp_error *err);
 void gen_plan_routine(struct plan *plan);
 void gen_plan_views(struct plan *plan);
 enum gp_status gen_settle_views(struct plan *plan, struct gp_error *err);
+
+/* Whether `whole` is worth a try: the windows are small, and can be read only by elements. */
+bool gen_has_small_windows(const struct gp_problem *problem);
+/* Whether each work-item copies windows of its own, whose taps are then constants to it. */
+bool gen_owns_windows(const struct plan *plan);
 
 /* The rules, the search space and the model for family depthwise. False if none of it fits. */
 bool gen_depthwise_default(const struct gp_problem *problem, const struct gp_device *device,

@@ -4,10 +4,41 @@
 
 #define unfit(err, ...) gp_fail_as(err, GP_UNFIT, __VA_ARGS__)
 
+enum { MOST_WHOLE_WINDOW = 256 };
+
+bool gen_has_small_windows(const struct gp_problem *problem)
+{
+    return gp_problem_has_windows(problem) && problem->k <= MOST_WHOLE_WINDOW &&
+           gen_variant(problem, GP_TILES).align[GP_A] == 1;
+}
+
+bool gen_owns_windows(const struct plan *plan)
+{
+    const struct side *a = gen_side_of(plan, GP_A);
+    return plan->config.whole && !a->view.along_k && a->tile / a->width % plan->threads == 0;
+}
+
+static void plan_whole(struct plan *plan)
+{
+    struct gp_config *config = &plan->config;
+    int64_t depth = gp_ceil_div(plan->call->k, config->slices);
+    int sums = (config->item_m ? config->item_m : 4) * (config->item_n ? config->item_n : 4);
+    config->whole = plan->variant.kind == KIND_WINDOW && plan->call->k <= MOST_WHOLE_WINDOW &&
+                    (config->product != GP_FMA || sums * depth <= MOST_STEP_PRODUCTS);
+    if (!config->whole)
+        return;
+    config->tile_k = (int)depth * config->slices;
+    config->copy = GP_COPY_REGISTERS;
+    config->stages = config->split = 1;
+    config->overlap = false;
+}
+
 void gen_plan_routine(struct plan *plan)
 {
     struct gp_config *config = &plan->config;
     enum kind kind = plan->variant.kind;
+    if (config->whole)
+        plan_whole(plan);
     /* The keys of this family speak of positions and channels, whichever side those are. */
     if (config->family == GP_DEPTHWISE && plan->variant.order == GP_COL_MAJOR) {
         const struct gp_config given = *config;
@@ -54,7 +85,8 @@ static bool wants_taps_outside(const struct plan *plan)
 {
     const struct gp_conv_shape *shape = &plan->problem->conv;
     return plan->problem->conv_layout == GP_NCHW && plan->config.family == GP_TILES &&
-           gp_conv_volumes(shape).taps > 1 && shape->ic / shape->groups % 8 == 0;
+           !plan->config.whole && gp_conv_volumes(shape).taps > 1 &&
+           shape->ic / shape->groups % 8 == 0;
 }
 
 void gen_plan_views(struct plan *plan)

@@ -35,6 +35,10 @@ static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
                                         {32, 32, 32, 16, 16, 1, 3},
                                         {0}};
 
+/* For the key `whole`: a work-item to each window, which is a row here. */
+static const struct rule whole_rules[] = {
+    {128, 64, 16, 32, 64, 1, 0}, {128, 32, 16, 32, 32, 1, 0}, {0}};
+
 static const struct rule wgmma_rules[] = {{128, 256, 64, 64, 256, 1, 4},
                                           {128, 192, 64, 64, 192, 1, 5},
                                           {128, 128, 64, 64, 128, 1, 5},
@@ -137,6 +141,17 @@ static void consider_tiles(struct choice *choice, enum gp_product product, const
     }
 }
 
+static void consider_whole(struct choice *choice)
+{
+    for (const struct rule *rule = whole_rules; rule->tile_m; rule++) {
+        struct gp_config config = from_rule(GP_TILES, rule);
+        config.product = GP_MMA;
+        config.whole = config.staged = true;
+        config.swap = choice->problem->conv_layout == GP_NCHW;
+        consider(choice, config);
+    }
+}
+
 /* The few rows or columns become the right side, and the large operand streams past them. */
 static void consider_vectors(struct choice *choice)
 {
@@ -203,6 +218,8 @@ enum gp_status gp_config_default(const struct gp_problem *problem, const struct 
         consider_tiles(&choice, GP_FMA, fma_rules);
         if (product >= GP_MMA)
             consider_tiles(&choice, GP_MMA, mma_rules);
+        if (product >= GP_MMA && gen_has_small_windows(problem))
+            consider_whole(&choice);
         if (product == GP_WGMMA)
             consider_tiles(&choice, GP_WGMMA, wgmma_rules);
     }

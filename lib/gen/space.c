@@ -19,6 +19,7 @@ struct space {
     const struct gp_device *device;
     int64_t extent[2]; /* in row-major order */
     int bytes;
+    bool has_small_windows;
     struct entry *entries;
     size_t count, capacity;
     bool failed;
@@ -51,7 +52,8 @@ static void add(struct space *space, struct gp_config config, bool varies)
         gen_plan(&config, space->problem, space->device, &plan, NULL) != GP_OK ||
         gp_min(plan.registers, 255) * gp_round_up(plan.group_size, 4 * WARP) > 65536 ||
         (config.family == GP_TILES &&
-         (plan.config.copy != config.copy || plan.config.overlap != config.overlap)))
+         (plan.config.copy != config.copy || plan.config.whole != config.whole ||
+          plan.config.overlap != config.overlap)))
         return;
     double least = gen_choose_split(&plan);
     int best = config.split = plan.config.split, wave = config.wave = plan.config.wave, before = 0;
@@ -101,6 +103,12 @@ static void add_depths(struct space *space, struct gp_config c, int team, int le
     int threads = c.tile_m / c.item_m * (c.tile_n / c.item_n) * team;
     if (c.tile_m % c.item_m || c.tile_n % c.item_n)
         return;
+    if (space->has_small_windows && threads >= 64 && threads <= 512 && threads % WARP == 0) {
+        struct gp_config whole = c;
+        whole.whole = true;
+        whole.overlap = false;
+        add(space, whole, false);
+    }
     for (c.slices = 1; c.slices <= (c.product == GP_WGMMA ? 1 : 16); c.slices *= 2)
         for (int depth = least; depth <= most; depth *= 2) {
             int all = threads * c.slices;
@@ -300,6 +308,15 @@ static void vary_tensor(struct space *space, struct gp_config c)
                 }
 }
 
+static void vary_whole(struct space *space, struct gp_config c)
+{
+    bool weights_are_left = (space->problem->conv_layout == GP_NCHW) != c.swap;
+    int *pack = weights_are_left ? &c.pack_a : &c.pack_b;
+    for (*pack = GP_PACK_NONE; *pack <= GP_PACK_ACROSS_K; ++*pack)
+        for (c.staged = 0; c.staged <= (c.product != GP_FMA); c.staged++)
+            add(space, c, false);
+}
+
 static int by_cost(const void *a, const void *b)
 {
     const struct entry *x = a, *y = b;
@@ -331,6 +348,8 @@ static void vary_best(struct space *space, size_t first, int most)
     for (int i = 0; i < count; i++) {
         if (best[i].family != GP_TILES)
             add(space, best[i], true);
+        else if (best[i].whole)
+            vary_whole(space, best[i]);
         else if (best[i].product == GP_FMA)
             vary_fma(space, best[i]);
         else
@@ -374,8 +393,11 @@ enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_
                               struct gp_error *err)
 {
     struct gp_problem twin = gp_problem_row_major(problem);
-    struct space space = {
-        problem, device, {twin.m, twin.n}, .bytes = gp_dtype_bytes(problem->dtype)};
+    struct space space = {problem,
+                          device,
+                          {twin.m, twin.n},
+                          .bytes = gp_dtype_bytes(problem->dtype),
+                          .has_small_windows = gen_has_small_windows(problem)};
     struct gp_config usual;
     *configs = NULL;
     *count = 0;

@@ -178,6 +178,19 @@ static void emit_k_loop(struct gemm *g, const struct product *product)
     gp_close(g->out);
 }
 
+/* With no step to count, every k of the copy is a constant, or one past a work-item's own. */
+static void emit_only_step(struct gemm *g, const struct product *product)
+{
+    gen_copy_fetch(g, "0", "0", true);
+    await_tile(g);
+    gp_let(g->out, "stage", "0");
+    open_rounds(g, product->load ? rounds_of(&g->plan) : 1);
+    if (product->load)
+        product->load(g, "0", "round");
+    product->multiply(g, "0");
+    gp_close(g->out);
+}
+
 void gen_tiles(struct gemm *g)
 {
     const struct product *product = products[g->plan.config.product];
@@ -191,8 +204,12 @@ void gen_tiles(struct gemm *g)
     product->begin(g);
     gen_sums(g);
     gp_blank(g->out);
-    emit_prologue(g);
-    emit_k_loop(g, product);
+    if (g->plan.config.whole) {
+        emit_only_step(g, product);
+    } else {
+        emit_prologue(g);
+        emit_k_loop(g, product);
+    }
     if (product->end)
         product->end(g);
     gp_blank(g->out);
