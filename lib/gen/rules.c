@@ -11,14 +11,15 @@ struct rule {
 
 /* For 4-byte sums. Each list ends with a zero; the last entry fits the smallest device. */
 static const struct rule fma_rules[] = {
-    {128, 128, 8, 8, 16, 1, 2}, {128, 128, 8, 8, 8, 1, 3}, {128, 64, 16, 8, 8, 1, 3},
-    {64, 128, 16, 8, 8, 1, 3},  {64, 256, 8, 8, 8, 1, 3},  {64, 64, 16, 8, 8, 1, 3},
-    {64, 64, 32, 8, 8, 4, 2},   {64, 64, 32, 8, 8, 2, 3},  {64, 128, 32, 8, 8, 2, 3},
-    {48, 64, 16, 12, 8, 2, 2},  {64, 64, 16, 8, 4, 1, 3},  {32, 64, 32, 8, 4, 2, 3},
-    {64, 32, 32, 8, 4, 2, 3},   {32, 32, 32, 8, 4, 8, 4},  {32, 32, 32, 4, 4, 4, 3},
-    {64, 16, 32, 4, 4, 2, 4},   {16, 64, 32, 4, 4, 2, 4},  {16, 128, 32, 8, 8, 4, 3},
-    {128, 8, 64, 8, 4, 8, 3},   {8, 64, 32, 4, 4, 4, 4},   {16, 16, 64, 4, 4, 8, 3},
-    {8, 16, 64, 2, 4, 8, 2},    {16, 16, 8, 4, 2, 1, 2},   {0}};
+    {128, 128, 8, 8, 16, 1, 2}, {128, 128, 8, 8, 8, 1, 3},  {128, 64, 16, 8, 8, 1, 3},
+    {64, 128, 16, 8, 8, 1, 3},  {64, 256, 8, 8, 8, 1, 3},   {64, 64, 16, 8, 8, 1, 3},
+    {64, 64, 32, 8, 8, 4, 2},   {64, 64, 32, 8, 8, 2, 3},   {64, 128, 32, 8, 8, 2, 3},
+    {48, 64, 16, 12, 8, 2, 2},  {64, 64, 16, 8, 4, 1, 3},   {32, 64, 32, 8, 4, 2, 3},
+    {64, 32, 32, 8, 4, 2, 3},   {32, 32, 32, 8, 4, 8, 4},   {32, 32, 32, 4, 4, 4, 3},
+    {64, 16, 32, 4, 4, 2, 4},   {16, 64, 32, 4, 4, 2, 4},   {16, 128, 32, 8, 8, 4, 3},
+    {128, 8, 64, 8, 4, 8, 3},   {8, 64, 32, 4, 4, 4, 4},    {16, 16, 64, 4, 4, 8, 3},
+    {8, 16, 64, 2, 4, 8, 2},    {96, 128, 16, 12, 8, 1, 2}, {32, 256, 8, 8, 8, 1, 3},
+    {128, 32, 32, 8, 8, 2, 2},  {16, 16, 8, 4, 2, 1, 2},    {0}};
 
 /* Depths are in elements of 2 bytes. */
 static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
@@ -118,6 +119,12 @@ static void consider_copies(struct choice *choice, struct gp_config config, int 
     consider(choice, config);
 }
 
+/* Under such a cap, one more group fits on a compute unit. */
+static int register_cap(const struct rule *rule, int sum_bytes)
+{
+    return sum_bytes == 256 ? 128 : sum_bytes == 384 && rule->slices == 1 ? 168 : 0;
+}
+
 static void consider_tiles(struct choice *choice, enum gp_product product, const struct rule *rules)
 {
     int bytes = gp_dtype_bytes(choice->problem->dtype), sm = gp_device_sm(choice->device);
@@ -132,7 +139,7 @@ static void consider_tiles(struct choice *choice, enum gp_product product, const
         config.overlap = sm > 0;
         if (product == GP_FMA) {
             config.sweep = GP_SNAKE_COLUMNS;
-            config.registers = sm && sum_bytes == 256 ? 128 : 0;
+            config.registers = sm ? register_cap(rule, sum_bytes) : 0;
         } else {
             config.tile_k = (int)gp_max(rule->tile_k * 2 / bytes, 16);
             config.staged = bytes <= 2;
@@ -171,8 +178,9 @@ static void consider_vectors(struct choice *choice)
         for (int slices = threads > 128 ? threads / 16
                           : along_k     ? 4
                                         : 1;
-             slices <= (along_k ? threads : 64); slices *= 2) {
-            struct rule rule = {threads / slices * item, few, slices * depth, item, few, slices, 0};
+             slices <= (along_k ? threads : gp_max(threads / 4, 64)); slices *= 2) {
+            int tile_k = (int)gp_min(slices * depth, along_k ? 2048 : 256);
+            struct rule rule = {threads / slices * item, few, tile_k, item, few, slices, 0};
             struct gp_config config = from_rule(GP_VECTOR, &rule);
             config.swap = swap;
             config.mirror = mirror;

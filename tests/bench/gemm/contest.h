@@ -31,6 +31,9 @@ void contest_hold(struct rig *rig, struct contest *contest, unsigned entrants, i
 /* In bytes a second: the better of a large copy, counting both ways, and a large read. */
 double contest_measure_bandwidth(struct rig *rig);
 
+/* Whether it is a whole matrix times a vector, whose speed is told against the memory's. */
+bool contest_streams(const struct contest *contest);
+
 /* Prints the table, aligned or as CSV. `bandwidth` may be 0. */
 void report_table(const struct contest *contests, size_t count, double bandwidth, bool as_csv);
 

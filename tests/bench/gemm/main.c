@@ -223,7 +223,7 @@ int main(int argc, char **argv)
     for (const struct contest *contest = bench.contests; contest < bench.contests + bench.count;
          contest++) {
         const char *failure = contest->scores[GPUPORT].failure;
-        has_vector |= contest->task.problem.m == 1 || contest->task.problem.n == 1;
+        has_vector |= contest_streams(contest);
         has_failure |= failure && strcmp(failure, "unfit") != 0;
     }
     double bandwidth = has_vector ? contest_measure_bandwidth(&bench.rig) : 0;

@@ -15,6 +15,13 @@ static double ratio(const struct contest *contest, int peer)
     return ours > 0 ? contest->scores[peer].seconds / ours : 0;
 }
 
+bool contest_streams(const struct contest *contest)
+{
+    const struct gp_problem *problem = &contest->task.problem;
+    return problem->op == GP_GEMV ||
+           (problem->op == GP_GEMM && (problem->m == 1 || problem->n == 1));
+}
+
 /* Each input read once, and the result written once. */
 static double least_bytes(const struct gp_problem *p)
 {
@@ -53,7 +60,7 @@ static void make_row(struct gp_row *row, const struct contest *contest, double b
         gp_row_print(row, "gflops", "%.1f", gp_problem_flops(problem) / ours->seconds / 1e9);
         gp_row_print(row, "spread", "%.2f", ours->spread);
     }
-    if (ours->seconds > 0 && bandwidth > 0 && (problem->m == 1 || problem->n == 1))
+    if (ours->seconds > 0 && bandwidth > 0 && contest_streams(contest))
         gp_row_print(row, "of_bandwidth", "%.2f", least_bytes(problem) / ours->seconds / bandwidth);
     for (int peer = GPUPORT + 1; peer < PEERS; peer++)
         write_score(row, contest, peer);
