@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* Few configs, since each is a build. The second and third need scratch memory. */
 #define PLAIN "family=panels tile_m=8 tile_n=16 item_m=2 item_n=8"
@@ -245,6 +246,14 @@ static cl_uint holders(cl_context context)
     return count;
 }
 
+/* A driver's thread may let go of a finished command, and so of its context, a moment later. */
+static bool holders_fall_to(cl_context context, cl_uint count)
+{
+    for (int tries = 0; holders(context) > count && tries < 1000; tries++)
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    return holders(context) == count;
+}
+
 static void release(const struct bench *bench)
 {
     struct gp_gemm_args args = gp_gemm_args_make(GP_F32, 2, 2, 2, NULL, NULL, NULL);
@@ -253,12 +262,12 @@ static void release(const struct bench *bench)
     args.config = PLAIN;
     REQUIRE(!gp_gemm_prepare(bench->queue, &args, &err) && holders(bench->context) > before);
     gp_release(bench->context);
-    REQUIRE(holders(bench->context) == before);
+    REQUIRE(holders_fall_to(bench->context, before));
 
     /* A queue that its owner has let go is dropped when the next one appears. */
     REQUIRE(!gp_gemm_prepare(other.queue, &args, &err));
     clReleaseCommandQueue(other.queue);
-    REQUIRE(!gp_gemm_prepare(bench->queue, &args, &err) && holders(other.context) == 1);
+    REQUIRE(!gp_gemm_prepare(bench->queue, &args, &err) && holders_fall_to(other.context, 1));
 }
 
 int main(int argc, char **argv)
