@@ -10,7 +10,7 @@ all_ok() {
 
 @test "every schedule and update is right, without races or stray accesses" {
     simulated kbench --runs 0 --workers 1 --timeout 120 "$ROOT/tests/fixtures/kgen/schedules.csv" >results.csv
-    all_ok results.csv 22
+    all_ok results.csv 23
 }
 
 @test "set and sum, with and without alpha and beta" {

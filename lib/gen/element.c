@@ -1,6 +1,8 @@
 /* The types of elements, as OpenCL C: their names, loads, stores, conversions and arithmetic. */
 #include "gen/parts.h"
 
+#include "base/text.h"
+
 static const char *const scalars[] = {
     [GP_F32] = "float",   [GP_F64] = "double",    [GP_F16] = "ushort",
     [GP_BF16] = "ushort", [GP_TF32] = "float",    [GP_C32] = "float",
@@ -60,13 +62,20 @@ const char *gen_lane(struct gemm *g, const char *vector, int width, int lane)
                : text(g, "%s.s%x", vector, lane);
 }
 
+/* The local block of C has differences for indexes, whose terms alone would lead past its end. */
+static const char *address_of(struct gemm *g, const struct memory *memory, const char *index)
+{
+    return text(g, gp_text_same(memory->pointer, "block") ? "&%s[$(%s)]" : "%s + $(%s)",
+                memory->pointer, index);
+}
+
 const char *gen_load(struct gemm *g, const struct memory *memory, const char *index, int width)
 {
     const char *raw = gen_raw_type(g, memory->dtype, width);
     if (width == 1)
         return text(g, "%s[$(%s)]", memory->pointer, index);
     if (width <= memory->align)
-        return text(g, "*(%s const %s *)(%s + $(%s))", memory->space, raw, memory->pointer, index);
+        return text(g, "*(%s const %s *)(%s)", memory->space, raw, address_of(g, memory, index));
     const char *cast = parts_of(memory->dtype) == 2
                            ? text(g, "(%s const %s *)", memory->space, scalars[memory->dtype])
                            : "";
@@ -82,8 +91,8 @@ void gen_store(struct gemm *g, const struct memory *memory, const char *index, i
     if (width == 1)
         gp_line(g->out, "%s[$(%s)] = %s;", memory->pointer, index, raw);
     else if (width <= memory->align)
-        gp_line(g->out, "*(%s %s *)(%s + $(%s)) = %s;", memory->space,
-                gen_raw_type(g, dtype, width), memory->pointer, index, raw);
+        gp_line(g->out, "*(%s %s *)(%s) = %s;", memory->space, gen_raw_type(g, dtype, width),
+                address_of(g, memory, index), raw);
     else
         gp_line(g->out, "vstore%d(%s, 0, %s&%s[$(%s)]);", width * parts_of(dtype),
                 is_in_words(dtype, width) ? text(g, "as_%s(%s)", vector_type(g, dtype, width), raw)
