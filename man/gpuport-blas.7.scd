@@ -28,8 +28,9 @@ multiply-adds share two builds for each type; larger ones get the library's choi
 The copies grow with the square of the size, and the work of level 3 with its cube.
 A square sgemm of size n moves 12 n^2 bytes, so if the host computes F flops and copies
 B bytes a second, the device can win only above n = 6 F / B. For a teraflop and 10 GB/s
-that is 600: expect a discrete GPU to pay from a size of about a thousand, which is a
-threshold of 1e9. *build/tests/bench-offload* measures the size for a machine.
+that is 600. An H200 beside 16 cores wins steadily from a size of about a thousand
+(*gpuport-performance*(7)), which is a threshold of 1e9. *build/tests/bench-offload*
+measures the size for a machine.
 
 gemv, symv and hemv never repay the copy of their matrix, and a CPU device has nothing to
 gain over a tuned host BLAS. To keep data on the device, use *gp_blas*(3).

@@ -32,7 +32,7 @@ does all three on a bare machine.
 One tiled product serves every routine. It has four independent parts:
 
 [[ *view*
-:< Where element (x, k) of an operand lies, and whether it is there: _view.c_. _pack.c_ copies one view to another.
+:< Where element (x, k) of an operand lies, and whether it is there: _view.c_, _window.c_, _mirror.c_. _pack.c_ copies one view to another.
 |  *schedule*
 :  Who loads what, and when: _tiles.c_ with _copy.c_ and _tma.c_, _panels.c_, _direct.c_. _grid.c_ hands out tiles and parts of k, and _reduce.c_ adds the parts.
 |  *product*

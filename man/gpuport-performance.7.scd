@@ -21,7 +21,8 @@ _build/tests/bench-gemm_, loads its peers at run time, so it can be built elsewh
 
 Driver 580.178, cuBLAS 13, CLBlast 1.5.3, 16 cores. The suite was tuned from nothing
 by *gpuport-tune*(1): 120 s in f32, 120 s in f16, and 45 s for "portable", which is f32
-in standard OpenCL (*GPUPORT_DISABLE=ptx,large-local*). "tuned" is CLBlast with the
+in standard OpenCL (*GPUPORT_DISABLE=ptx,large-local*). The cost model is fitted on an H200;
+this search used an earlier fit. "tuned" is CLBlast with the
 parameters that its own tuner found on an H200 in 420 s; it is timed in a second pass.
 
 ```
@@ -86,32 +87,85 @@ f16, and llm-decode (m = 1) 99% and 91%. The f16 matrix of one-column fits in th
 On the H200, with every cache cold, 30 s on f32 4096^3 measured 454 candidates, 15 a
 second. Its winner took 2.609 ms, and that of 180 s 2.610 ms, timed in turns.
 
-Trees were trained for 125 s on 100 DeepBench, BERT and Llama shapes, in f32, and tried
-on 20 from other families, which were then tuned for 200 s in all
-(_tests/bench/heuristics held-out_):
-
-[[ *geometric mean*
-:< *of the tuned best*
-:< *of cuBLAS*
-|  tuned best
-:  1
-:  1.46
-|  the trees' pick
-:  0.92
-:  1.36
-|  built-in rules
-:  0.90
-:  1.27
-|  best single config
-:  0.26
-:  0.37
-
-The cost model was fitted on an H200, and an earlier fit is behind this page's figures.
-The shipped Hopper trees were trained on these runs, and have not been timed on other shapes.
-
 By replay of recorded spaces, as best time over time found, in the mean of 40 seeds:
 0.992 after 100 evaluations of a GEMM on an RTX 3090, and 0.998 after 200 of a
 convolution on an A100.
+
+# SHAPES THAT WERE NOT TUNED
+
+On the H200, in f32, trees were trained for 125 s on 100 DeepBench, BERT and Llama
+shapes. They were tried on two sets of 20 from other families, each then tuned for 200 s
+in all. Set A is that of _tests/bench/heuristics held-out_, and its shapes had a part in
+fitting the cost model. Set B is a random 20 of those left over, and had none.
+
+```
+                      of the tuned best     of cuBLAS
+geometric mean             A       B        A       B
+tuned best                 1       1     1.43    1.47
+the trees' pick        0.935   0.970     1.37    1.41
+built-in rules          0.91    0.92     1.33    1.30
+best single config      0.32    0.51     0.47    0.73
+```
+
+The worst picks reach 0.77 and 0.73 of the tuned best. Launches of 7 to 10 us vary
+enough to move a mean by 0.015 between two timings of the same picks.
+
+With the shipped trees, 50 shapes whose sizes are log-uniform from 1 to 8192 run at 1.52
+times cuBLAS's speed, and 1.49 with the rules alone (_tests/bench/heuristics random_).
+But 45 of them take under 12 us, and compare launches. The three with more than 0.5 GFLOP,
+whose edges fill no tile, reach 0.73, 0.83 and 0.93: tune such shapes.
+
+The shipped Hopper trees were trained on the suite, the 140 shapes above, and random
+ones from another seed in f32 and f16. In other types than f32 they have been timed only on the
+shapes that they were trained on.
+
+A repeated call of *gp_gemm*(3) takes the host 5% longer than setting the kernel's
+arguments and enqueuing it does, and 6 to 11% on PoCL (*make bench-dispatch*).
+
+# OTHER ROUTINES ON AN H200
+
+f32, column-major, every size 4096, by _tests/bench/routines blas_. All eight were tuned
+in 30 s together. CLBlast is as shipped.
+
+```
+                  ------ untuned ------    ------- tuned -------
+routine               us cuBLAS CLBlast        us cuBLAS CLBlast
+symm              3054.8   1.16    1.67    2866.7   1.24    1.79
+syrk              1670.1   0.97    1.66    1504.2   1.07    1.68
+syr2k             3419.4   0.97    1.60    3097.9   1.07    1.73
+trmm              1641.2   1.31    3.28    1450.9   1.48    3.66
+trsm              3106.2   0.85   11.19    2912.4   0.91   11.89
+gemv                21.1   0.92    6.97      21.1   0.92    6.97
+gemv, transposed    19.7   1.21    5.70      19.4   1.20    5.76
+symv                20.9   1.41   14.73      16.5   1.75   18.51
+```
+
+Both sides do trmm in place. The triangle of symv fits in the cache.
+
+# CONVOLUTIONS ON AN H200
+
+Batches of 32, untuned, with the layers' times summed by count
+(_tests/bench/routines conv_). cuDNN 9.19 gets the fastest of its algorithms for each
+layer, with TF32 off. Its calls cost the host more than most layers take, so they alone
+are replayed as graphs. "kernels" is a check on that: the sum of cuDNN's kernels in
+PyTorch's profiler, on the same machine, which counts no launch.
+
+```
+                            ms    cuDNN  ratio    kernels  ratio
+ResNet-50 v1.5, f32 nchw  6.321   7.232   1.14      8.464   1.34
+  after 55 s of tuning    5.977   7.234   1.21
+ResNet-50 v1.5, f16 nhwc  0.947   0.829   0.88      0.826   0.87
+MobileNet v1, f32 nchw    1.117   1.947   1.74      1.928   1.73
+MobileNet v1, f16 nhwc    0.354   0.371   1.05      0.303   0.86
+```
+
+In f32 the 3 x 3 layers with stride 1 lose, at 0.57 to 0.72: there cuDNN can use
+transforms that need fewer multiplications, which gpuport lacks. In f16 the worst layers
+reach 0.65 in ResNet and 0.55 in MobileNet, where many take no longer than our launch.
+
+Through *gpuport-blas*(7), with its copies, a square sgemm ran at 0.7 times the speed of
+OpenBLAS on the 16 cores at size 512, 1.3 at 1024, 2.9 at 4096 and 5.7 at 8192. It also
+won at 128 and 256, and lost at 64 (_build/tests/bench-offload_).
 
 # GEMM ON A CPU
 
@@ -120,8 +174,8 @@ times CLBlast. These are the medians of six runs on a shared host, where the fir
 ranged from 0.54 to 1.07. The shipped CPU trees come from 130 s on 30 shapes there.
 
 In one round of _tests/bench/routines_ there, in f32 at 4096, SYMM, SYRK and SYR2K ran at
-7 to 8 times the speed of CLBlast, TRMM at 14, TRSM at 12, and GEMV at 2.5 and 4.8 in its
-two orientations. SYMV reached 0.62, because it first copies the whole matrix.
+7 to 8 times the speed of CLBlast, TRMM at 14 and TRSM at 12. On two AVX-512 cores, GEMV
+ran at 2.0 and 4.9 in its two orientations, and SYMV at 3.0.
 
 # PORTING
 
@@ -147,9 +201,8 @@ report. Ten such trees take 8 times as long, in the same 140 MB of memory.
 
 No kernel has run on an AMD, Intel or Mali GPU, nor on an NVIDIA GPU before Hopper.
 For AMD, the default kernels compile for gfx90a and gfx1030 without spills, and ported
-code has been compiled and linked only. The other BLAS routines and convolutions have
-no valid comparison with cuBLAS and cuDNN, and TRSM has given no result on a GPU;
-_tests/bench/routines_ is their benchmark.
+code has been compiled and linked only. On a GPU, the routines beside GEMM have been
+verified in all four types, and timed in f32 only.
 
 # EXIT STATUS
 
