@@ -1,8 +1,6 @@
 /* The types of elements, as OpenCL C: their names, loads, stores, conversions and arithmetic. */
 #include "gen/parts.h"
 
-#include "base/text.h"
-
 static const char *const scalars[] = {
     [GP_F32] = "float",   [GP_F64] = "double",    [GP_F16] = "ushort",
     [GP_BF16] = "ushort", [GP_TF32] = "float",    [GP_C32] = "float",
@@ -62,11 +60,9 @@ const char *gen_lane(struct gemm *g, const char *vector, int width, int lane)
                : text(g, "%s.s%x", vector, lane);
 }
 
-/* The local block of C has differences for indexes, whose terms alone would lead past its end. */
 static const char *address_of(struct gemm *g, const struct memory *memory, const char *index)
 {
-    return text(g, gp_text_same(memory->pointer, "block") ? "&%s[$(%s)]" : "%s + $(%s)",
-                memory->pointer, index);
+    return text(g, memory->has_differences ? "&%s[$(%s)]" : "%s + $(%s)", memory->pointer, index);
 }
 
 const char *gen_load(struct gemm *g, const struct memory *memory, const char *index, int width)

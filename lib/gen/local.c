@@ -23,7 +23,7 @@ struct memory gen_tile_memory(struct gemm *g, const struct side *side)
 {
     return (struct memory){"__local", text(g, "%c_tile", side->letter),
                            g->plan.is_raw ? (enum gp_dtype)g->plan.variant.dtype : gen_sum_dtype(g),
-                           16};
+                           .align = 16};
 }
 
 void gen_local_tiles(struct gemm *g)

@@ -78,14 +78,13 @@ static double products_of(const struct plan *plan)
     return (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->config.tile_k;
 }
 
-/* Counted in compiled code: finding an element's tap, where a step has many and none is constant.
- */
+/* Finding the tap of each element, where a step has many. Counted in compiled code. */
 static double tap_instructions(const struct plan *plan, const struct side *side)
 {
     const struct gp_conv_shape *shape = &plan->problem->conv;
     if (side->view.kind != VIEW_WINDOW || side->width > 1 || gen_owns_windows(plan))
         return 0;
-    return gp_conv_volumes(shape).taps > 1 && shape->ic / shape->groups % 8 != 0 ? 20 : 0;
+    return gp_conv_volumes(shape).taps > 1 && !gen_channels_fill_steps(shape) ? 20 : 0;
 }
 
 /* The instructions that the group spends on bringing in one step. */

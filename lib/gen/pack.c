@@ -61,7 +61,7 @@ static void move_square(struct gemm *g, const struct side *side, const char *num
     const char *k = is_out && side->is_reordered ? gen_window_reorder(g, "y0 + y") : "y0 + y";
     const char *index = gen_view_index(g, side, view, "x0 + x", k);
     if (is_out) {
-        struct memory local = {"__local", "square", global.dtype, gen_width(pitch, width)};
+        struct memory local = {"__local", "square", global.dtype, .align = gen_width(pitch, width)};
         gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
         gen_store(g, &global, index, width, gen_load(g, &local, cell, width));
         gp_close(out);

@@ -198,7 +198,7 @@ static void update_from_totals(struct gemm *g, const struct memory *totals)
 
 void gen_panels(struct gemm *g)
 {
-    struct memory totals = {"__local", "totals", gen_sum_dtype(g), 16};
+    struct memory totals = {"__local", "totals", gen_sum_dtype(g), .align = 16};
     int tile_k = g->plan.config.tile_k;
     gen_kernel(g, "gemm", "works", 1);
     gen_return_if_idle(g);

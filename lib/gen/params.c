@@ -1,5 +1,5 @@
 /* The keys of a config: the one table of them, and reading and writing by it. */
-#include "gen/plan.h"
+#include "gen/gen.h"
 
 #include "base/text.h"
 
@@ -15,7 +15,8 @@ enum {
     ARM = PACKED | 1 << GP_NATIVE,
     OURS = TILES | PANELS | VECTOR,
     ALL = OURS | ARM,
-    MOST_SUMS = 256, /* in the registers of one work-item */
+    MOST_SUMS = 256,      /* in the registers of one work-item */
+    MOST_PRODUCTS = 8192, /* in one unrolled step, which bounds the time of a build */
 };
 
 static const char *const families[] = {
@@ -122,9 +123,9 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
         return gp_fail(err, "item_m %d by item_n %d is more than registers hold", c->item_m,
                        c->item_n);
     if (c->family != GP_PANELS && c->product == GP_FMA &&
-        sums * (c->tile_k / c->slices) > MOST_STEP_PRODUCTS)
+        sums * (c->tile_k / c->slices) > MOST_PRODUCTS)
         return gp_fail(err, "tile_k %d gives a work-item more than the limit of %d products a step",
-                       c->tile_k, MOST_STEP_PRODUCTS);
+                       c->tile_k, MOST_PRODUCTS);
     return GP_OK;
 }
 

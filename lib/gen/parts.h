@@ -73,7 +73,8 @@ int gen_most_lanes(const struct plan *plan);
 struct memory {
     const char *space, *pointer;
     enum gp_dtype dtype;
-    int align; /* wider accesses may lie at any element */
+    int align;            /* wider accesses may lie at any element */
+    bool has_differences; /* as indexes, whose terms alone would lead past its end */
 };
 const char *gen_load(struct gemm *g, const struct memory *memory, const char *index, int width);
 void gen_store(struct gemm *g, const struct memory *memory, const char *index, int width,

@@ -14,7 +14,6 @@
 
 enum { LEFT, RIGHT }; /* also the axes of the result: rows and columns */
 enum { WARP = 32, WARP_GROUP = 128, SWIZZLE_BYTES = 128, VECTOR_BYTES = 16 };
-enum { MOST_STEP_PRODUCTS = 8192 }; /* of a work-item, unrolled: this bounds the time of a build */
 
 enum kind {
     KIND_PLAIN,
@@ -180,6 +179,12 @@ static inline bool gen_is_arm(const struct gp_config *config)
 static inline bool gen_is_general(const struct variant *variant)
 {
     return variant->kind == KIND_GENERAL || variant->kind == KIND_SOLVE;
+}
+
+/* Whether a step of k can keep to the channels of one tap. */
+static inline bool gen_channels_fill_steps(const struct gp_conv_shape *shape)
+{
+    return shape->ic / shape->groups % 8 == 0;
 }
 
 #define gen_side_of(plan, which) (&(plan)->sides[(plan)->sides[RIGHT].operand == (which)])

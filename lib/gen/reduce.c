@@ -81,7 +81,7 @@ static struct memory open_partials(struct gemm *g)
 {
     const char *type = gen_sum_type(g, 1);
     gp_line(g->out, "__global %s *partials = (__global %s *)(scratch + partials_at);", type, type);
-    return (struct memory){"__global", "partials", gen_sum_dtype(g), 16};
+    return (struct memory){"__global", "partials", gen_sum_dtype(g), .align = 16};
 }
 
 /* Stores the sums as part `part` of the tile, or adds that part to them. */

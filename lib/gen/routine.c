@@ -18,19 +18,19 @@ bool gen_owns_windows(const struct plan *plan)
     return plan->config.whole && !a->view.along_k && a->tile / a->width % plan->threads == 0;
 }
 
+/* The key is ignored unless one step can take the window. */
 static void plan_whole(struct plan *plan)
 {
-    struct gp_config *config = &plan->config;
-    int64_t depth = gp_ceil_div(plan->call->k, config->slices);
-    int sums = (config->item_m ? config->item_m : 4) * (config->item_n ? config->item_n : 4);
-    config->whole = plan->variant.kind == KIND_WINDOW && plan->call->k <= MOST_WHOLE_WINDOW &&
-                    (config->product != GP_FMA || sums * depth <= MOST_STEP_PRODUCTS);
-    if (!config->whole)
+    struct gp_config whole = plan->config;
+    plan->config.whole = false;
+    if (plan->variant.kind != KIND_WINDOW || plan->call->k > MOST_WHOLE_WINDOW)
         return;
-    config->tile_k = (int)depth * config->slices;
-    config->copy = GP_COPY_REGISTERS;
-    config->stages = config->split = 1;
-    config->overlap = false;
+    whole.tile_k = (int)gp_round_up(plan->call->k, whole.slices);
+    whole.copy = GP_COPY_REGISTERS;
+    whole.stages = whole.split = 1;
+    whole.overlap = false;
+    if (gp_config_check(&whole, NULL) == GP_OK)
+        plan->config = whole;
 }
 
 void gen_plan_routine(struct plan *plan)
@@ -85,8 +85,7 @@ static bool wants_taps_outside(const struct plan *plan)
 {
     const struct gp_conv_shape *shape = &plan->problem->conv;
     return plan->problem->conv_layout == GP_NCHW && plan->config.family == GP_TILES &&
-           !plan->config.whole && gp_conv_volumes(shape).taps > 1 &&
-           shape->ic / shape->groups % 8 == 0;
+           !plan->config.whole && gp_conv_volumes(shape).taps > 1 && gen_channels_fill_steps(shape);
 }
 
 void gen_plan_views(struct plan *plan)

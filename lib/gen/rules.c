@@ -48,6 +48,14 @@ static const struct rule wgmma_rules[] = {{128, 256, 64, 64, 256, 1, 4},
                                           {64, 64, 64, 64, 64, 1, 4},
                                           {0}};
 
+/* The groups of family vector. Many work-items keep memory busy, so a large one has many slices. */
+struct crowd {
+    int threads, least_slices, most_slices, most_tile_k;
+};
+static const struct crowd crowds_along_k[] = {{128, 4, 128, 2048}, {256, 16, 256, 2048}, {0}};
+static const struct crowd crowds_across_k[] = {
+    {128, 1, 64, 256}, {256, 16, 64, 256}, {512, 32, 128, 256}, {0}};
+
 struct choice {
     const struct gp_problem *problem;
     const struct gp_device *device;
@@ -173,14 +181,11 @@ static void consider_vectors(struct choice *choice)
     bool along_k = mirror || gen_variant(&problem, GP_VECTOR).along[swap ? GP_B : GP_A] == 'k';
     int item = mirror ? 2 * vector : along_k ? 2 : (int)gp_min(vector, 8);
     int depth = mirror ? vector : along_k ? (int)gp_min(2 * vector, 16) : 4;
-    /* Memory is kept busy by many work-items, so a large group has many slices. */
-    for (int threads = 128; threads <= (along_k ? 256 : 512); threads *= 2)
-        for (int slices = threads > 128 ? threads / 16
-                          : along_k     ? 4
-                                        : 1;
-             slices <= (along_k ? threads : gp_max(threads / 4, 64)); slices *= 2) {
-            int tile_k = (int)gp_min(slices * depth, along_k ? 2048 : 256);
-            struct rule rule = {threads / slices * item, few, tile_k, item, few, slices, 0};
+    for (const struct crowd *crowd = along_k ? crowds_along_k : crowds_across_k; crowd->threads;
+         crowd++)
+        for (int slices = crowd->least_slices; slices <= crowd->most_slices; slices *= 2) {
+            int tile_k = (int)gp_min(slices * depth, crowd->most_tile_k);
+            struct rule rule = {crowd->threads / slices * item, few, tile_k, item, few, slices, 0};
             struct gp_config config = from_rule(GP_VECTOR, &rule);
             config.swap = swap;
             config.mirror = mirror;

@@ -98,12 +98,17 @@ static void add_best_way(struct space *space, struct gp_config c)
         }
 }
 
+static bool is_usual_group(int threads)
+{
+    return threads >= 64 && threads <= 512 && threads % WARP == 0;
+}
+
 static void add_depths(struct space *space, struct gp_config c, int team, int least, int most)
 {
     int threads = c.tile_m / c.item_m * (c.tile_n / c.item_n) * team;
     if (c.tile_m % c.item_m || c.tile_n % c.item_n)
         return;
-    if (space->has_small_windows && threads >= 64 && threads <= 512 && threads % WARP == 0) {
+    if (space->has_small_windows && is_usual_group(threads)) {
         struct gp_config whole = c;
         whole.whole = true;
         whole.overlap = false;
@@ -113,7 +118,7 @@ static void add_depths(struct space *space, struct gp_config c, int team, int le
         for (int depth = least; depth <= most; depth *= 2) {
             int all = threads * c.slices;
             c.tile_k = depth * c.slices;
-            if (all >= 64 && all <= 512 && all % WARP == 0 && c.tile_k >= 8 &&
+            if (is_usual_group(all) && c.tile_k >= 8 &&
                 (depth == least || c.tile_k < 2 * space->problem->k))
                 add_best_way(space, c);
         }

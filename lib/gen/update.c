@@ -17,8 +17,9 @@ struct memory gen_result_memory(struct gemm *g, bool is_local)
     const struct variant *variant = &g->plan.variant;
     if (is_local)
         return (struct memory){"__local", "block", variant->out_dtype,
-                               gen_width(g->plan.block.pitch, VECTOR_BYTES / g->plan.out_bytes)};
-    return (struct memory){"__global", "c", variant->out_dtype, variant->align[GP_C]};
+                               gen_width(g->plan.block.pitch, VECTOR_BYTES / g->plan.out_bytes),
+                               .has_differences = true};
+    return (struct memory){"__global", "c", variant->out_dtype, .align = variant->align[GP_C]};
 }
 
 /* The elements of `array` at a spot: gathered if `value` is null, else set to it. */

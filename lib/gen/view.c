@@ -87,7 +87,7 @@ struct memory gen_view_memory(struct gemm *g, const struct side *side, const str
 {
     return (struct memory){
         "__global", text(g, "%s%c", view->kind == side->source.kind ? "" : "packed_", side->letter),
-        g->plan.variant.dtype, view->align};
+        g->plan.variant.dtype, .align = view->align};
 }
 
 void gen_view_open(struct gemm *g, const struct side *side, const struct view *view, bool writes)
