@@ -55,7 +55,8 @@ A switch for HIP that they test, such as *USE_ROCM*, is defined, and named in a 
 
 *--compiler* _clang_
 	The default is *$HIPCXX*, else the clang of *$ROCM_PATH* or */opt/rocm*, else the
-	newest in */usr/bin*.
+	newest in */usr/bin*. A *$ROCM_PATH* without a compiler, such as *gpuport-headers*(1)
+	makes, gives only the headers.
 
 *-p*, *--commands* _path_
 	Take flags from this *compile_commands.json*, or from the one in this folder.
@@ -86,4 +87,4 @@ printf 'a.cu\\0' | port-check --logs logs --arch gfx1030 tree | grep '^a.cu,ok'
 
 # SEE ALSO
 
-*gpuport-port*(1), *stats-merge*(1)
+*gpuport-port*(1), *gpuport-headers*(1), *stats-merge*(1)

@@ -136,6 +136,9 @@ void find_compiler(struct check *check, const char *name)
         add_word(&check->compiler, "-idirafter%s/include", rocm);
     else if (bitcode)
         add_word(&check->compiler, "--rocm-device-lib-path=%s", bitcode);
+    /* With -I, the headers in /usr/include would win over those of gpuport-headers. */
+    if (!is_amds && getenv("ROCM_PATH") && strcmp(rocm, "/usr") != 0)
+        add_word(&check->compiler, "-isystem%s/include", rocm);
     free(own);
     free(newest);
     free(bitcode);

@@ -134,7 +134,8 @@ static void lack_header(const struct check *check, struct cli_place *place)
                         : "install this header, or name its folder with -I";
     for (size_t i = 0; i < GP_COUNT(rocm_prefixes); i++)
         if (strncmp(place->name, rocm_prefixes[i], strlen(rocm_prefixes[i])) == 0)
-            place->remedy = "install the ROCm library that has this header, or a newer ROCm";
+            place->remedy = "install the ROCm library that has this header, or run "
+                            "'gpuport-headers DIR' and set ROCM_PATH=DIR";
 }
 
 void write_verdict(const struct check *check, const struct source *unit, char *log)
@@ -159,8 +160,8 @@ void write_verdict(const struct check *check, const struct source *unit, char *l
     else if (is_absent)
         lack_header(check, &place);
     else if (strncasecmp(name, "hip", 3) == 0 && strstr(place.reason, "undeclared"))
-        place.remedy = "the installed HIP does not declare it: use a newer ROCm, or port with "
-                       "--hip-version";
+        place.remedy = "the installed HIP does not declare it: use a newer ROCm (gpuport-headers "
+                       "fetches its headers), or port with --hip-version";
     else if (strstr(place.reason, "cannot overload __"))
         place.remedy = "give the declaration and the definition the same __host__ and __device__";
     else if (strstr(place.reason, "-Wc++11-narrowing"))
