@@ -59,7 +59,9 @@ columns are ignored.
 
 The unused triangle and a unit diagonal are never read. With alpha 0 the result does
 not depend on A or B, and with beta 0 not on C. A call that adds nothing to C with
-beta 1, and a gemv of an empty matrix, leave the result as it is. An infinity or NaN
+beta 1, and a gemv of an empty matrix, leave the result as it is. With k = 0 nothing is
+added, whatever alpha is. A complex alpha or beta whose imaginary part is 0 multiplies as a
+real number. An infinity or NaN
 in the B of trmm may spread within a tile to rows that only multiply it by A's zeros.
 
 # CONVOLUTIONS
@@ -159,7 +161,9 @@ exchanges A and B and has beta 1.
 
 The factors are copied so that the triangle is lower and on the left. Each round solves
 32 or 64 rows by substitution, after a product has taken solved rows out of them. No
-block is inverted. The keys *split* and *swap* are ignored, and the two reshaped families
+block is inverted. As in the reference BLAS, alpha scales B before the solve, unless A is
+transposed and on the right in column-major order (on the left in row-major). It then
+scales X, and the argument *alpha_is_last* is 1. The keys *split* and *swap* are ignored, and the two reshaped families
 are unfit.
 
 ## Convolutions

@@ -28,6 +28,25 @@ example() {
     LOCPATH=$PWD LC_ALL=de_DE.UTF-8 holds product
 }
 
+@test "with k = 0, an infinite alpha adds nothing" {
+    holds empty-sum
+}
+
+@test "a complex beta of 1 leaves the finite part of an infinite element alone" {
+    holds real-beta
+}
+
+@test "trsm overflows only where the reference BLAS does" {
+    holds scaled-solve
+}
+
+@test "the trace does not change a kernel's text" {
+    for job in 'm=192 n=192 k=192' 'op=trsm m=100 n=40' 'descriptor=ic8ih9oc8kh3'; do
+        # shellcheck disable=SC2086 # these are several words
+        cmp <(kgen $job) <(GPUPORT_LOG=trace kgen $job 2>/dev/null)
+    done
+}
+
 @test "buffer sizes are checked exactly, and bad arguments are refused by name" {
     holds arguments
 }

@@ -2,6 +2,7 @@
 
 #include "cl/cl.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct build {
@@ -200,7 +201,13 @@ static enum gp_status add_build(struct shelf *shelf, const struct gp_problem *pr
                                 struct gp_error *err)
 {
     char *source;
-    GP_TRY(gp_kernel_generate(problem, config, &shelf->device, NULL, &source, err));
+    /* The header records the job as a row, whose numbers are finite. */
+    struct gp_problem job = *problem;
+    for (int i = 0; i < 2; i++) {
+        job.alpha[i] = isfinite(job.alpha[i]) ? job.alpha[i] : 2;
+        job.beta[i] = isfinite(job.beta[i]) ? job.beta[i] : 2;
+    }
+    GP_TRY(gp_kernel_generate(&job, config, &shelf->device, NULL, &source, err));
     enum gp_status status = shelf->device.features & GP_FEATURE_CPU
                                 ? build_for_cpu(shelf, source, problem, config, program, err)
                                 : gp_program_build(shelf->context, shelf->id, source, program, err);

@@ -26,7 +26,7 @@ static const char *const givens[] = {"m",           "n",
                                      "b_x_step",    "b_k_step",
                                      "b_triangle",  "b_form",
                                      "c_triangle",  "c_is_hermitian",
-                                     "a_is_b"};
+                                     "a_is_b",      "alpha_is_last"};
 
 /* By enum recipe_kind. */
 static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias", "owner",
@@ -64,7 +64,7 @@ void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *call,
     }
     *value++ = equals(problem->beta, 0);
     *value++ = equals(problem->beta, 1);
-    *value++ = equals(problem->alpha, 1);
+    *value++ = equals(call->alpha, 1);
     *value++ = !gp_kernel_is_wide(call);
     *value++ = b_is_packed;
     *value++ = config->split;
@@ -83,6 +83,7 @@ void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *call,
     *value++ = lowering->triangle;
     *value++ = lowering->is_hermitian;
     *value++ = lowering->a_is_b;
+    *value++ = lowering->alpha_is_last;
     for (int id = GP_COUNT(givens); id < recipe->pool.variable_count; id++)
         values[id] = gp_expr_evaluate(recipe->lets[id], values);
 }

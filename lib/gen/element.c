@@ -264,6 +264,20 @@ const char *gen_times(struct gemm *g, const char *scalar, int width, const char 
     return text(g, "%s(%s, %s)", name, scalar, vector);
 }
 
+const char *gen_scaled(struct gemm *g, const char *scalar, int width, const char *vector)
+{
+    if (parts_of(g->plan.variant.dtype) == 1)
+        return gen_times(g, scalar, width, vector);
+    const char *type = gen_sum_type(g, width), *name = text(g, "scaled%s", suffix(g, width));
+    const char *product = gen_times(g, "s", width, "z");
+    if (gp_helper(g->out, type, name, "%s s, %s z", gen_sum_type(g, 1), type)) {
+        gp_line(g->out, "/* With a real s, an infinite part of z must not make the other NaN. */");
+        gp_line(g->out, "return s.y == 0 ? s.x * z : %s;", product);
+        gp_close(g->out);
+    }
+    return text(g, "%s(%s, %s)", name, scalar, vector);
+}
+
 const char *gen_multiply_add(struct gemm *g, const char *scalar, int width, const char *vector,
                              const char *sum)
 {

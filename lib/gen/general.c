@@ -75,8 +75,11 @@ const char *gen_general_element(struct gemm *g, const struct side *side, const c
         gp_line(g->out, "return value;");
         gp_close(g->out);
     }
-    return text(g, "element(%c, $(%s), $(%s), %c_x_step, %c_k_step, %c_triangle, %c_form)", c, x, k,
-                c, c, c, c);
+    const char *value =
+        text(g, "element(%c, $(%s), $(%s), %c_x_step, %c_k_step, %c_triangle, %c_form)", c, x, k, c,
+             c, c, c);
+    bool is_solved = g->plan.variant.kind == KIND_SOLVE && side->operand == GP_B;
+    return is_solved ? gen_solve_scaled(g, false, value) : value;
 }
 
 const char *gen_general_runs_along_k(struct gemm *g, const struct side *side, const char *x,

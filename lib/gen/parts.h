@@ -65,6 +65,8 @@ const char *gen_operand_value(struct gemm *g, const struct side *side, int width
 const char *gen_blank(struct gemm *g, const struct side *side, int width);
 /* scalar * vector, and scalar * vector + sum. */
 const char *gen_times(struct gemm *g, const char *scalar, int width, const char *vector);
+/* The same for alpha or beta, which multiplies as a real number if it is one. */
+const char *gen_scaled(struct gemm *g, const char *scalar, int width, const char *vector);
 const char *gen_multiply_add(struct gemm *g, const char *scalar, int width, const char *vector,
                              const char *sum);
 enum gp_dtype gen_sum_dtype(const struct gemm *g);
@@ -147,6 +149,8 @@ void gen_read_step(struct gemm *g, int axis, const struct step *step,
 void gen_solve_declare(struct gemm *g);
 /* A pointer to the first unsolved row of B's copy. */
 const char *gen_solve_rows(struct gemm *g);
+/* `value`, times alpha if this is the time for it: before the solve, or after. */
+const char *gen_solve_scaled(struct gemm *g, bool is_last, const char *value);
 void gen_solve_kernel(struct gemm *g);
 
 /* ---- window.c: a convolution's input, by window and tap or by its coordinates d, h and w */

@@ -43,6 +43,8 @@ void gen_solve_declare(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT];
     int rows = block_rows(&g->plan);
+    gen_recipe(g, "alpha_is_last = %d", g->plan.lowering.alpha_is_last);
+    gen_number(g, "alpha_is_last", 0, 1);
     gen_formula(g, "order", 1, "m");
     gen_formula(g, "sides", 1, "n");
     gen_recipe(g, "rounds: ceil(order, %d)", rows);
@@ -54,6 +56,15 @@ void gen_solve_declare(struct gemm *g)
     gen_formula(g, "a_skip", 0, "round ? %s : 0",
                 gen_view_index(g, left, &left->view, "solved", "solved - k"));
     gen_formula(g, "b_skip", 0, "round ? (solved - k) * b_length : 0");
+}
+
+const char *gen_solve_scaled(struct gemm *g, bool is_last, const char *value)
+{
+    const char *one = text(g, gp_dtype_is_complex(g->plan.variant.dtype) ? "(%s)(1, 0)" : "(%s)(1)",
+                           gen_sum_type(g, 1));
+    const char *factor =
+        text(g, "(alpha_is_last ? %s : %s)", is_last ? "alpha" : one, is_last ? one : "alpha");
+    return gen_scaled(g, factor, 1, value);
 }
 
 const char *gen_solve_rows(struct gemm *g)
@@ -140,9 +151,9 @@ static void store_strip(struct gemm *g, enum gp_loop loop)
     gp_for(g->out, "i", loop, "%d", STRIP);
     gp_if(g->out, "first + i < rows");
     gp_line(g->out, "c[$((first + i) * b_length)] = x[$(i)];");
-    gp_line(g->out, "b[$((first + i) * b_k_step)] = %s ? (%s)(0) : %s;",
+    gp_line(g->out, "b[$((first + i) * b_k_step)] = %s ? (%s)(0)\n    : %s;",
             gp_dtype_is_complex(g->plan.variant.dtype) ? "all(alpha == 0)" : "alpha == 0",
-            gen_sum_type(g, 1), gen_times(g, "alpha", 1, "x[$(i)]"));
+            gen_sum_type(g, 1), gen_solve_scaled(g, true, "x[$(i)]"));
     gp_close(g->out);
     gp_close(g->out);
 }

@@ -82,7 +82,7 @@ static const char *combine(struct gemm *g, const struct memory *memory, const ch
     int width = spot->width;
     /* For qasymm8, alpha is the scale of the requantisation, which comes last. */
     if (g->has_alpha && kind != KIND_SOLVE && g->plan.variant.dtype != GP_QASYMM8)
-        sums = gen_times(g, "alpha", width, sums);
+        sums = gen_scaled(g, "alpha", width, sums);
     if (!g->reads_c)
         return sums;
     const char *old = gen_decode(g, memory->dtype, width, gen_load(g, memory, index, width));
@@ -91,7 +91,7 @@ static const char *combine(struct gemm *g, const struct memory *memory, const ch
     if (kind == KIND_GENERAL)
         old = gen_real_diagonal(g, spot,
                                 text(g, "(beta_is_0 ? (%s)(0) : %s)", gen_sum_type(g, width), old));
-    return text(g, "%s +\n    %s", sums, g->has_beta ? gen_times(g, "beta", width, old) : old);
+    return text(g, "%s +\n    %s", sums, g->has_beta ? gen_scaled(g, "beta", width, old) : old);
 }
 
 static void visit(struct gemm *g, const struct spot *spot, const void *context)

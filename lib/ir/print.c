@@ -6,12 +6,20 @@
 
 enum { MOST_VISIBLE = 4096 };
 
+/* A variable's name from before it was given a number. */
+struct renaming {
+    struct gp_variable *variable;
+    const char *name;
+    struct renaming *earlier;
+};
+
 struct printer {
     struct gp_source *source;
     FILE *out;
     const char *cast;
     const char **visible; /* the names of the variables in scope */
     int visible_count;
+    struct renaming *renamings;
 };
 
 static void print_list(struct printer *printer, const struct gp_statement *list, int depth);
@@ -26,6 +34,11 @@ static void name_variable(struct printer *printer, struct gp_variable *variable,
             variable->name = gp_pool_text(pool, "%s_%d", stem, number++);
             i = -1;
         }
+    if (variable->name != stem) {
+        struct renaming *renaming = gp_pool_take(pool, sizeof *renaming);
+        *renaming = (struct renaming){variable, stem, printer->renamings};
+        printer->renamings = renaming;
+    }
     GP_ASSERT(pool, printer->visible_count < MOST_VISIBLE);
     printer->visible[printer->visible_count++] = variable->name;
 }
@@ -141,6 +154,9 @@ char *gp_source_print(struct gp_source *out)
     printer.out = open_memstream(&text, &size);
     if (printer.out)
         print_list(&printer, out->statements, 0);
+    /* The trace prints between the passes, and must leave the source as it found it. */
+    for (const struct renaming *at = printer.renamings; at; at = at->earlier)
+        at->variable->name = at->name;
     if (!printer.out || fclose(printer.out) != 0) {
         free(text);
         gp_pool_fail(&out->pool, GP_HOST, "out of memory");

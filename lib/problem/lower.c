@@ -157,6 +157,8 @@ static void generalise(const struct gp_problem *problem, struct gp_lowering *low
     gemm->layout[GP_A] = first;
     gemm->order = GP_ROW_MAJOR;
     gemm->trans_a = gemm->trans_b = GP_NO_TRANS;
+    lowering->alpha_is_last = problem->op == GP_TRSM && problem->trans_a != GP_NO_TRANS &&
+                              (problem->side == GP_RIGHT) == (problem->order == GP_COL_MAJOR);
     if (problem->op == GP_TRSM && lowering->factors[0].triangle < 0)
         reverse_solve(lowering);
 }
@@ -170,6 +172,9 @@ void gp_problem_lower(const struct gp_problem *problem, bool is_general, int ter
         lower_convolution(&lowering->gemm);
     else if (gp_op_is(problem->op, GP_OP_VECTOR))
         lower_vectors(&lowering->gemm);
+    /* An empty sum adds nothing, even if alpha is infinite. In qasymm8, alpha scales the bias. */
+    if (problem->k == 0 && problem->dtype != GP_QASYMM8)
+        lowering->gemm.alpha[0] = lowering->gemm.alpha[1] = 0;
     if (is_general) {
         find_factors(problem, term, lowering);
         generalise(problem, lowering);

@@ -29,6 +29,8 @@ struct gp_lowering {
     int triangle;      /* C's element is stored if (column - row) * triangle <= 0 */
     bool is_hermitian; /* C's diagonal is real */
     bool a_is_b;       /* the factors are the same */
+    /* A solve scales X by alpha, and not B. It overflows where the reference BLAS does. */
+    bool alpha_is_last;
 };
 
 /* Whether a kernel can read the problem's symmetric matrix in place. */

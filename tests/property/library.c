@@ -98,6 +98,59 @@ static void product(const struct bench *bench)
     REQUIRE(!run(bench, &args) && holds(bench, args.c.buffer, 4, (float[]){19, 22, 43, 50}));
 }
 
+/* Runs a routine on 1 by 1 matrices, and gives whether the result is within a few roundings. */
+static bool gives(const struct bench *bench, gp_blas_function *routine, struct gp_blas_args args,
+                  const float a[2], const float b[2], const float expected[2])
+{
+    float result[2];
+    args.a.buffer = upload(bench, 2, a);
+    args.b.buffer = args.c.buffer = upload(bench, 2, b);
+    args.config = PLAIN;
+    REQUIRE(!routine(bench->queue, &args, 0, NULL, NULL, &err));
+    clEnqueueReadBuffer(bench->queue, args.b.buffer, CL_TRUE, 0, sizeof result, result, 0, NULL,
+                        NULL);
+    return (result[0] == expected[0] || fabsf(result[0] / expected[0] - 1) < 1e-6f) &&
+           result[1] == expected[1];
+}
+
+static void empty_sum(const struct bench *bench)
+{
+    struct gp_gemm_args args = two_by_two(bench);
+    args.c.buffer = filled(bench, 4, 3);
+    args.k = 0;
+    args.alpha[0] = INFINITY;
+    args.beta[0] = 2;
+    REQUIRE(!run(bench, &args) && holds(bench, args.c.buffer, 4, (float[]){6, 6, 6, 6}));
+    args.alpha[0] = NAN;
+    args.beta[0] = 0;
+    REQUIRE(!run(bench, &args) && holds(bench, args.c.buffer, 4, (float[]){0, 0, 0, 0}));
+}
+
+static void real_beta(const struct bench *bench)
+{
+    cl_mem one = upload(bench, 2, (float[]){1, 0});
+    struct gp_gemm_args args =
+        gp_gemm_args_make(GP_C32, 1, 1, 1, one, one, upload(bench, 2, (float[]){INFINITY, 0.18f}));
+    args.config = PLAIN;
+    args.beta[0] = 1;
+    REQUIRE(!run(bench, &args) && holds(bench, args.c.buffer, 2, (float[]){INFINITY, 0.18f}));
+}
+
+/* The reference BLAS scales B first, but for a transposed A on the right in column-major order. */
+static void scaled_solve(const struct bench *bench)
+{
+    const float b[] = {1e20f, 0};
+    struct gp_blas_args args = gp_blas_args_make(GP_F32, 1, 1, 0, NULL, NULL, NULL);
+    args.order = GP_COL_MAJOR;
+    args.alpha[0] = 1e-30;
+    REQUIRE(gives(bench, gp_trsm, args, (float[]){1e-30f, 0}, b, b));
+    args.side = GP_RIGHT;
+    REQUIRE(gives(bench, gp_trsm, args, (float[]){1e-30f, 0}, b, b));
+    args.trans = GP_TRANS;
+    args.alpha[0] = 1e30;
+    REQUIRE(gives(bench, gp_trsm, args, (float[]){1e30f, 0}, b, b));
+}
+
 static bool is_refused(const struct bench *bench, const struct gp_gemm_args *args, const char *why)
 {
     return run(bench, args) == GP_INVALID && strstr(err.message, why) &&
@@ -272,15 +325,29 @@ static void release(const struct bench *bench)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = {"product", "arguments", "events",   "threads", "reload",
-                                        "tags",    "release",   "widening", NULL};
-    static void (*const cases[])(const struct bench *) = {product, arguments, events,  threads,
-                                                          reload,  tags,      release, widening};
-    int index;
+    static const struct {
+        const char *name;
+        void (*run)(const struct bench *);
+    } cases[] = {
+        {"product", product},
+        {"arguments", arguments},
+        {"events", events},
+        {"threads", threads},
+        {"reload", reload},
+        {"tags", tags},
+        {"release", release},
+        {"widening", widening},
+        {"empty-sum", empty_sum},
+        {"real-beta", real_beta},
+        {"scaled-solve", scaled_solve},
+    };
+    size_t index = 0;
     cli_start("library");
-    cli_check(gp_text_choice("case", argc == 2 ? argv[1] : "", names, &index, &err), &err);
+    while (index < GP_COUNT(cases) && (argc != 2 || strcmp(argv[1], cases[index].name) != 0))
+        index++;
+    REQUIRE(index < GP_COUNT(cases));
     struct bench bench = open_bench(0);
-    cases[index](&bench);
+    cases[index].run(&bench);
     gp_release(NULL);
     return cli_finish(CLI_DONE);
 }
