@@ -78,8 +78,12 @@ new port. Files that did not change are not rewritten.
 :  removed, or changed a binary file or link
 :  yours stays; _file_*.conflict* is upstream's
 
-A rename is found by content: at least half of the lines must be the same. A
-conflict is reported by every run until its marks, or its *.conflict* file, are gone.
+A rename is found by content. Comments, includes and lines that another file of
+the last port also has are no evidence. Of the other lines, at least half, and
+three or all, must be the same. If two files are about as likely, the nearer name
+wins. What is still in doubt counts as a removal, and so as a conflict.
+
+A conflict is reported by every run until its marks, or its *.conflict* file, are gone.
 Until then the file is left alone, and what upstream did meanwhile is merged
 afterwards.
 
@@ -92,8 +96,9 @@ so is a build file of more than 16 MiB. A file or folder that cannot be read is
 named and left out. If either was ported before, that port stays. The rest of the
 tree is ported, and the exit status is 2. *--exclude* accepts such a file as it is.
 
-Each file is replaced in one step and then recorded. After a kill or a full disk,
-run the command again. Two runs cannot work in one _out_ at once.
+After a kill or a full disk, run the command again: it ends as an undisturbed run
+would have. If a porter could not write a file, an earlier port is left as it was.
+Two runs cannot work in one _out_ at once.
 
 # OPTIONS
 

@@ -35,6 +35,10 @@ _out_*/.gpuport/manifest*
 	The kind, mode and hash of each path as it was last ported. Records are appended
 	as files are replaced, so a merge that is killed can be repeated.
 
+_out_*/.gpuport/moves*, *intent*, *next*
+	Only while a merge is under way, or after it died: the renames that it found, the
+	records that it is about to write, and the file that it is about to put in place.
+
 _out_*/.gpuport/base/*
 	The texts of the last port, named by hash.
 

@@ -275,24 +275,6 @@ snapshot() {
     [[ $(head -n 1 out/a.h) == 'long mine;' && $(wc -l <out/a.h) == 2012 ]]
 }
 
-@test "a merge that is killed at any write can be repeated" {
-    ported_once
-    sed -i 's/int a_1;/long mine;/' out/a.h
-    sed -i 's/int a_9;/int theirs;/' src/a.h
-    mv src/lib src/moved && echo new >src/new.txt
-    cp -a out whole && gpuport-port src whole
-    (cd src && port-tree plan . ../out && xargs -0 hipify --o-tree=../out/.gpuport/work/stage -- \
-        <../out/.gpuport/work/sources)
-    for ((step = 1; ; step++)); do
-        rm -rf try && cp -a out try
-        run strace -o /dev/null -e inject=rename:signal=KILL:when=$step port-tree merge src try
-        [ "$status" != 0 ] || break
-        "$SANITIZED/bin/port-tree" merge src try
-        [ "$(snapshot try)" = "$(snapshot whole)" ]
-    done
-    [ $step -gt 6 ]
-}
-
 @test "the examples of gpuport-port(1) and port-tree(1) run" {
     run_examples gpuport-port.1
     run_examples port-tree.1

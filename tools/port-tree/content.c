@@ -91,10 +91,11 @@ bool content_is(const struct content *content, enum kind kind, const char *hash)
            (kind == ABSENT || kind == FOLDER || strcmp(content->hash, hash) == 0);
 }
 
-/* The file is made in the work folder, so that a killed run leaves no litter in the port. */
-static void put(const struct tree *tree, const char *file, const struct content *content)
+/* The file is made in the state folder, so that a killed run leaves no litter in the port. */
+void content_prepare(const struct tree *tree, const char *path, const struct content *content)
 {
-    char *next = cli_format("%s/next", tree->work);
+    char *next = cli_format("%s/" NEXT_FILE, tree->output);
+    char *file = cli_format("%s/%s", tree->output, path);
     struct gp_error err;
     unlink(next);
     if (content->kind == LINK) {
@@ -105,28 +106,35 @@ static void put(const struct tree *tree, const char *file, const struct content 
         if (fd < 0)
             cli_die("%s: %m", file);
         cli_check(gp_file_write(fd, file, content->data, content->size, &err), &err);
+        /* A program that was built for CUDA must look older to make than the ported sources. */
+        if (access(file, F_OK) != 0 && !content_is_text(content))
+            futimens(fd, (struct timespec[]){content->changed, content->changed});
         if (fchmod(fd, content->mode) != 0 || close(fd) != 0)
             cli_die("%s: %m", file);
     }
-    if (rename(next, file) != 0)
-        cli_die("%s: %m", file);
     free(next);
+    free(file);
 }
 
-void content_place(const struct tree *tree, const char *path, const struct content *content)
+void output_rename(const struct tree *tree, const char *from, const char *to)
 {
-    char *file = cli_format("%s/%s", tree->output, path), *slash = strrchr(file, '/');
+    char *old = cli_format("%s/%s", tree->output, from);
+    char *file = cli_format("%s/%s", tree->output, to), *slash = strrchr(file, '/');
     struct gp_error err;
     *slash = '\0';
     if (access(file, F_OK) != 0)
         cli_check(gp_folder_make(file, 0777, &err), &err);
     *slash = '/';
-    bool is_new = access(file, F_OK) != 0;
-    put(tree, file, content);
-    /* A program that was built for CUDA must look older to make than the ported sources. */
-    if (is_new && content->kind == PLAIN && !content_is_text(content))
-        utimensat(AT_FDCWD, file, (struct timespec[]){content->changed, content->changed}, 0);
+    if (rename(old, file) != 0)
+        cli_die("%s: %m", file);
+    free(old);
     free(file);
+}
+
+void content_place(const struct tree *tree, const char *path, const struct content *content)
+{
+    content_prepare(tree, path, content);
+    output_rename(tree, NEXT_FILE, path);
 }
 
 /* ---- Bases. They have no suffix, so that no build's wildcard finds them. */
@@ -137,7 +145,7 @@ void base_keep(const struct tree *tree, const char *path, const struct content *
     char *staged = cli_format("%s/stage/%s", tree->work, path);
     /* A staged file is thrown away afterwards, so it need not be copied. */
     if (content_is_text(content) && link(staged, file) != 0 && access(file, F_OK) != 0)
-        put(tree, file, content);
+        content_place(tree, file + strlen(tree->output) + 1, content);
     free(file);
     free(staged);
 }

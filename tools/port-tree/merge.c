@@ -1,7 +1,6 @@
 /*
  * Brings the output up to date. Each path has three versions: the last port (the base, in the
- * manifest), what is in the output now (ours), and the new port (theirs). A file is replaced in
- * one step and then recorded, so a run may die anywhere and be repeated.
+ * manifest), what is in the output now (ours), and the new port (theirs).
  */
 #include "tree.h"
 
@@ -15,18 +14,17 @@
 
 static const struct content nothing = {.kind = ABSENT, .data = ""};
 
-void record(struct merge *merge, const struct entry *entry)
+static struct entry entry_of(const char *path, const struct content *theirs, const char *conflict)
 {
-    entry_write(merge->journal, entry_set(&merge->manifest, entry));
-    if (fflush(merge->journal) != 0)
-        cli_die("%s/manifest: %m", merge->tree->state);
+    struct entry entry = {(char *)path, theirs->kind, theirs->mode, "", (char *)conflict, {0}};
+    memcpy(entry.hash, theirs->hash, sizeof entry.hash);
+    return entry;
 }
 
 static void record_port(struct merge *merge, const char *path, const struct content *theirs,
                         const char *conflict)
 {
-    struct entry entry = {(char *)path, theirs->kind, theirs->mode, "", (char *)conflict, {0}};
-    memcpy(entry.hash, theirs->hash, sizeof entry.hash);
+    struct entry entry = entry_of(path, theirs, conflict);
     record(merge, &entry);
 }
 
@@ -156,13 +154,20 @@ static void merge_changes(struct merge *merge, const struct entry *last, const c
         placed.mode = ours->kind == last->kind && ours->mode != last->mode && ours->kind == PLAIN
                           ? ours->mode
                           : theirs->mode;
+        struct entry entry = entry_of(last->path, theirs, is_clean ? "" : target);
+        bool is_replaced = outcome != ours || (ours->kind == PLAIN && placed.mode != ours->mode);
         if (placed.kind == ABSENT && ours->kind != ABSENT)
             remove_output(merge, target);
-        else if (outcome != ours || (ours->kind == PLAIN && placed.mode != ours->mode))
+        else if (is_replaced && ours->kind == ABSENT)
             content_place(tree, target, &placed);
+        if (is_replaced && placed.kind != ABSENT && ours->kind != ABSENT) {
+            content_prepare(tree, target, &placed);
+            rename_and_record(merge, NEXT_FILE, target, &entry, 1);
+        } else {
+            record(merge, &entry);
+        }
         merge->written += outcome == theirs && theirs->kind != ABSENT;
         merge->merged += outcome == &result && is_clean;
-        record_port(merge, last->path, theirs, is_clean ? "" : target);
         report_if_open(merge, entry_find(merge->manifest, last->path));
     } else {
         conflict_beside(merge, last->path, theirs);
@@ -190,7 +195,7 @@ static void update_file(struct merge *merge, const char *path, const struct cont
     } else {
         const char *moved = NULL;
         if (ours.kind == ABSENT && last->kind == PLAIN && theirs->kind == PLAIN && !is_port_same)
-            moved = find_moved_output(merge, last);
+            moved = find_moved_output(merge, path);
         if (moved && !content_load(tree->output, moved, &ours))
             cli_die("%s: %m", moved);
         base_keep(tree, path, theirs);
@@ -310,31 +315,39 @@ static void refuse_strangers(const struct merge *merge)
     }
 }
 
-/* Writes the manifest without its history, and returns it, open for more records. */
-static FILE *rewrite_manifest(const struct merge *merge, const char *file)
+/*
+ * A porter refuses only what is binary or too large. Any other gap in the stage is a fault of the
+ * host, and a merge would take it for a removal or miss a rename.
+ */
+static void refuse_gaps(const struct merge *merge)
 {
-    char *next = cli_format("%s/manifest", merge->tree->work);
-    FILE *out = entries_create(next);
-    for (const struct entry *entry = merge->manifest; entry; entry = entry->hh.next)
-        if (entry->kind != ABSENT || *entry->conflict)
-            entry_write(out, entry);
-    if (ferror(out) || fflush(out) != 0 || rename(next, file) != 0)
-        cli_die("%s: %m", file);
-    free(next);
-    return out;
+    for (const struct entry *planned = merge->plan; planned; planned = planned->hh.next) {
+        char *staged = cli_format("%s/stage/%s", merge->tree->work, planned->path);
+        struct content source = nothing;
+        if (planned->kind == TO_PORT && access(staged, F_OK) != 0 &&
+            content_load(merge->tree->source, planned->path, &source) && content_is_text(&source) &&
+            (is_source_name(planned->path) || source.size <= BUILD_FILE_BYTES))
+            cli_die("%s: was not ported, so the port stays as it was; mend the fault above and "
+                    "run again, or pass --exclude",
+                    planned->path);
+        content_free(&source);
+        free(staged);
+    }
 }
 
 static void merge_into_output(struct merge *merge)
 {
-    char *file = cli_format("%s/manifest", merge->tree->state);
     char *bases = cli_format("%s/base", merge->tree->state);
     struct gp_error err;
-    bool is_rerun = entries_read(file, &merge->manifest);
-    if (!is_rerun)
+    bool is_rerun = journal_open(merge);
+    if (is_rerun) {
+        refuse_gaps(merge);
+    } else {
         refuse_strangers(merge);
+        merge->journal = state_save(merge->tree, "manifest", NULL);
+    }
     cli_check(gp_folder_make(bases, 0777, &err), &err);
-    merge->journal = rewrite_manifest(merge, file);
-    follow_source_renames(merge);
+    follow_renames(merge);
     follow_removals(merge);
     for (const struct entry *planned = merge->plan; planned; planned = planned->hh.next) {
         if (planned->kind == FOLDER)
@@ -342,14 +355,12 @@ static void merge_into_output(struct merge *merge)
         else if (planned->kind != UNREADABLE)
             update_planned(merge, planned);
     }
-    close_or_die(merge->journal, file);
-    close_or_die(rewrite_manifest(merge, file), file);
+    journal_close(merge);
     bases_prune(merge->tree, merge->manifest);
     if (is_rerun)
         cli_remark("%" PRId64 " updated, %" PRId64 " merged with your edits, %" PRId64
                    " renamed, %" PRId64 " removed, %" PRId64 " in conflict",
                    merge->written, merge->merged, merge->renamed, merge->removed, merge->conflicts);
-    free(file);
     free(bases);
 }
 
@@ -389,7 +400,7 @@ int merge_tree(const struct tree *tree)
     }
     entries_free(&merge.plan);
     entries_free(&merge.manifest);
-    free(merge.own);
+    entries_free(&merge.moves);
     free(plan);
     return merge.troubles ? CLI_TROUBLE : merge.conflicts ? CLI_NEGATIVE : CLI_DONE;
 }

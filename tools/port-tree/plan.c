@@ -55,16 +55,24 @@ static bool is_excluded(const struct tree *tree, const char *path)
     return false;
 }
 
-/* The list of the tool that ports `path`, or null. A template is ported like what it becomes. */
-static FILE *porter_of(const struct walk *walk, const char *path)
+/* A template is ported like what it becomes. */
+static bool is_named(const char *path, const char *names, const char *exceptions)
 {
     size_t length = strlen(path) - (cli_name_matches(path, "*.in") ? strlen(".in") : 0);
     char *name = cli_format("%.*s", (int)length, path);
-    bool is_source = cli_name_matches(name, source_names) &&
-                     !cli_name_matches(name, "make*.inc makefile.hip make.hip");
-    bool is_build = cli_name_matches(name, build_names) && !cli_name_matches(name, not_build_names);
+    bool is = cli_name_matches(name, names) && !cli_name_matches(name, exceptions);
     free(name);
-    return is_source ? walk->sources : is_build ? walk->builds : NULL;
+    return is;
+}
+
+bool is_source_name(const char *path)
+{
+    return is_named(path, source_names, "make*.inc makefile.hip make.hip");
+}
+
+bool is_build_name(const char *path)
+{
+    return !is_source_name(path) && is_named(path, build_names, not_build_names);
 }
 
 static void name_fault(const char *path, const char *name, const char *reason, const char *remedy)
@@ -93,7 +101,7 @@ static enum kind plan_file(struct walk *walk, const FTSENT *file, const char *pa
         return UNREADABLE;
     if (is_excluded(walk->tree, path))
         return PLAIN;
-    FILE *list = porter_of(walk, path);
+    FILE *list = is_source_name(path) ? walk->sources : is_build_name(path) ? walk->builds : NULL;
     if (!list) {
         report_foreign(walk->tree, path);
         return PLAIN;

@@ -1,103 +1,33 @@
 /*
- * Renames, upstream and in the port. They are found as git finds them, by content, and are
- * looked for only where an edit or a deletion of the user's depends on the answer.
+ * Renames, upstream and in the port. They are decided before anything changes, and saved: a merge
+ * that is half done has lost the evidence. In `moves`, an entry's `conflict` is the new name.
  */
 #include "tree.h"
 
-#include "base/file.h"
-
-#include <argz.h>
 #include <fts.h>
-#include <libgen.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#define LEAST_LIKENESS 0.5
+#define BY_UPSTREAM TO_PORT
+#define BY_USER PLAIN
 
-/* A text as the sorted hashes of its lines, without the blank ones. */
-struct lines {
-    uint64_t *hashes;
-    size_t count;
-};
-
-/* A file of the last port that has lost its name, and the likeliest heir so far. */
-struct orphan {
-    const struct entry *entry;
-    struct lines lines;
-    const char *heir;
-    double score;
-};
-
-static int compare_hashes(const void *a, const void *b)
+static bool is_ported(const struct merge *merge, const char *path)
 {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    const struct entry *entry = entry_find(merge->manifest, path);
+    return entry && entry->kind != ABSENT;
 }
 
-static struct lines lines_of(const struct content *content)
+static bool is_in_port(const struct merge *merge, const char *path)
 {
-    size_t size = content_is_text(content) ? content->size : 0;
-    struct lines lines = {cli_need(calloc(size / 2 + 1, sizeof *lines.hashes)), 0};
-    for (const char *at = content->data, *stop = at + size, *end; at < stop; at = end + 1) {
-        end = memchr(at, '\n', (size_t)(stop - at));
-        end = end ? end : stop;
-        size_t length = (size_t)(end - at) - (end > at && end[-1] == '\r');
-        if (length)
-            lines.hashes[lines.count++] = XXH3_64bits(at, length);
-    }
-    qsort(lines.hashes, lines.count, sizeof *lines.hashes, compare_hashes);
-    return lines;
+    char *file = cli_format("%s/%s", merge->tree->output, path);
+    bool is_there = access(file, F_OK) == 0;
+    free(file);
+    return is_there;
 }
 
-/* The share of the longer text's lines that both have. */
-static double likeness(const struct lines *a, const struct lines *b)
+static bool is_in_source(const struct merge *merge, const char *path)
 {
-    size_t shared = 0, longer = a->count > b->count ? a->count : b->count;
-    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
-        int order = compare_hashes(&a->hashes[i], &b->hashes[j]);
-        shared += order == 0;
-        i += order <= 0;
-        j += order >= 0;
-    }
-    return longer ? (double)shared / (double)longer : 0;
+    return entry_find(merge->plan, path);
 }
-
-static struct orphan orphan_of(const struct tree *tree, const struct entry *entry)
-{
-    struct content base;
-    base_load(tree, entry, &base);
-    struct orphan orphan = {entry, lines_of(&base), NULL, 0};
-    content_free(&base);
-    return orphan;
-}
-
-static bool share_stem(const char *a, const char *b)
-{
-    a = strrchr(a, '/') ? strrchr(a, '/') + 1 : a;
-    b = strrchr(b, '/') ? strrchr(b, '/') + 1 : b;
-    return strncmp(a, b, strcspn(a, ".") + 1) == 0;
-}
-
-static void offer(struct orphan *orphans, size_t count, const char *path,
-                  const struct content *content)
-{
-    struct lines lines = lines_of(content);
-    for (struct orphan *orphan = orphans; orphan < orphans + count; orphan++) {
-        bool is_same = content_is(content, PLAIN, orphan->entry->hash);
-        double score = is_same ? 1 : likeness(&orphan->lines, &lines);
-        if (score < LEAST_LIKENESS)
-            continue;
-        /* Among files that are about as alike, the one that kept the name is the heir. */
-        score += share_stem(path, orphan->entry->path) ? 0.1 : 0;
-        if (score > orphan->score) {
-            orphan->score = score;
-            orphan->heir = path;
-        }
-    }
-    free(lines.hashes);
-}
-
-/* ---- Upstream */
 
 static bool was_changed_by_user(const struct tree *tree, const struct entry *entry)
 {
@@ -108,101 +38,117 @@ static bool was_changed_by_user(const struct tree *tree, const struct entry *ent
     return is_changed;
 }
 
-static bool is_ported(const struct merge *merge, const char *path)
+/* The files of the last port that one side no longer has. */
+static struct pair *list_lost(const struct merge *merge,
+                              bool (*has)(const struct merge *, const char *), size_t *count)
 {
-    const struct entry *entry = entry_find(merge->manifest, path);
-    return entry && entry->kind != ABSENT;
-}
-
-/* If the run dies before the records are written, the next one sees a conflict, not a loss. */
-static void move_to_heir(struct merge *merge, const struct orphan *orphan)
-{
-    const struct tree *tree = merge->tree;
-    char *from = cli_format("%s/%s", tree->output, orphan->entry->path);
-    char *to = cli_format("%s/%s", tree->output, orphan->heir), *folder = cli_format("%s", to);
-    if (!is_ported(merge, orphan->heir) && is_way_clear(tree, orphan->heir) &&
-        is_way_clear(tree, orphan->entry->path) && access(to, F_OK) != 0) {
-        struct entry moved = *orphan->entry;
-        struct gp_error err;
-        moved.path = (char *)orphan->heir;
-        if (strcmp(moved.conflict, orphan->entry->path) == 0)
-            moved.conflict = moved.path;
-        cli_check(gp_folder_make(dirname(folder), 0777, &err), &err);
-        if (access(from, F_OK) == 0 && rename(from, to) != 0)
-            cli_die("%s: %m", to);
-        cli_remark("%s: is now %s, with your edits", orphan->entry->path, orphan->heir);
-        record(merge, &moved);
-        record(merge, &(struct entry){.path = orphan->entry->path, .kind = ABSENT});
-        merge->renamed++;
-    }
-    free(from);
-    free(to);
-    free(folder);
-}
-
-static int compare_scores(const void *a, const void *b)
-{
-    const struct orphan *left = a, *right = b;
-    return (left->score < right->score) - (left->score > right->score);
-}
-
-void follow_source_renames(struct merge *merge)
-{
-    struct orphan *orphans = cli_need(calloc(HASH_COUNT(merge->manifest) + 1, sizeof *orphans));
-    size_t count = 0;
+    struct pair *pairs = cli_need(calloc(HASH_COUNT(merge->manifest) + 1, sizeof *pairs));
+    *count = 0;
     for (const struct entry *entry = merge->manifest; entry; entry = entry->hh.next)
-        if (entry->kind == PLAIN && !entry_find(merge->plan, entry->path) &&
-            was_changed_by_user(merge->tree, entry))
-            orphans[count++] = orphan_of(merge->tree, entry);
-    for (const struct entry *planned = merge->plan; planned && count; planned = planned->hh.next) {
-        struct content content;
-        bool is_file = planned->kind == PLAIN || planned->kind == TO_PORT;
-        if (is_file && !is_ported(merge, planned->path) && load_ported(merge, planned, &content)) {
-            offer(orphans, count, planned->path, &content);
-            content_free(&content);
-        }
-    }
-    qsort(orphans, count, sizeof *orphans, compare_scores);
-    for (size_t i = 0; i < count; i++) {
-        if (orphans[i].heir)
-            move_to_heir(merge, &orphans[i]);
-        free(orphans[i].lines.hashes);
-    }
-    free(orphans);
+        if (entry->kind == PLAIN && !has(merge, entry->path))
+            pairs[(*count)++].lost = entry;
+    return pairs;
 }
 
-/* ---- In the port */
+static void note_move(struct merge *merge, enum kind by, const char *from, const char *to)
+{
+    entry_set(&merge->moves,
+              &(struct entry){.path = (char *)from, .kind = by, .conflict = (char *)to});
+}
 
-static void list_own_files(struct merge *merge)
+/* A rename matters only where an edit or a deletion of the user's has to follow it. */
+static void find_source_renames(struct merge *merge)
+{
+    size_t count;
+    struct pair *pairs = list_lost(merge, is_in_source, &count);
+    struct entry *added = NULL;
+    bool matters = false;
+    for (size_t i = 0; i < count && !matters; i++)
+        matters = was_changed_by_user(merge->tree, pairs[i].lost);
+    for (const struct entry *planned = merge->plan; planned && matters; planned = planned->hh.next)
+        if ((planned->kind == PLAIN || planned->kind == TO_PORT) && !is_ported(merge, planned->path))
+            entry_set(&added, planned);
+    find_heirs(merge, pairs, count, added, load_ported);
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i].heir && was_changed_by_user(merge->tree, pairs[i].lost))
+            note_move(merge, BY_UPSTREAM, pairs[i].lost->path, pairs[i].heir);
+    entries_free(&added);
+    free(pairs);
+}
+
+static struct entry *list_own_files(const struct merge *merge)
 {
     char *root = merge->tree->output;
+    struct entry *own = NULL;
     FTS *fts = cli_need(fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
     for (FTSENT *node; (node = fts_read(fts));) {
         if (node->fts_level > 0 && node->fts_info == FTS_D && is_skipped_folder(node->fts_path))
             fts_set(fts, node, FTS_SKIP);
         if (node->fts_info != FTS_F)
             continue;
-        const char *path = node->fts_path + strlen(root) + 1;
-        bool is_copy = cli_name_matches(path, "*.conflict *.orig *.bak *.prehip *~");
-        if (!is_copy && !is_ported(merge, path) && !entry_find(merge->plan, path) &&
-            argz_add(&merge->own, &merge->own_size, path) != 0)
-            cli_die("out of memory");
+        char *path = node->fts_path + strlen(root) + 1;
+        bool is_copy = cli_name_matches(path, "*.conflict *.orig *.bak *.prehip *~ *.o");
+        if (!is_copy && !is_ported(merge, path) && !is_in_source(merge, path))
+            entry_set(&own, &(struct entry){.path = path, .kind = PLAIN});
     }
     fts_close(fts);
-    merge->is_own_listed = true;
+    return own;
 }
 
-const char *find_moved_output(struct merge *merge, const struct entry *entry)
+static bool load_own(const struct merge *merge, const struct entry *own, struct content *content)
 {
-    if (!merge->is_own_listed)
-        list_own_files(merge);
-    struct orphan orphan = orphan_of(merge->tree, entry);
-    for (char *path = NULL; (path = argz_next(merge->own, merge->own_size, path));) {
-        struct content content;
-        if (content_load(merge->tree->output, path, &content))
-            offer(&orphan, 1, path, &content);
-        content_free(&content);
+    return content_load(merge->tree->output, own->path, content);
+}
+
+/* A file that both sides renamed is known by upstream's new name. */
+static void find_user_renames(struct merge *merge)
+{
+    size_t count;
+    struct pair *pairs = list_lost(merge, is_in_port, &count);
+    struct entry *own = count ? list_own_files(merge) : NULL;
+    find_heirs(merge, pairs, count, own, load_own);
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        const struct entry *upstream = entry_find(merge->moves, pair->lost->path);
+        if (pair->heir)
+            note_move(merge, BY_USER, upstream ? upstream->conflict : pair->lost->path, pair->heir);
     }
-    free(orphan.lines.hashes);
-    return orphan.heir;
+    entries_free(&own);
+    free(pairs);
+}
+
+static void move_to_heir(struct merge *merge, char *path, char *heir)
+{
+    const struct tree *tree = merge->tree;
+    if (!is_ported(merge, path) || is_in_source(merge, path) || is_ported(merge, heir) ||
+        !is_in_source(merge, heir) || is_in_port(merge, heir) || !is_way_clear(tree, heir) ||
+        !is_way_clear(tree, path))
+        return;
+    struct entry records[] = {*entry_find(merge->manifest, path), {.path = path, .kind = ABSENT}};
+    records[0].path = heir;
+    if (strcmp(records[0].conflict, path) == 0)
+        records[0].conflict = heir;
+    rename_and_record(merge, path, heir, records, GP_COUNT(records));
+    cli_remark("%s: is now %s, with your edits", path, heir);
+    merge->renamed++;
+}
+
+void follow_renames(struct merge *merge)
+{
+    if (!state_read(merge->tree, "moves", &merge->moves)) {
+        find_source_renames(merge);
+        find_user_renames(merge);
+        close_or_die(state_save(merge->tree, "moves", merge->moves), merge->tree->state);
+    }
+    for (struct entry *move = merge->moves; move; move = move->hh.next)
+        if (move->kind == BY_UPSTREAM)
+            move_to_heir(merge, move->path, move->conflict);
+}
+
+const char *find_moved_output(const struct merge *merge, const char *path)
+{
+    const struct entry *move = entry_find(merge->moves, path);
+    return move && move->kind == BY_USER && is_in_port(merge, move->conflict) &&
+                   is_way_clear(merge->tree, move->conflict)
+               ? move->conflict
+               : NULL;
 }

@@ -10,8 +10,9 @@
 #include <uthash.h>
 
 #define STATE_FOLDER ".gpuport"
+#define NEXT_FILE STATE_FOLDER "/next"
 
-enum { HASH_DIGITS = 32, TEXT_BYTES = 64 << 20 };
+enum { HASH_DIGITS = 32, TEXT_BYTES = 64 << 20, BUILD_FILE_BYTES = 16 << 20 };
 
 /* The letters are stored. */
 enum kind {
@@ -53,14 +54,9 @@ struct tree {
 
 struct merge {
     const struct tree *tree;
-    struct entry *plan, *manifest;
+    struct entry *plan, *manifest, *moves;
     FILE *journal;
     int64_t written, merged, removed, renamed, conflicts, troubles;
-
-    /* The files in the output that the user made, listed when first needed: an argz list. */
-    char *own;
-    size_t own_size;
-    bool is_own_listed;
 };
 
 /* entries.c: lists of entries, in memory and on disk. The last record of a path counts. */
@@ -80,6 +76,9 @@ bool content_is_text(const struct content *content);
 bool content_is(const struct content *content, enum kind kind, const char *hash);
 /* Replaces `path` in the output, in one step. */
 void content_place(const struct tree *tree, const char *path, const struct content *content);
+/* Its two halves: writing NEXT_FILE, to become `path`, and renaming within the output. */
+void content_prepare(const struct tree *tree, const char *path, const struct content *content);
+void output_rename(const struct tree *tree, const char *from, const char *to);
 /* The texts of the last port are kept by hash, as the bases of the next merge. */
 void base_keep(const struct tree *tree, const char *path, const struct content *content);
 void base_load(const struct tree *tree, const struct entry *entry, struct content *content);
@@ -88,20 +87,42 @@ void bases_prune(const struct tree *tree, struct entry *manifest);
 /* plan.c */
 void plan_tree(const struct tree *tree);
 bool is_skipped_folder(const char *path);
+bool is_source_name(const char *path);
+bool is_build_name(const char *path);
 
 /* foreign.c: writes a place if `path` holds CUDA that nothing here ports. */
 void report_foreign(const struct tree *tree, const char *path);
 
+/* journal.c: the manifest and the other lists in the state folder. */
+bool journal_open(struct merge *merge); /* false if there is no earlier port */
+void journal_close(struct merge *merge);
+void record(struct merge *merge, const struct entry *entry);
+/* Renames within the output, if `from` exists, and records: both or neither, even if killed. */
+void rename_and_record(struct merge *merge, const char *from, const char *to,
+                       const struct entry *entries, size_t count);
+/* Replaces a list in one step, and returns it, open for more records. */
+FILE *state_save(const struct tree *tree, const char *name, const struct entry *entries);
+bool state_read(const struct tree *tree, const char *name, struct entry **entries);
+void state_remove(const struct tree *tree, const char *name);
+
+/* likeness.c: gives each file of the manifest its heir among `candidates`, unless in doubt. */
+struct pair {
+    const struct entry *lost;
+    const char *heir;
+};
+typedef bool content_loader(const struct merge *, const struct entry *, struct content *);
+void find_heirs(const struct merge *merge, struct pair *pairs, size_t count,
+                const struct entry *candidates, content_loader *load);
+
 /* renames.c */
-void follow_source_renames(struct merge *merge);
-/* The file that the user has made of `entry` under another name, or null. */
-const char *find_moved_output(struct merge *merge, const struct entry *entry);
+void follow_renames(struct merge *merge);
+/* The name that the user has given to `path`, or null. */
+const char *find_moved_output(const struct merge *merge, const char *path);
 
 /* merge.c */
 int merge_tree(const struct tree *tree);
 /* The new port of a path of the plan. */
 bool load_ported(const struct merge *merge, const struct entry *planned, struct content *content);
-void record(struct merge *merge, const struct entry *entry);
 bool is_way_clear(const struct tree *tree, const char *path);
 
 /* text_merge.c: false if the result has conflicts, which are marked. */
