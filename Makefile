@@ -37,7 +37,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 CLI_OBJECTS := $(call objects,$(wildcard lib/cli/*.c))
 NETLIB_OBJECTS := $(call objects,$(wildcard lib/netlib/*.c))
 LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(NETLIB_OBJECTS), \
-	$(call objects,$(wildcard lib/*/*.c)))
+	$(call objects,$(wildcard lib/*/*.c lib/gen/*/*.c)))
 LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
 PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
@@ -224,6 +224,7 @@ C_FILES = $(shell find $(ONLY) -name '*.[ch]' -not -path '*/fixtures/*')
 SHELL_FILES = $(shell grep -rlE '^#!.*(sh|bats)$$' --exclude-dir=fixtures $(ONLY))
 
 lint: ## check format, warnings as errors, clang-tidy and shellcheck (ONLY=DIR for a part)
+	@tests/layers
 	@$(MAKE) -s -k -j$(JOBS) lint-files
 
 lint-files: $$(patsubst %,$(BUILD)/lint/%.ok,$$(C_FILES) $$(SHELL_FILES))

@@ -69,7 +69,7 @@ void recipe_evaluate(const struct recipe *recipe, const struct gp_problem *call,
     *value++ = b_is_packed;
     *value++ = config->split;
     *value++ = config->wave;
-    *value++ = config->band;
+    *value++ = config->swizzle_group;
     *value++ = config->v0;
     *value++ = config->h0;
     *value++ = number;

@@ -9,7 +9,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "blas/heuristics.h"
-#include "gen/plan.h"
 
 #include <math.h>
 
@@ -79,16 +78,10 @@ static struct surroundings look_around(const struct gp_tree *tree, uint32_t leaf
 static double suit_split(struct gp_config *config, const struct gp_problem *problem,
                          const struct gp_device *device)
 {
-    struct plan plan;
+
     struct gp_config other = *config;
     double tuned = gp_config_cost(config, problem, device);
-    other.split = 1;
-    other.wave = 0;
-    if (gen_plan(&other, problem, device, &plan, NULL) != GP_OK)
-        return tuned;
-    double least = gen_choose_split(&plan);
-    other.split = plan.config.split;
-    other.wave = plan.config.wave;
+    double least = gp_config_split(&other, problem, device);
     /* In a tie, a split would only be a needless build. */
     bool is_better = least * (other.split == 1 ? 1 : margin_split) <= tuned;
     if (!is_better || gp_config_fit(&other, problem, device, NULL) != GP_OK)

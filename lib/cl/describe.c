@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "cl/cache.h"
 #include "cl/nvidia.h"
-#include "gen/gen.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +100,7 @@ static bool recall_probes(struct gp_cache_key key, struct gp_device *description
 /* Of many processes that start together, one probes while the others wait for its result. */
 static void probe_once(cl_device_id device, struct gp_device *description)
 {
-    struct gp_cache_key key = gp_cache_key(device, "probes", GP_GENERATOR_VERSION);
+    struct gp_cache_key key = gp_cache_key(device, "probes", GP_VERSION);
     if (recall_probes(key, description))
         return;
     int lock = gp_cache_lock();

@@ -28,7 +28,7 @@ enum gp_tail { GP_TAIL_ROWS = 1, GP_TAIL_COLUMNS = 2 };
 struct gp_config {
     int family, product, copy;
     int tile_m, tile_n, tile_k, item_m, item_n, vector;
-    int stages, overlap, turn, sweep, slices, split, wave, fuse, band;
+    int stages, overlap, transpose, sweep, slices, split, wave, fuse, swizzle_group;
     int swap, pack_a, pack_b, general, mirror, whole, registers;
     int m0, n0, k0, v0, h0, interleave_lhs, interleave_rhs, transpose_rhs, export_cl_image;
     int store, edge, tail, staged, preload, inlined, keep;
@@ -83,6 +83,11 @@ enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_
 /* A model's guess at the seconds that a config which fits will take. */
 double gp_config_cost(const struct gp_config *config, const struct gp_problem *problem,
                       const struct gp_device *device);
+
+/* Gives the config the split-K that the model likes best, and returns its cost; infinite if unfit.
+ */
+double gp_config_split(struct gp_config *config, const struct gp_problem *problem,
+                       const struct gp_device *device);
 
 /* Jobs with equal keys on one device can share a build. Quick, and allocates nothing. */
 uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config *config);

@@ -1,0 +1,66 @@
+/* Products: the inner instruction, and which work-item holds which result. */
+#ifndef GP_GEN_PRODUCT_H
+#define GP_GEN_PRODUCT_H
+
+#include "gen/core/emit.h"
+
+extern const struct product gen_fma, gen_mma, gen_wgmma;
+extern const struct product *const gen_products[]; /* by enum gp_product */
+
+/* Which lane holds which element of an instruction. Places are expressions of `lane`. */
+struct lane_layout {
+    /* An operand comes in blocks of `lines` lines, of which a lane holds `words` registers. */
+    struct fragment {
+        int lines, words;
+        const char *x, *k;  /* of its first word; k is counted in words */
+        int word_x, word_k; /* from one word to the next */
+    } fragments[2];
+    struct axis results[2];
+    const char *first_result[2];
+    const struct spelling *spelling;
+};
+
+/* A matrix instruction, which multiplies m by k with k by n. */
+struct instruction {
+    enum gp_product product;
+    enum instruction_set set;
+    enum gp_dtype dtype;
+    int m, n, k;
+    const struct lane_layout *layout; /* null if it reads the tiles by itself */
+    const char *name;
+};
+
+/* How a vendor's instructions are written in OpenCL C. */
+struct spelling {
+    /* Elements after each line of a tile, so that a fragment lies in different banks. */
+    int (*padding)(const struct side *side);
+    /* Fills `part` by block loads, if the side allows them. */
+    bool (*load_blocks)(struct gemm *g, int axis, const char *part, const char *k);
+    void (*convert)(struct gemm *g, const char *word); /* after it is loaded */
+    /* Calls the instruction. `results` has a pointer for each row, the others for each block. */
+    void (*call)(struct gemm *g, const char *results, const char *left, const char *right);
+};
+extern const struct spelling gen_ptx_spelling;
+
+/* The product's instruction for the type, in one of these sets; null if there is none. */
+const struct instruction *gen_instruction(enum gp_product product, enum gp_dtype dtype,
+                                          unsigned sets);
+
+/* The one way to load and multiply by an instruction with a lane layout. */
+void gen_matrix_plan(struct plan *plan);
+int gen_matrix_words(const struct plan *plan);
+void gen_matrix_begin(struct gemm *g);
+void gen_matrix_load(struct gemm *g, const char *buffer, const char *round);
+void gen_matrix_multiply(struct gemm *g, const char *buffer);
+void gen_matrix_end(struct gemm *g);
+const char *gen_word_type(const struct gemm *g);
+/* Declares `from` at a lane's own place, and gives the offset of what lies x and k past that. */
+const char *gen_matrix_at(struct gemm *g, int axis, const char *lane_x, const char *lane_k,
+                          const char *x, const char *k);
+
+void gen_warp_barrier(struct gemm *g);
+
+/* Adds left[i] * right[j] to each accumulator. */
+void gen_outer_product(struct gemm *g, const char *left, const char *right);
+
+#endif

@@ -1,0 +1,36 @@
+/* Routines: they put the parts together, into a plan and then into a kernel file. */
+#ifndef GP_GEN_ROUTINE_H
+#define GP_GEN_ROUTINE_H
+
+#include "gen/schedule/schedule.h"
+
+/* The general kernel; a solve on it; a convolution as a product for each group, or implicit GEMM.
+ */
+extern const struct routine gen_general, gen_solve, gen_groups, gen_implicit;
+extern const struct routine *const gen_routines[];   /* by variant.routine */
+extern const struct schedule *const gen_schedules[]; /* by enum gp_family */
+
+struct variant gen_variant(const struct gp_problem *problem, enum gp_family family);
+struct variant gen_job_variant(const struct gp_problem *problem, const struct gp_config *config);
+
+/* GP_UNFIT, with the reason, if the device cannot run the config on this problem. */
+enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem *problem,
+                        const struct gp_device *device, struct plan *plan, struct gp_error *err);
+
+/* What a solve shares with the general kernel. */
+void gen_describe_factors(struct variant *variant);
+void gen_plan_factors(struct plan *plan);
+void gen_declare_factors(struct gemm *g);
+/* The rows that one round of a solve finds by substitution. */
+int gen_solve_rows(const struct plan *plan);
+
+/* Whether `whole` is worth a try: the windows are small, and can be read only by elements. */
+bool gen_has_small_windows(const struct gp_problem *problem);
+
+/* Whether a step of k can keep to the channels of one tap. */
+static inline bool gen_channels_fill_steps(const struct gp_conv_shape *shape)
+{
+    return shape->ic / shape->groups % 8 == 0;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Choosing among plans: the models of their time, the built-in rules and the search space. */
+#ifndef GP_GEN_SEARCH_H
+#define GP_GEN_SEARCH_H
+
+#include "gen/routine/routine.h"
+
+static inline double gen_hertz(const struct gp_device *device)
+{
+    return (device->clock_mhz ? (double)device->clock_mhz : 1500) * 1e6;
+}
+
+/* The model's seconds; and those with the best `split` and `wave`, which it sets in the plan. */
+double gen_cost(const struct plan *plan);
+double gen_choose_split(struct plan *plan);
+double gen_gpu_seconds(const struct plan *plan);
+double gen_depthwise_seconds(const struct plan *plan);
+
+/* The device's instruction for the product and the type, if it is faster than fma. */
+const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_dtype dtype,
+                                               const struct gp_device *device);
+
+/* The configs of family depthwise that fit, the cheapest first. */
+enum { MOST_DEPTHWISE = 3 * 5 * 4 };
+size_t gen_depthwise_configs(const struct gp_problem *problem, const struct gp_device *device,
+                             struct gp_config configs[MOST_DEPTHWISE]);
+
+#endif

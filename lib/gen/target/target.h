@@ -1,0 +1,45 @@
+/* A target: what the generator knows of a family of devices, beyond what their drivers report. */
+#ifndef GP_GEN_TARGET_H
+#define GP_GEN_TARGET_H
+
+#include "problem/device.h"
+
+struct costs {
+#define COST(name, value) double name;
+#include "gen/target/costs.def"
+#undef COST
+};
+
+/* The matrix instructions that a target offers, as flags. See product/instructions.c. */
+enum instruction_set { SET_AMPERE = 1, SET_AMPERE_F64 = 2, SET_HOPPER_F64 = 4, SET_HOPPER = 8 };
+
+/* What bounds the work-groups that one compute unit runs at a time. */
+struct occupancy {
+    int schedulers;       /* or SIMDs, each with a register file of its own */
+    int registers;        /* of 4 bytes, for each lane of such a file */
+    int register_granule; /* they are handed out in multiples of this */
+    int most_registers;   /* for one work-item */
+    int most_threads, most_groups;
+    int local_reserve; /* bytes of local memory that the driver adds for each group */
+};
+
+struct target {
+    const char *architecture; /* the start of the device's */
+    int subgroup;             /* the lanes of a warp or wave */
+    int acc_bytes;            /* the most accumulators that the built-in rules give a work-item */
+    const struct occupancy *occupancy;
+    const struct costs *costs;
+    unsigned sets, slow_sets;    /* enum instruction_set: all, and those no faster than fma */
+    const char *register_option; /* the build option that caps registers, if there is one */
+    bool unrolls_rounds;         /* its compiler schedules a whole unrolled step without spills */
+    bool is_cpu;                 /* local memory is the core's cache, and a group is one thread */
+};
+
+/* Never null: an unknown GPU has the portable target. */
+const struct target *gen_target(const struct gp_device *device);
+
+/* How many such groups a compute unit runs at a time; at least 1. */
+int gen_occupancy(const struct target *target, const struct gp_device *device, int group_size,
+                  int registers, int local_bytes);
+
+#endif

@@ -1,0 +1,184 @@
+/* Adding up the parts of k: slices in local memory, split-K in scratch, always in the same order.
+ */
+#include "gen/update/update.h"
+
+enum { REDUCE_GROUP_SIZE = 64 };
+
+/* The slices that PTX can add by shuffles. */
+static int shuffled_slices(const struct plan *plan)
+{
+    bool can = plan->has_ptx && plan->slices_are_lanes && plan->threads % gen_subgroup(plan) == 0 &&
+               plan->acc.bytes == 4;
+    return can ? (int)gp_min(plan->config.slices, gen_subgroup(plan)) : 1;
+}
+
+static int tile_size(const struct plan *plan)
+{
+    return plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
+}
+
+void gen_plan_slices(struct plan *plan)
+{
+    int64_t handed = plan->config.slices / shuffled_slices(plan) / 2;
+    plan->local_bytes =
+        (int)gp_max(plan->local_bytes, gp_min(handed * tile_size(plan) * plan->acc.bytes, 1 << 30));
+}
+
+static void shuffle_slices(struct gemm *g, int lanes)
+{
+    const char *type = gen_acc_type(g, 1);
+    if (gp_helper(g->out, type, "from_lane", "%s value, int distance", type)) {
+        gp_line(g->out, "uint bits = as_uint(value);");
+        gp_line(g->out, "asm volatile(\"shfl.sync.bfly.b32 %%0, %%0, %%1, 31, -1;\" : \"+r\"(bits) "
+                        ": \"r\"(distance));");
+        gp_line(g->out, "return as_%s(bits);", type);
+        gp_close(g->out);
+    }
+    gp_for(g->out, "round", GP_UNROLLED, "%d", __builtin_ctz((unsigned)lanes));
+    gen_for_acc(g, 1);
+    gp_line(g->out, "sums[$(i)][$(j)] += from_lane(sums[$(i)][$(j)], 1 << $(round));");
+    gen_close(g, 3);
+}
+
+/* In each round the upper half of the slices hands its accumulators to the lower half. */
+static void reduce_slices(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    int lanes = shuffled_slices(plan), count = plan->config.slices / lanes;
+    int members = plan->threads / plan->config.slices, columns = plan->sides[RIGHT].axis.count;
+    if (lanes > 1)
+        shuffle_slices(g, lanes);
+    if (count == 1)
+        return;
+    gen_local_pointer(g, g->plan.acc.dtype, "handed", 0);
+    gp_let(g->out, "rank", "slice %% %d == 0 ? slice / %d : %d", lanes, lanes, count);
+    gp_open(g->out, "for (int low = %d; low > 0; low /= 2)", count / 2);
+    gp_declare(g->out, "low", 1, count / 2)->is_mutable = true;
+    bool rank_first = plan->slices_are_lanes;
+    for (int gives = 1; gives >= 0; gives--) {
+        const char *rank = gives ? "(rank - low)" : "rank";
+        const char *place = rank_first ? text(g, "member * %d + %s", count / 2, rank)
+                                       : text(g, "%s * %d + member", rank, members);
+        const char *cell =
+            text(g, "handed[$((i * %d + j) * %d + %s)]", columns, members * count / 2, place);
+        gen_barrier(g);
+        gp_if(g->out, "%s", gives ? "rank >= low && rank < 2 * low" : "rank < low");
+        gen_for_acc(g, 1);
+        gp_line(g->out, gives ? "%s = sums[$(i)][$(j)];" : "sums[$(i)][$(j)] += %s;", cell);
+        gen_close(g, 3);
+    }
+    gp_close(g->out);
+}
+
+static struct memory open_partials(struct gemm *g)
+{
+    const char *type = gen_acc_type(g, 1);
+    gp_line(g->out, "__global %s *partials = (__global %s *)(scratch + partials_at);", type, type);
+    return (struct memory){"__global", "partials", g->plan.acc.dtype, .align = 16};
+}
+
+/* Stores the accumulators as part `part` of the tile, or adds that part to them. */
+static void move_partials(struct gemm *g, const struct memory *partials, const char *part,
+                          bool stores)
+{
+    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
+    int width = gen_width(right->axis.run, VECTOR_BYTES / g->plan.acc.bytes);
+    gen_for_acc(g, width);
+    const char *j = text(g, "j * %d", width);
+    const char *index =
+        text(g, "(cut * splits + %s) * %d + (row_base + %s) * %d + column_base + %s", part,
+             tile_size(&g->plan), gen_axis_offset(g, &left->axis, "i"), right->tile,
+             gen_axis_offset(g, &right->axis, j));
+    const char *sums = gen_gather(g, "sums[$(i)]", j, "", width);
+    if (stores)
+        gen_store(g, partials, index, width, sums);
+    else
+        gen_scatter(g, "sums[$(i)]", j, "", width,
+                    text(g, "%s + %s", sums, gen_load(g, partials, index, width)));
+    gen_close(g, 2);
+}
+
+/* Counts this warp's arrival. The counter wraps to zero with the last, ready for the next call. */
+static void count_arrival(struct gemm *g)
+{
+    if (gp_helper(g->out, "int", "is_last", "__global uint *counter, uint last")) {
+        gp_line(g->out, "uint before = 0;");
+        gp_line(g->out, "asm volatile(\"bar.warp.sync -1;\" ::: \"memory\");");
+        gp_line(g->out, "if (get_local_id(0) %% 32 == 0)\n"
+                        "    asm volatile(\"atom.acq_rel.gpu.global.inc.u32 %%0, [%%1], %%2;\"\n"
+                        "        : \"=r\"(before) : \"l\"(counter), \"r\"(last) : \"memory\");");
+        gp_line(g->out,
+                "asm volatile(\"bar.warp.sync -1; shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\"\n"
+                "    : \"+r\"(before) :: \"memory\");");
+        gp_line(g->out, "return before == last;");
+        gp_close(g->out);
+    }
+    gp_line(g->out,
+            "is_done = is_last((__global uint *)scratch + $(cut * %d + thread / 32), splits - 1);",
+            g->plan.threads / gen_subgroup(&g->plan));
+}
+
+static void reduce_fused(struct gemm *g, const struct memory *partials, const char *holds)
+{
+    int count = g->plan.sides[LEFT].axis.count * g->plan.sides[RIGHT].axis.count;
+    count_arrival(g);
+    gp_if(g->out, "is_done && %s", holds);
+    gen_for_acc(g, 1);
+    gp_line(g->out, "sums[$(i)][$(j)] = 0;");
+    gen_close(g, 2);
+    gp_line(g->out, "#pragma unroll %d", (int)gp_max(1, gp_min(16, 64 / count)));
+    gp_open(g->out, "for (int other = 0; other < splits; other++)");
+    gp_declare(g->out, "other", 0, 4095)->is_mutable = true;
+    move_partials(g, partials, "other", false);
+    gen_close(g, 2);
+}
+
+void gen_finish(struct gemm *g)
+{
+    const struct gp_config *config = &g->plan.config;
+    const char *holds = config->slices > 1 ? "slice == 0" : "1";
+    if (config->slices > 1)
+        reduce_slices(g);
+    if (config->split > 1) {
+        gp_define(g->out, "is_done", "$(is_cut == 0)", 0, 1, true);
+        gp_if(g->out, "is_cut");
+        struct memory partials = open_partials(g);
+        gp_if(g->out, "%s", holds);
+        move_partials(g, &partials, "part", true);
+        gp_close(g->out);
+        if (config->fuse)
+            reduce_fused(g, &partials, holds);
+        gp_close(g->out);
+    }
+    gen_update(g, holds, config->split > 1 ? "is_done" : "1");
+}
+
+/* A work-item for each element of each cut tile. */
+static void emit_kernel(struct gemm *g)
+{
+    struct plan *plan = &g->plan;
+    int size = tile_size(plan), threads = (int)gp_min(REDUCE_GROUP_SIZE, plan->device->group_size);
+    plan->sides[LEFT].axis = plan->sides[RIGHT].axis = (struct axis){1, 1, 1, 1, 1};
+    plan->config.staged = false;
+    plan->config.inlined = true;
+    gen_kernel(g, "reduce", text(g, "ceil(cut_tiles * %d, %d)", size, threads), threads);
+    gen_return_if_idle(g);
+    gp_define(g->out, "element", "get_global_id(0)", 0, gen_most_index(g), false);
+    gp_let(g->out, "cut", "element / %d", size);
+    gp_if(g->out, "cut < cut_tiles");
+    gp_let(g->out, "tile", "whole_tiles + cut");
+    gen_grid_place(g);
+    gp_let(g->out, "row_base", "element %% %d / %d", size, plan->sides[RIGHT].tile);
+    gp_let(g->out, "column_base", "element %% %d", plan->sides[RIGHT].tile);
+    gen_acc_declare(g);
+    struct memory partials = open_partials(g);
+    gp_line(g->out, "#pragma unroll 16");
+    gp_open(g->out, "for (int part = 0; part < splits; part++)");
+    gp_declare(g->out, "part", 0, 4095)->is_mutable = true;
+    move_partials(g, &partials, "part", false);
+    gp_close(g->out);
+    gen_update(g, "1", "1");
+    gen_close(g, 2);
+}
+
+const struct stage gen_reduce_stage = {NULL, emit_kernel};
