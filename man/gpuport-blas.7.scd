@@ -40,7 +40,7 @@ gain over a tuned host BLAS. To keep data on the device, use *gp_blas*(3).
 A call below the threshold goes to the next library that has its name, or else to
 libblas.so.3. So does a call that the device cannot do, after one warning on standard
 error: when there is no device, it lacks doubles, the operands together exceed its
-largest buffer, or the process was forked after the first call. So does OpenBLAS's
+largest buffer, or the process was forked during or after the first call. So does OpenBLAS's
 CblasConjNoTrans. If no other BLAS has the name, the program is aborted.
 
 ## Bad arguments

@@ -101,6 +101,11 @@ assert os.wait()[1] == 0'
     [[ $output == *'a forked process'* ]]
 }
 
+@test "a fork during another thread's first call does not hang the child" {
+    cc -pthread "$ROOT/tests/fixtures/fork-in-first-call.c" -L"$BUILD/lib" -lgpuport-blas -o forks
+    LD_LIBRARY_PATH=$BUILD/lib POCL_DEVICES=pthread ./forks
+}
+
 @test "it exports the BLAS names and nothing else" {
     run -0 nm -D --defined-only "$BLAS"
     [ "$(grep -cE ' T ([sdcz][a-z2]+_|cblas_[sdcz][a-z2]+)$' <<<"$output")" -eq 76 ]

@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,6 +141,7 @@ bool call_serve(const struct call *call)
     pthread_once(&once, read_threshold);
     if ((double)problem.m * (double)problem.n * (double)problem.k < threshold)
         return false;
+    call_load_next();
     if (gp_problem_is_idle(&problem) || call_on_device(&problem, call->data, &err) == GP_OK)
         return true;
     if (!has_warned)
@@ -149,23 +149,4 @@ bool call_serve(const struct call *call)
                 err.message);
     has_warned = true;
     return false;
-}
-
-void (*call_next(const char *name, void (*_Atomic *found)(void)))(void)
-{
-    void (*function)(void) = *found;
-    if (function)
-        return function;
-    /* A program such as Python loads its BLAS out of the sight of RTLD_NEXT. */
-    void *symbol = dlsym(RTLD_NEXT, name), *library;
-    if (!symbol && (library = dlopen("libblas.so.3", RTLD_LAZY | RTLD_LOCAL)))
-        symbol = dlsym(library, name);
-    if (!symbol) {
-        fprintf(stderr, "libgpuport-blas: no other BLAS has %s, so the call cannot be done\n",
-                name);
-        abort();
-    }
-    memcpy(&function, &symbol, sizeof function);
-    *found = function;
-    return function;
 }

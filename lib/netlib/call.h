@@ -21,6 +21,12 @@ struct call {
 /* Does the call, or reports its bad argument. False if it is for the next BLAS. */
 bool call_serve(const struct call *call);
 
+/*
+ * Loads the next BLAS, once. It comes before any use of the device, since a process that is forked
+ * while the driver loads a library can load none itself.
+ */
+void call_load_next(void);
+
 /* The next BLAS's function of this name, which `found` keeps. Aborts if there is none. */
 void (*call_next(const char *name, void (*_Atomic *found)(void)))(void);
 

@@ -16,7 +16,7 @@ enum { LINE_BYTES = 16, OPERAND_ALIGNMENT = 128 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    bool was_tried;
+    _Atomic bool was_tried;
     struct gp_error fault; /* of opening the device */
     struct gp_device description;
     cl_context context;
@@ -32,18 +32,26 @@ static enum gp_status status_of(cl_int code, const char *call, struct gp_error *
     return code == CL_SUCCESS ? GP_OK : gp_cl_fail(err, GP_LAUNCH, call, code);
 }
 
-/* A driver's threads do not follow a fork. */
+/* A driver's threads do not follow a fork, nor does the thread that may hold the lock. */
 static void lose_device(void)
 {
     pthread_mutex_init(&lock, NULL);
-    gp_error_set(&device.fault, GP_HOST, "a forked process cannot use its parent's OpenCL device");
+    if (device.was_tried)
+        gp_error_set(&device.fault, GP_HOST,
+                     "a forked process cannot use its parent's OpenCL device");
+}
+
+/* At loading, since another thread may fork at any moment of the first call. */
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, lose_device);
 }
 
 static enum gp_status open_device(struct gp_error *err)
 {
     cl_device_id id;
     cl_int code;
-    pthread_atfork(NULL, NULL, lose_device);
+    device.was_tried = true;
     GP_TRY(gp_cl_choose(NULL, &id, err));
     GP_TRY(gp_cl_describe(id, &device.description, err));
     device.context = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
@@ -178,7 +186,6 @@ enum gp_status call_on_device(const struct gp_problem *problem, const void *cons
     pthread_mutex_lock(&lock);
     if (!device.was_tried)
         open_device(&device.fault);
-    device.was_tried = true;
     enum gp_status status = device.fault.status;
     if (status != GP_OK)
         *err = device.fault;
