@@ -63,10 +63,14 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c -o $@ $<
 
-$(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) lib/gpuport.map
+$(BUILD)/obj/gpuport.map: lib/gpuport.map Makefile
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+# The driver holds callbacks into the library, so it is never unloaded.
+$(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS) $(BUILD)/obj/gpuport.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/gpuport.map \
-		-Wl,-z,defs -o $@ $(LIBRARY_OBJECTS) $(LIBRARY_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,$(filter %.map,$^) \
+		-Wl,-z,defs,-z,nodelete -o $@ $(LIBRARY_OBJECTS) $(LIBRARY_LIBS)
 
 $(LIBRARY): $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@

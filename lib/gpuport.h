@@ -10,6 +10,13 @@
 extern "C" {
 #endif
 
+/*
+ * How this header grows. Enums gain values at the end. A struct that begins with `size` gains
+ * fields at the end, where zero means what the call meant without the field, and the library takes
+ * those that a program's header lacked as zero. Every other struct is frozen: more about an
+ * operand, such as its scales, is a new field of the arguments.
+ */
+
 enum gp_status {
     GP_OK,
     GP_INVALID, /* a bad argument, cell, config or file */
@@ -53,8 +60,7 @@ struct gp_matrix {
 
 /*
  * C = epilogue(alpha * op(A) * op(B) + beta * C), `batch` times; op(A) is m by k, op(B) k by n.
- * Start from gp_gemm_args_make. Later releases add fields at the end, and `size` tells the library
- * which of them the caller knows.
+ * Start from gp_gemm_args_make.
  */
 struct gp_gemm_args {
     size_t size;
@@ -68,7 +74,8 @@ struct gp_gemm_args {
     cl_mem bias; /* n values, for GP_BIAS */
     /*
      * Not 0: a number of the caller's that stands for the contents of B. Calls with the same
-     * buffer and tag promise the same contents, so B is packed only once.
+     * buffer and tag promise the same contents, so B is packed only once. A new buffer is never
+     * the same as a released one.
      */
     uint64_t b_tag;
     const char *config; /* null or "" for the library's own choice; see gpuport-config(5) */

@@ -58,7 +58,8 @@ becomes beta C. The buffer of an empty matrix may be null.
 
 Some configs need scratch memory on the device, whose size *gp_gemm_explain*(3) gives.
 Each queue keeps one piece, as large as its largest call needed, and up to 128 packed
-copies of tagged matrices, within a quarter of the device's memory.
+copies of tagged matrices, within a quarter of the device's memory. A copy is freed at the
+queue's next call after its buffer is released, and never serves another buffer.
 
 # EXIT STATUS
 

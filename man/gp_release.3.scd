@@ -19,8 +19,9 @@ context's kernels. *gp_release*() drops those of _context_, or of all contexts i
 null. Work already enqueued goes on, and later calls build again from the cache. No
 call on the context may be in progress in another thread.
 
-A program that never calls it does not pile these up: queues that only the library
-still holds are dropped whenever it meets a new one.
+A program that never calls it does not pile these up. Whenever the library meets a new
+queue, and after every 1024 calls on one, it frees the scratch memory of the queues that
+had no call since the last such time, and drops those that only it still holds.
 
 # EXIT STATUS
 

@@ -63,10 +63,25 @@ default device.
 # CACHE
 
 Built kernels are kept on disk, so a second process compiles nothing. An entry is
-keyed by the source, the device, the driver and the library's release, and carries a
+keyed by the source without its header comment, the options, the device, the driver and the library's release, and carries a
 checksum: a new driver or a damaged entry compiles again. Processes may share the
 folder. Since entries are code, a folder that others can write to is not used. A
 folder that cannot be written is no error.
+
+# COMPATIBILITY
+
+A program built against an earlier gpuport.h runs on this library unchanged.
+
+- The argument structs begin with *size*, which their \_make functions set. They grow only
+  at the end, and a new field's zero means what the call meant without it. Fields that
+  the program's header lacked count as zero. A program built for a later library
+  gets GP_INVALID.
+- *gp_matrix*, *gp_conv_shape*, *gp_explanation* and *gp_error* have no size and never change.
+  More about an operand becomes a field of the arguments, and more to report a new function.
+- Enums and flags gain values at the end.
+
+The functions of gpuport.h have the symbol version GPUPORT_0. All other symbols are for
+the tools of the same release, and their version names it.
 
 # ENVIRONMENT
 

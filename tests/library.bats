@@ -17,6 +17,12 @@ train() {
         mlgo-train --quiet - architecture=cpu
 }
 
+# always CONFIG: heuristics that give it for every shape.
+always() {
+    echo "<header>,gemm-version,[1,2,1],ip-type,gpu,gpuport-version,1,</header>,<heuristics-table>," \
+        "0,gpuport-config,[dtype=f32],</heuristics-table>,<heuristic,0>,l,0,gpuport-config,[$1],</heuristic>"
+}
+
 example() {
     # shellcheck disable=SC2046 # these are several words
     [ -x gemm ] || cc "$ROOT/data/examples/gemm.c" $(pkg-config --cflags --libs gpuport) -o gemm
@@ -71,6 +77,15 @@ example() {
     holds tags
 }
 
+# These two run without ASan, which holds freed memory back.
+@test "a tag does not serve the weights of a released buffer" {
+    "$BUILD/tests/library" reused-handles
+}
+
+@test "released queues do not keep their scratch memory" {
+    "$BUILD/tests/library" released-queues
+}
+
 @test "gp_release lets go of a context, as does the end of its last queue" {
     holds release
 }
@@ -97,14 +112,17 @@ example() {
     [[ $output == *"no tree for "*"; so "*"/share/gpuport/heuristics/cpu.mlgo:"* ]]
 }
 
-@test "a second process compiles nothing; a damaged entry or a new driver compiles again" {
-    train "$PLAIN" "$PLAIN" >f.mlgo
+@test "a second process compiles nothing, whatever its sizes; a damaged entry or a new driver compiles again" {
+    always "$PLAIN" >f.mlgo
     export GPUPORT_HEURISTICS=f.mlgo GPUPORT_CACHE=$PWD/cache GPUPORT_LOG=trace
     built() { example 128 128 128 2>&1 | sed -n 's/^build: //p; s/^product: //p' | xargs; }
     [ "$(built)" = 'compiling right' ]
     [ "$(stat -c %a cache cache/*)" = $'700\n600' ]
     # PoCL has a cache of its own, which must not be what helps.
     [ "$(POCL_KERNEL_CACHE=0 POCL_CACHE_DIR=$PWD/pocl built)" = 'from the cache right' ]
+
+    [ "$(example 320 320 320 2>&1 | grep ^build:)" = 'build: from the cache' ]
+    [ "$(unset GPUPORT_LOG && example 192 192 192 >/dev/null && find cache -type f | wc -l)" = 1 ]
 
     printf x | dd of="$(echo cache/*)" bs=1 seek=99 conv=notrunc status=none
     [ "$(built)" = 'compiling right' ]

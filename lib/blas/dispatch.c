@@ -1,8 +1,9 @@
 #include "blas/dispatch.h"
 
 #include "base/text.h"
+#include "blas/buffer.h"
 #include "blas/choice.h"
-#include "blas/lane.h"
+#include "blas/queue.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,45 +37,45 @@ static void make_key(const struct gp_request *request, struct gp_plan_key *key)
     key->config_hash = hash_config(request->config);
 }
 
-static enum gp_status choose(const struct gp_lane *lane, const struct gp_request *request,
+static enum gp_status choose(const struct gp_queue *state, const struct gp_request *request,
                              struct gp_choice *choice, struct gp_error *err)
 {
     if (!request->config || !*request->config)
-        return gp_choose(NULL, &request->problem, lane->device, choice, err);
+        return gp_choose(NULL, &request->problem, state->device, choice, err);
     choice->origin = GP_FROM_CALLER;
     gp_text_print(choice->reason, sizeof choice->reason, "the caller's config");
     GP_TRY(gp_config_parse(request->config, &choice->config, err));
-    return gp_config_fit(&choice->config, &request->problem, lane->device, err);
+    return gp_config_fit(&choice->config, &request->problem, state->device, err);
 }
 
-static enum gp_status make_plan(struct gp_lane *lane, const struct gp_request *request,
+static enum gp_status make_plan(struct gp_queue *state, const struct gp_request *request,
                                 struct gp_plan *plan, struct gp_error *err)
 {
     struct gp_choice choice;
-    GP_TRY(choose(lane, request, &choice, err));
-    if (lane->is_traced) {
+    GP_TRY(choose(state, request, &choice, err));
+    if (state->is_traced) {
         char text[GP_CONFIG_TEXT];
         gp_config_format(&choice.config, text);
         gp_log(GP_LOG_TRACE, "choice: %s, from %s", text, choice.reason);
     }
     plan->config = choice.config;
-    GP_TRY(gp_lane_program(lane, &request->problem, &plan->config, &plan->program, err));
+    GP_TRY(gp_builds_get(state->builds, &request->problem, &plan->config, &plan->program, err));
     plan->scratch_bytes = gp_program_scratch_bytes(plan->program, &request->problem, &plan->config);
     return GP_OK;
 }
 
-static enum gp_status add_plan(struct gp_lane *lane, const struct gp_request *request,
+static enum gp_status add_plan(struct gp_queue *state, const struct gp_request *request,
                                const struct gp_plan_key *key, unsigned hash, struct gp_error *err)
 {
     struct gp_plan *plan = calloc(1, sizeof *plan);
-    enum gp_status status = plan ? make_plan(lane, request, plan, err) : gp_fail_memory(err);
+    enum gp_status status = plan ? make_plan(state, request, plan, err) : gp_fail_memory(err);
     if (status == GP_OK) {
         memcpy(&plan->key, key, sizeof *key);
-        HASH_ADD_BYHASHVALUE(hh, lane->plans, key, sizeof *key, hash, plan);
+        HASH_ADD_BYHASHVALUE(hh, state->plans, key, sizeof *key, hash, plan);
         status = plan->hh.tbl ? GP_OK : gp_fail_memory(err);
     }
     if (status == GP_OK)
-        lane->latest = plan;
+        state->latest = plan;
     else
         free(plan);
     return status;
@@ -86,31 +87,31 @@ static bool is_repeat(const struct gp_plan *plan, const struct gp_request *reque
     return plan && memcmp(&plan->latest, &request->problem, sizeof plan->latest) == 0;
 }
 
-/* Checks the problem, and leaves its plan in lane->latest. */
-static enum gp_status find_plan(struct gp_lane *lane, const struct gp_request *request,
+/* Checks the problem, and leaves its plan in state->latest. */
+static enum gp_status find_plan(struct gp_queue *state, const struct gp_request *request,
                                 struct gp_error *err)
 {
     static _Atomic uint64_t stamps;
     const struct gp_problem *problem = &request->problem;
     unsigned epoch = gp_choice_epoch();
-    if (lane->epoch != epoch || HASH_COUNT(lane->plans) > MOST_PLANS)
-        gp_lane_forget_plans(lane);
-    lane->epoch = epoch;
-    if (is_repeat(lane->latest, request) &&
-        lane->latest->key.config_hash == hash_config(request->config))
+    if (state->epoch != epoch || HASH_COUNT(state->plans) > MOST_PLANS)
+        gp_queue_forget_plans(state);
+    state->epoch = epoch;
+    if (is_repeat(state->latest, request) &&
+        state->latest->key.config_hash == hash_config(request->config))
         return GP_OK;
 
     struct gp_plan_key key;
     make_key(request, &key);
     unsigned hash = (unsigned)XXH3_64bits(&key, sizeof key);
-    HASH_FIND_BYHASHVALUE(hh, lane->plans, &key, sizeof key, hash, lane->latest);
-    if (is_repeat(lane->latest, request))
+    HASH_FIND_BYHASHVALUE(hh, state->plans, &key, sizeof key, hash, state->latest);
+    if (is_repeat(state->latest, request))
         return GP_OK;
     GP_TRY(gp_problem_check(problem, err));
-    if (!lane->latest)
-        GP_TRY(add_plan(lane, request, &key, hash, err));
+    if (!state->latest)
+        GP_TRY(add_plan(state, request, &key, hash, err));
 
-    struct gp_plan *plan = lane->latest;
+    struct gp_plan *plan = state->latest;
     memcpy(&plan->latest, problem, sizeof *problem);
     plan->stamp = ++stamps;
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
@@ -150,43 +151,42 @@ static enum gp_status check_buffers(const struct gp_request *request, const stru
                         err);
 }
 
-/* Frees the packed copies that have gone unused the longest, until `bytes` more are within bounds.
- */
-static struct gp_workspace *make_room(struct gp_lane *lane, size_t bytes)
+/* Evicts the least recently used packed copies, until there is room for `bytes` more. */
+static struct gp_workspace *make_room(struct gp_queue *state, size_t bytes)
 {
     for (;;) {
         struct gp_workspace *vacant = NULL, *oldest = NULL;
         size_t held = bytes;
-        for (int i = 1; i < GP_LANE_WORKSPACES; i++) {
-            struct gp_workspace *workspace = &lane->workspaces[i];
+        for (int i = 1; i < GP_QUEUE_WORKSPACES; i++) {
+            struct gp_workspace *workspace = &state->workspaces[i];
             held += workspace->scratch.bytes;
             if (!workspace->last_call)
                 vacant = workspace;
             else if (!oldest || workspace->last_call < oldest->last_call)
                 oldest = workspace;
         }
-        if (!oldest || (vacant && held <= (size_t)lane->device->global_bytes / 4))
+        if (!oldest || (vacant && held <= (size_t)state->device->global_bytes / 4))
             return vacant;
         gp_workspace_free(oldest);
     }
 }
 
-static struct gp_workspace *find_workspace(struct gp_lane *lane, const struct gp_request *request,
-                                           const struct gp_plan *plan)
+static struct gp_workspace *find_workspace(struct gp_queue *state, const struct gp_request *request,
+                                           const struct gp_plan *plan, uint64_t b_serial)
 {
-    if (!request->b_tag || !plan->scratch_bytes)
-        return &lane->workspaces[0];
-    for (int i = 1; i < GP_LANE_WORKSPACES; i++) {
-        struct gp_workspace *workspace = &lane->workspaces[i];
-        if (workspace->plan == plan && workspace->b == request->buffers[GP_B] &&
+    if (!b_serial)
+        return &state->workspaces[0];
+    for (int i = 1; i < GP_QUEUE_WORKSPACES; i++) {
+        struct gp_workspace *workspace = &state->workspaces[i];
+        if (workspace->plan == plan && workspace->b_serial == b_serial &&
             workspace->b_offset == request->problem.layout[GP_B].offset)
             return workspace;
     }
-    return make_room(lane, plan->scratch_bytes);
+    return make_room(state, plan->scratch_bytes);
 }
 
 /* On an out-of-order queue, calls that share a scratch must still follow one another. */
-static enum gp_status enqueue_in_turn(struct gp_lane *lane, const struct gp_plan *plan,
+static enum gp_status enqueue_in_turn(struct gp_queue *state, const struct gp_plan *plan,
                                       const struct gp_call *call, cl_event *last_use,
                                       cl_uint wait_count, const cl_event *wait_list,
                                       cl_event *event, struct gp_error *err)
@@ -198,7 +198,7 @@ static enum gp_status enqueue_in_turn(struct gp_lane *lane, const struct gp_plan
         waits[i] = wait_list[i];
     if (*last_use)
         waits[wait_count++] = *last_use;
-    enum gp_status status = gp_program_enqueue(plan->program, lane->queue, call, wait_count,
+    enum gp_status status = gp_program_enqueue(plan->program, state->handle, call, wait_count,
                                                wait_count ? waits : NULL, NULL, &done, err);
     free(waits);
     GP_TRY(status);
@@ -218,16 +218,18 @@ static void trace(const struct gp_problem *problem)
     gp_log(GP_LOG_TRACE, "gpuport call: %s", words);
 }
 
-static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *request,
+static enum gp_status enqueue(struct gp_queue *state, const struct gp_request *request,
                               cl_uint wait_count, const cl_event *wait_list, cl_event *event,
                               struct gp_error *err)
 {
-    GP_TRY(find_plan(lane, request, err));
-    const struct gp_plan *plan = lane->latest;
+    GP_TRY(find_plan(state, request, err));
+    const struct gp_plan *plan = state->latest;
     GP_TRY(check_buffers(request, plan, err));
-    if (lane->is_traced)
+    if (state->is_traced)
         trace(&request->problem);
-    struct gp_workspace *workspace = find_workspace(lane, request, plan);
+    bool keeps_b = request->b_tag && plan->scratch_bytes && plan->bytes[GP_B];
+    uint64_t b_serial = keeps_b ? gp_buffer_serial(request->buffers[GP_B]) : 0;
+    struct gp_workspace *workspace = find_workspace(state, request, plan, b_serial);
     struct gp_call call = {
         .problem = &request->problem,
         .config = &plan->config,
@@ -237,19 +239,20 @@ static enum gp_status enqueue(struct gp_lane *lane, const struct gp_request *req
         .bias = request->bias,
         .scratch = &workspace->scratch,
         .b_is_packed = workspace->plan && workspace->b_tag == request->b_tag,
-        .stamp = workspace == lane->workspaces ? plan->stamp : 0,
+        .stamp = workspace == state->workspaces ? plan->stamp : 0,
     };
     workspace->plan = NULL;
-    workspace->last_call = ++lane->calls;
-    if (lane->is_out_of_order && plan->scratch_bytes)
-        GP_TRY(enqueue_in_turn(lane, plan, &call, &workspace->last_use, wait_count, wait_list,
+    workspace->last_call = state->calls;
+    if (state->is_out_of_order && plan->scratch_bytes)
+        GP_TRY(enqueue_in_turn(state, plan, &call, &workspace->last_use, wait_count, wait_list,
                                event, err));
     else
-        GP_TRY(gp_program_enqueue(plan->program, lane->queue, &call, wait_count, wait_list, NULL,
+        GP_TRY(gp_program_enqueue(plan->program, state->handle, &call, wait_count, wait_list, NULL,
                                   event, err));
-    if (workspace != lane->workspaces) {
+    if (workspace != state->workspaces) {
         workspace->plan = plan;
         workspace->b = call.b;
+        workspace->b_serial = b_serial;
         workspace->b_tag = request->b_tag;
         workspace->b_offset = request->problem.layout[GP_B].offset;
     }
@@ -260,25 +263,25 @@ enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *requ
                            cl_uint wait_count, const cl_event *wait_list, cl_event *event,
                            struct gp_error *err)
 {
-    struct gp_lane *lane;
+    struct gp_queue *state;
     if (!wait_count != !wait_list)
         return gp_fail(err, "wait_count is %u, and wait_list is %snull", wait_count,
                        wait_list ? "not " : "");
-    GP_TRY(gp_lane_enter(queue, &lane, err));
-    enum gp_status status = enqueue(lane, request, wait_count, wait_list, event, err);
-    gp_lane_leave(lane);
+    GP_TRY(gp_queue_enter(queue, &state, err));
+    enum gp_status status = enqueue(state, request, wait_count, wait_list, event, err);
+    gp_queue_leave(state);
     return status;
 }
 
-static enum gp_status prepare(struct gp_lane *lane, const struct gp_request *request,
+static enum gp_status prepare(struct gp_queue *state, const struct gp_request *request,
                               struct gp_explanation *explanation, struct gp_error *err)
 {
     struct gp_choice choice;
-    GP_TRY(find_plan(lane, request, err));
-    const struct gp_plan *plan = lane->latest;
+    GP_TRY(find_plan(state, request, err));
+    const struct gp_plan *plan = state->latest;
     if (!explanation)
         return GP_OK;
-    GP_TRY(choose(lane, request, &choice, err));
+    GP_TRY(choose(state, request, &choice, err));
     explanation->origin = choice.origin;
     explanation->scratch_bytes = plan->scratch_bytes;
     gp_config_format(&plan->config, explanation->config);
@@ -289,9 +292,9 @@ static enum gp_status prepare(struct gp_lane *lane, const struct gp_request *req
 enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_request *request,
                                    struct gp_explanation *explanation, struct gp_error *err)
 {
-    struct gp_lane *lane;
-    GP_TRY(gp_lane_enter(queue, &lane, err));
-    enum gp_status status = prepare(lane, request, explanation, err);
-    gp_lane_leave(lane);
+    struct gp_queue *state;
+    GP_TRY(gp_queue_enter(queue, &state, err));
+    enum gp_status status = prepare(state, request, explanation, err);
+    gp_queue_leave(state);
     return status;
 }

@@ -11,6 +11,16 @@ struct gp_request {
     const char *config; /* null or "" for the library's own choice */
 };
 
+/*
+ * If `*args` is from an earlier release, points it to a copy in `room`, whose later fields are
+ * zero. `first_size` is the struct's size in the first release, where `config` was its last field.
+ */
+enum gp_status gp_arguments_widen(const void **args, void *room, size_t size, size_t first_size,
+                                  const char *maker, struct gp_error *err);
+#define GP_ARGUMENTS_WIDEN(tag, args, room, err)                                                   \
+    gp_arguments_widen((const void **)&(args), &(room), sizeof(struct tag),                        \
+                       offsetof(struct tag, config) + sizeof(char *), #tag "_make", err)
+
 /* Sets an operand of a request whose problem has its sizes. */
 enum gp_status gp_request_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
                                  struct gp_request *request, struct gp_error *err);

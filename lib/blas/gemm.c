@@ -1,34 +1,13 @@
 /* gp_gemm: from its arguments to a request. */
-#include "base/number.h"
 #include "blas/dispatch.h"
 
 #include <string.h>
 
-enum gp_status gp_request_matrix(const struct gp_matrix *matrix, enum gp_operand operand,
-                                 struct gp_request *request, struct gp_error *err)
-{
-    struct gp_extent extent = gp_problem_extent(&request->problem, operand);
-    struct gp_layout *layout = &request->problem.layout[operand];
-    if (matrix->zero < 0 || matrix->zero > 255)
-        return gp_fail(err, "the zero point of %c is not between 0 and 255", "ABC"[operand]);
-    request->buffers[operand] = matrix->buffer;
-    request->problem.zero[operand] = (int)matrix->zero;
-    layout->offset = matrix->offset;
-    layout->ld = matrix->ld == GP_DENSE ? gp_max(extent.length, 1) : matrix->ld;
-    layout->stride = matrix->stride;
-    /* Sizes that overflow here are refused later, by name. */
-    if (matrix->stride == GP_DENSE || request->problem.batch == 1)
-        (void)__builtin_mul_overflow(extent.lines, layout->ld, &layout->stride);
-    return GP_OK;
-}
-
 static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_request *request,
                                      struct gp_error *err)
 {
-    if (!args || args->size < sizeof *args)
-        return gp_fail(err, "the arguments must start from gp_gemm_args_make");
-    if (args->size > sizeof *args)
-        return gp_fail(err, "the program was built for a later libgpuport than %s", gp_version());
+    struct gp_gemm_args room;
+    GP_TRY(GP_ARGUMENTS_WIDEN(gp_gemm_args, args, room, err));
     struct gp_problem *problem = memset(request, 0, sizeof *request);
     bool is_complex = gp_dtype_is_complex(args->dtype);
     problem->op = GP_GEMM;

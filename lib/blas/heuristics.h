@@ -42,10 +42,10 @@ enum gp_status gp_heuristics_pick(const struct gp_heuristics *heuristics,
                                   const struct gp_problem *problem, const struct gp_device *device,
                                   struct gp_pick *pick, struct gp_error *err);
 
-/* For gp_heuristics_pick: from the leaf that the problem reached to a config that suits it. */
-enum gp_status gp_pick_suit(const struct gp_config *configs, const struct gp_node *leaf,
-                            const struct gp_problem *problem, const struct gp_device *device,
-                            struct gp_pick *pick, struct gp_error *err);
+/* For gp_heuristics_pick: the leaf's config, or a nearby winner that suits the problem better. */
+enum gp_status gp_pick_nearest(const struct gp_config *configs, const struct gp_node *leaf,
+                               const struct gp_problem *problem, const struct gp_device *device,
+                               struct gp_pick *pick, struct gp_error *err);
 
 /* The config that a leaf of one of Arm's gemm-config trees stands for. */
 enum gp_status gp_config_from_arm(enum gp_tree_kind kind, const int *fields,

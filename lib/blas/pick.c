@@ -87,7 +87,7 @@ static enum gp_status pick_for(const struct gp_heuristics *heuristics, const str
         GP_TRY(walk(pick, problem, &leaf, err));
         pick->config = configs[leaf->next[0]];
         if (device->compute_units)
-            GP_TRY(gp_pick_suit(configs, leaf, problem, device, pick, err));
+            GP_TRY(gp_pick_nearest(configs, leaf, problem, device, pick, err));
         note_stamps(wanted, pick);
         return GP_OK;
     }

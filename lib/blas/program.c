@@ -1,6 +1,6 @@
 #include "blas/program.h"
 
-#include "blas/recipe.h"
+#include "blas/launch.h"
 #include "cl/cl.h"
 
 #include <pthread.h>
@@ -20,35 +20,35 @@ union value {
 };
 
 struct gp_program {
-    struct recipe recipe;
+    struct launch launch;
     cl_context context;
     cl_program program;
     pthread_mutex_t lock; /* a kernel holds its arguments, from setting them to the enqueue */
     struct kernel {
         cl_kernel kernel;
         bool is_set;
-        union value values[RECIPE_MOST_ARGUMENTS];
-    } kernels[RECIPE_MOST_LAUNCHES];
-    /* What the latest call worked out, and left in the kernels' arguments. */
+        union value values[LAUNCH_MOST_ARGUMENTS];
+    } kernels[LAUNCH_MOST_KERNELS];
+    /* The latest call's evaluated formulas, which a repeat of that call reuses. */
     uint64_t stamp;
-    struct recipe_round round;
-    int64_t rounds, groups[RECIPE_MOST_LAUNCHES], sizes[RECIPE_MOST_LAUNCHES];
+    struct launch_round round;
+    int64_t rounds, groups[LAUNCH_MOST_KERNELS], sizes[LAUNCH_MOST_KERNELS];
     size_t scratch_bytes;
 };
 
 static enum gp_status build(cl_device_id device, const char *source, struct gp_program *program,
                             struct gp_error *err)
 {
-    const struct recipe *recipe = &program->recipe;
-    GP_TRY(recipe_read(source, &program->recipe, err));
-    GP_TRY(gp_cl_build(program->context, device, source, recipe->options, &program->program, err));
-    for (int i = 0; i < recipe->launch_count; i++) {
+    const struct launch *launch = &program->launch;
+    GP_TRY(launch_read(source, &program->launch, err));
+    GP_TRY(gp_cl_build(program->context, device, source, launch->options, &program->program, err));
+    for (int i = 0; i < launch->kernel_count; i++) {
         cl_int code;
         program->kernels[i].kernel =
-            clCreateKernel(program->program, recipe->launches[i].kernel, &code);
+            clCreateKernel(program->program, launch->kernels[i].kernel, &code);
         if (code == CL_INVALID_KERNEL_NAME)
             return gp_fail_as(err, GP_BUILD, "the header launches %s, and there is no such kernel",
-                              recipe->launches[i].kernel);
+                              launch->kernels[i].kernel);
         if (code != CL_SUCCESS)
             return gp_cl_fail(err, GP_BUILD, "clCreateKernel", code);
     }
@@ -72,19 +72,19 @@ enum gp_status gp_program_build(cl_context context, cl_device_id device, const c
 
 void gp_program_keep(const struct gp_program *program, cl_device_id device, const char *source)
 {
-    gp_cl_keep(program->program, device, source, program->recipe.options);
+    gp_cl_keep(program->program, device, source, program->launch.options);
 }
 
 void gp_program_free(struct gp_program *program)
 {
     if (!program)
         return;
-    for (int i = 0; i < RECIPE_MOST_LAUNCHES && program->kernels[i].kernel; i++)
+    for (int i = 0; i < LAUNCH_MOST_KERNELS && program->kernels[i].kernel; i++)
         clReleaseKernel(program->kernels[i].kernel);
     if (program->program)
         clReleaseProgram(program->program);
     pthread_mutex_destroy(&program->lock);
-    gp_pool_free(&program->recipe.pool);
+    gp_pool_free(&program->launch.pool);
     free(program);
 }
 
@@ -100,12 +100,12 @@ void gp_scratch_free(struct gp_scratch *scratch)
 enum gp_status gp_program_accepts(const struct gp_program *program,
                                   const struct gp_problem *problem, struct gp_error *err)
 {
-    struct recipe_round round;
-    if (!gp_kernel_is_alike(problem, &program->recipe.problem, program->recipe.rounds))
+    struct launch_round round;
+    if (!gp_kernel_is_alike(problem, &program->launch.problem, program->launch.rounds))
         return gp_fail(err, "the kernel was printed for another op, type, epilogue, order, "
                             "transposition or triangle");
-    recipe_evaluate(&program->recipe, problem, NULL, false, 0, &round);
-    for (const struct recipe_need *need = program->recipe.needs; need; need = need->next)
+    launch_evaluate(&program->launch, problem, NULL, false, 0, &round);
+    for (const struct launch_need *need = program->launch.needs; need; need = need->next)
         if (!gp_expr_evaluate(need->expr, round.values))
             return gp_fail(err, "the kernel needs %s", need->text);
     return GP_OK;
@@ -114,21 +114,20 @@ enum gp_status gp_program_accepts(const struct gp_program *program,
 size_t gp_program_scratch_bytes(const struct gp_program *program, const struct gp_problem *problem,
                                 const struct gp_config *config)
 {
-    const struct recipe *recipe = &program->recipe;
-    struct recipe_round round;
+    const struct launch *launch = &program->launch;
+    struct launch_round round;
     const int64_t *values = round.values;
-    if (!recipe->scratch || gp_problem_is_idle(problem))
+    if (!launch->scratch || gp_problem_is_idle(problem))
         return 0;
-    recipe_evaluate(recipe, problem, config, false, 0, &round);
-    int64_t bytes = gp_expr_evaluate(recipe->scratch, values);
-    if (recipe->image[0])
-        bytes += gp_expr_evaluate(recipe->image[2], values) *
-                 gp_expr_evaluate(recipe->image[3], values) * 4 * gp_dtype_bytes(problem->dtype);
+    launch_evaluate(launch, problem, config, false, 0, &round);
+    int64_t bytes = gp_expr_evaluate(launch->scratch, values);
+    if (launch->image[0])
+        bytes += gp_expr_evaluate(launch->image[2], values) *
+                 gp_expr_evaluate(launch->image[3], values) * 4 * gp_dtype_bytes(problem->dtype);
     return (size_t)bytes;
 }
 
-/* Commands that run one after another. Events cost time, so there are only those that are needed.
- */
+/* Commands that run one after another. An event costs time, so one is made only if needed. */
 struct chain {
     cl_command_queue queue;
     cl_uint wait_count;
@@ -198,61 +197,61 @@ static enum gp_status make_image(cl_context context, struct gp_scratch *scratch,
 static enum gp_status prepare(struct gp_program *program, struct chain *chain,
                               const struct gp_call *call, int64_t number, struct gp_error *err)
 {
-    const struct recipe *recipe = &program->recipe;
+    const struct launch *launch = &program->launch;
     struct gp_scratch *scratch = call->scratch;
     const int64_t *values = program->round.values;
-    recipe_evaluate(recipe, call->problem, call->config, false, number, &program->round);
+    launch_evaluate(launch, call->problem, call->config, false, number, &program->round);
     if (number == 0)
-        program->rounds = recipe->rounds ? gp_expr_evaluate(recipe->rounds, values) : 1;
-    if (!recipe->scratch)
+        program->rounds = launch->rounds ? gp_expr_evaluate(launch->rounds, values) : 1;
+    if (!launch->scratch)
         return GP_OK;
-    int64_t bytes = gp_expr_evaluate(recipe->scratch, values);
+    int64_t bytes = gp_expr_evaluate(launch->scratch, values);
     if (bytes < COUNTER_BYTES)
         return gp_fail(err, "the header's scratch is less than its %d bytes of counters",
                        COUNTER_BYTES);
     if ((size_t)bytes > scratch->bytes)
         GP_TRY(grow(program->context, chain, scratch, (size_t)bytes, err));
-    if (recipe->image[0]) {
-        const int64_t shape[] = {gp_expr_evaluate(recipe->image[2], values),
-                                 gp_expr_evaluate(recipe->image[3], values), call->problem->dtype};
+    if (launch->image[0]) {
+        const int64_t shape[] = {gp_expr_evaluate(launch->image[2], values),
+                                 gp_expr_evaluate(launch->image[3], values), call->problem->dtype};
         GP_TRY(make_image(program->context, scratch, shape, err));
     }
     int64_t packing =
-        recipe_depth(call->problem) ? (int64_t)call->config->v0 << 32 | call->config->h0 : 0;
+        launch_depth(call->problem) ? (int64_t)call->config->v0 << 32 | call->config->h0 : 0;
     /* A general kernel's B may be the caller's A. */
-    if (call->b_is_packed && packing && packing == scratch->packing && !recipe->rounds)
-        recipe_evaluate(recipe, call->problem, call->config, true, 0, &program->round);
+    if (call->b_is_packed && packing && packing == scratch->packing && !launch->rounds)
+        launch_evaluate(launch, call->problem, call->config, true, 0, &program->round);
     scratch->packing = packing;
     return GP_OK;
 }
 
 /* Gives the size of the argument's value. */
-static size_t value_of(const struct recipe_argument *argument, const struct gp_call *call,
-                       const struct recipe_round *round, union value *value)
+static size_t value_of(const struct launch_argument *argument, const struct gp_call *call,
+                       const struct launch_round *round, union value *value)
 {
     const struct gp_lowering *lowering = &round->lowering;
     const int64_t *values = round->values;
     enum gp_dtype dtype = call->problem->dtype;
     const double *scalar =
-        argument->kind == RECIPE_ALPHA ? lowering->gemm.alpha : lowering->gemm.beta;
+        argument->kind == LAUNCH_ALPHA ? lowering->gemm.alpha : lowering->gemm.beta;
     *value = (union value){.bytes = {0}};
-    if (argument->kind <= RECIPE_OWNER) {
+    if (argument->kind <= LAUNCH_OWNER) {
         const cl_mem buffers[] = {call->a, call->b, call->c, call->bias, call->owner};
-        value->memory = argument->kind <= RECIPE_B
+        value->memory = argument->kind <= LAUNCH_B
                             ? buffers[lowering->factors[argument->kind].source]
                             : buffers[argument->kind];
         return sizeof value->memory;
     }
-    if (argument->kind <= RECIPE_IMAGE) {
+    if (argument->kind <= LAUNCH_IMAGE) {
         value->memory =
-            argument->kind == RECIPE_IMAGE ? call->scratch->image : call->scratch->memory;
+            argument->kind == LAUNCH_IMAGE ? call->scratch->image : call->scratch->memory;
         return sizeof value->memory;
     }
-    if (argument->kind == RECIPE_INT) {
+    if (argument->kind == LAUNCH_INT) {
         value->integer = (cl_int)values[argument->id];
         return sizeof value->integer;
     }
-    if (argument->kind == RECIPE_LONG) {
+    if (argument->kind == LAUNCH_LONG) {
         value->wide = values[argument->id];
         return sizeof value->wide;
     }
@@ -265,19 +264,19 @@ static size_t value_of(const struct recipe_argument *argument, const struct gp_c
     return gp_dtype_bytes(dtype) > 4 ? (size_t)gp_dtype_bytes(dtype) : sizeof(cl_float);
 }
 
-static enum gp_status set_arguments(const struct recipe *recipe, struct kernel *kernel,
-                                    const struct gp_call *call, const struct recipe_round *round,
+static enum gp_status set_arguments(const struct launch *launch, struct kernel *kernel,
+                                    const struct gp_call *call, const struct launch_round *round,
                                     bool is_repeat, struct gp_error *err)
 {
     bool was_set = kernel->is_set;
     kernel->is_set = false;
-    for (int i = 0; i < recipe->argument_count; i++) {
-        if (is_repeat && recipe->arguments[i].kind > RECIPE_IMAGE)
+    for (int i = 0; i < launch->argument_count; i++) {
+        if (is_repeat && launch->arguments[i].kind > LAUNCH_IMAGE)
             continue;
         union value value;
-        size_t size = value_of(&recipe->arguments[i], call, round, &value);
+        size_t size = value_of(&launch->arguments[i], call, round, &value);
         /* A new buffer may have the handle of a released one, so only numbers are remembered. */
-        if (was_set && recipe->arguments[i].kind > RECIPE_IMAGE &&
+        if (was_set && launch->arguments[i].kind > LAUNCH_IMAGE &&
             memcmp(value.bytes, kernel->values[i].bytes, sizeof value.bytes) == 0)
             continue;
         cl_int code = clSetKernelArg(kernel->kernel, (cl_uint)i, size, &value);
@@ -293,19 +292,19 @@ void gp_program_load(struct gp_program *program, cl_device_id device,
                      const struct gp_problem *problem)
 {
     enum { GROUPS = 1 << 16 };
-    const struct recipe *recipe = &program->recipe;
+    const struct launch *launch = &program->launch;
     struct gp_scratch scratch = {0};
     struct gp_call call = {problem, .scratch = &scratch};
     cl_command_queue queue = clCreateCommandQueue(program->context, device, 0, NULL);
     if (!queue)
         return;
-    if (recipe->image[0])
+    if (launch->image[0])
         make_image(program->context, &scratch, (const int64_t[]){1, 1, problem->dtype}, NULL);
-    recipe_evaluate(recipe, problem, NULL, false, 0, &program->round);
-    for (int i = 0; i < recipe->launch_count; i++) {
+    launch_evaluate(launch, problem, NULL, false, 0, &program->round);
+    for (int i = 0; i < launch->kernel_count; i++) {
         struct kernel *kernel = &program->kernels[i];
-        size_t size = (size_t)gp_expr_evaluate(recipe->launches[i].size, program->round.values);
-        if (set_arguments(recipe, kernel, &call, &program->round, false, NULL) == GP_OK)
+        size_t size = (size_t)gp_expr_evaluate(launch->kernels[i].size, program->round.values);
+        if (set_arguments(launch, kernel, &call, &program->round, false, NULL) == GP_OK)
             clEnqueueNDRangeKernel(queue, kernel->kernel, 2, NULL, (size_t[]){size * GROUPS, 1},
                                    (size_t[]){size, 1}, 0, NULL, NULL);
     }
@@ -314,13 +313,13 @@ void gp_program_load(struct gp_program *program, cl_device_id device,
     gp_scratch_free(&scratch);
 }
 
-static enum gp_status copy_to_image(const struct recipe *recipe, struct chain *chain,
+static enum gp_status copy_to_image(const struct launch *launch, struct chain *chain,
                                     const struct gp_scratch *scratch, const int64_t *values,
                                     struct gp_error *err)
 {
     const size_t origin[3] = {0}, region[3] = {scratch->image_shape[0], scratch->image_shape[1], 1};
     cl_int code = clEnqueueCopyBufferToImage(chain->queue, scratch->memory, scratch->image,
-                                             (size_t)gp_expr_evaluate(recipe->image[1], values),
+                                             (size_t)gp_expr_evaluate(launch->image[1], values),
                                              origin, region, chain->wait_count, chain->wait_list,
                                              next_event(chain, false));
     return link_command(chain, "clEnqueueCopyBufferToImage", code, err);
@@ -330,18 +329,18 @@ static enum gp_status launch_round(struct gp_program *program, struct chain *cha
                                    const struct gp_call *call, int64_t number, bool is_repeat,
                                    struct gp_error *err)
 {
-    const struct recipe *recipe = &program->recipe;
+    const struct launch *launch = &program->launch;
     int64_t *values = program->round.values, *groups = program->groups;
     int last = -1;
     if (!is_repeat) {
         GP_TRY(prepare(program, chain, call, number, err));
-        program->scratch_bytes = recipe->scratch ? call->scratch->bytes : 0;
-        for (int i = 0; i < recipe->launch_count; i++) {
-            groups[i] = gp_expr_evaluate(recipe->launches[i].groups, values);
-            program->sizes[i] = gp_expr_evaluate(recipe->launches[i].size, values);
+        program->scratch_bytes = launch->scratch ? call->scratch->bytes : 0;
+        for (int i = 0; i < launch->kernel_count; i++) {
+            groups[i] = gp_expr_evaluate(launch->kernels[i].groups, values);
+            program->sizes[i] = gp_expr_evaluate(launch->kernels[i].size, values);
         }
     }
-    for (int i = 0; i < recipe->launch_count; i++)
+    for (int i = 0; i < launch->kernel_count; i++)
         if (groups[i] > 0)
             last = i;
     for (int i = 0; i <= last; i++) {
@@ -349,14 +348,14 @@ static enum gp_status launch_round(struct gp_program *program, struct chain *cha
             continue;
         size_t size = (size_t)program->sizes[i], all = size * (size_t)groups[i];
         chain->has_ended = i == last && number + 1 >= program->rounds;
-        GP_TRY(set_arguments(recipe, &program->kernels[i], call, &program->round, is_repeat, err));
+        GP_TRY(set_arguments(launch, &program->kernels[i], call, &program->round, is_repeat, err));
         cl_int code = clEnqueueNDRangeKernel(chain->queue, program->kernels[i].kernel, 1, NULL,
                                              &all, &size, chain->wait_count, chain->wait_list,
                                              next_event(chain, chain->has_ended));
         GP_TRY(link_command(chain, "clEnqueueNDRangeKernel", code, err));
-        if (i == 0 && recipe->scratch && recipe->image[0] &&
-            gp_expr_evaluate(recipe->image[0], values))
-            GP_TRY(copy_to_image(recipe, chain, call->scratch, values, err));
+        if (i == 0 && launch->scratch && launch->image[0] &&
+            gp_expr_evaluate(launch->image[0], values))
+            GP_TRY(copy_to_image(launch, chain, call->scratch, values, err));
     }
     return GP_OK;
 }
@@ -364,14 +363,14 @@ static enum gp_status launch_round(struct gp_program *program, struct chain *cha
 static enum gp_status launch_all(struct gp_program *program, struct chain *chain,
                                  const struct gp_call *call, struct gp_error *err)
 {
-    const struct recipe *recipe = &program->recipe;
+    const struct launch *launch = &program->launch;
     bool is_repeat = call->stamp && call->stamp == program->stamp &&
-                     (!recipe->scratch || call->scratch->bytes >= program->scratch_bytes);
+                     (!launch->scratch || call->scratch->bytes >= program->scratch_bytes);
     program->stamp = 0;
     if (is_repeat || !gp_problem_is_idle(call->problem)) {
         for (int64_t number = 0; number == 0 || number < program->rounds; number++)
             GP_TRY(launch_round(program, chain, call, number, is_repeat, err));
-        program->stamp = recipe->image[0] || program->rounds > 1 ? 0 : call->stamp;
+        program->stamp = launch->image[0] || program->rounds > 1 ? 0 : call->stamp;
     }
     if (chain->has_ended || !next_event(chain, true))
         return GP_OK;
@@ -387,7 +386,7 @@ enum gp_status gp_program_enqueue(struct gp_program *program, cl_command_queue q
 {
     struct chain chain = {queue, wait_count, wait_list, .first = first, .wants_last = last};
     cl_command_queue_properties properties = 0;
-    if (program->recipe.scratch || program->recipe.launch_count > 1)
+    if (program->launch.scratch || program->launch.kernel_count > 1)
         clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     chain.is_unordered = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 

@@ -29,7 +29,7 @@ struct gp_call {
      * buffer of an element; its writer stores its block x, y, z and thread x, y, z in the others.
      */
     cl_mem owner;
-    /* Not 0: calls with this stamp differ only in their buffers, so the rest is worked out once. */
+    /* Not 0: calls with this stamp differ only in their buffers, and skip the header's formulas. */
     uint64_t stamp;
 };
 

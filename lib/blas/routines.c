@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-static enum gp_status check_size(const size_t *size, size_t known, const char *maker,
-                                 struct gp_error *err)
-{
-    if (!size || *size < known)
-        return gp_fail(err, "the arguments must start from %s", maker);
-    if (*size > known)
-        return gp_fail(err, "the program was built for a later libgpuport than %s", gp_version());
-    return GP_OK;
-}
-
 static enum gp_status read_operand(const struct gp_blas_args *args, enum gp_operand operand,
                                    struct gp_request *request, struct gp_error *err)
 {
@@ -33,7 +23,8 @@ static enum gp_status read_operand(const struct gp_blas_args *args, enum gp_oper
 static enum gp_status read_blas(enum gp_op op, const struct gp_blas_args *args,
                                 struct gp_request *request, struct gp_error *err)
 {
-    GP_TRY(check_size(args ? &args->size : NULL, sizeof *args, "gp_blas_args_make", err));
+    struct gp_blas_args room;
+    GP_TRY(GP_ARGUMENTS_WIDEN(gp_blas_args, args, room, err));
     struct gp_problem *problem = memset(request, 0, sizeof *request);
     problem->op = op;
     problem->dtype = problem->out_dtype = args->dtype;
@@ -107,7 +98,8 @@ enum gp_status gp_blas_explain(cl_command_queue queue, const char *routine,
 static enum gp_status read_conv(const struct gp_conv_args *args, struct gp_request *request,
                                 struct gp_error *err)
 {
-    GP_TRY(check_size(args ? &args->size : NULL, sizeof *args, "gp_conv_args_make", err));
+    struct gp_conv_args room;
+    GP_TRY(GP_ARGUMENTS_WIDEN(gp_conv_args, args, room, err));
     if (args->layout > GP_NHWC)
         return gp_fail(err, "layout is not a value of its enum");
     struct gp_problem *problem = memset(request, 0, sizeof *request);

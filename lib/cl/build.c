@@ -80,6 +80,13 @@ static void store(cl_program program, cl_device_id device, struct gp_cache_key k
     }
 }
 
+/* The header comment names the job, and many jobs share the code below it. */
+static struct gp_cache_key key_of(cl_device_id device, const char *source, const char *options)
+{
+    const char *end = strncmp(source, "/*", 2) == 0 ? strstr(source + 2, "*/") : NULL;
+    return gp_cache_key(device, end ? end : source, options ? options : "");
+}
+
 enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *source,
                            const char *options, cl_program *program, struct gp_error *err)
 {
@@ -89,7 +96,7 @@ enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *
     if (strstr(source, "#include"))
         return compile(context, device, source, options, program, err);
 
-    struct gp_cache_key key = gp_cache_key(device, source, options);
+    struct gp_cache_key key = key_of(device, source, options);
     *program = load(context, device, options, key);
     gp_log(GP_LOG_TRACE, "build: %s", *program ? "from the cache" : "compiling");
     if (*program)
@@ -106,7 +113,7 @@ enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *
 
 void gp_cl_keep(cl_program program, cl_device_id device, const char *source, const char *options)
 {
-    struct gp_cache_key key = gp_cache_key(device, source, options ? options : "");
+    struct gp_cache_key key = key_of(device, source, options);
     size_t size;
     void *kept = gp_cache_get(key, &size);
     if (!kept && gp_cache_is_writable())

@@ -122,7 +122,6 @@ struct gp_mlgo {
 /* On failure `mlgo` is as it was, and the message has `name`, a line and the cause. */
 enum gp_status gp_mlgo_parse(const char *name, const char *text, size_t size, struct gp_mlgo *mlgo,
                              struct gp_error *err);
-enum gp_status gp_mlgo_load(const char *path, struct gp_mlgo *mlgo, struct gp_error *err);
 
 /* The caller checks the stream for errors. */
 void gp_mlgo_write(const struct gp_mlgo *mlgo, FILE *out);

@@ -1,5 +1,4 @@
 /* The grammar of DotMLGO. Whether a block's nodes make a tree is for link.c. */
-#include "base/file.h"
 #include "base/text.h"
 #include "mlgo/link.h"
 #include "mlgo/token.h"
@@ -367,14 +366,4 @@ enum gp_status gp_mlgo_parse(const char *name, const char *text, size_t size, st
     gp_mlgo_free(mlgo);
     *mlgo = reader.mlgo;
     return GP_OK;
-}
-
-enum gp_status gp_mlgo_load(const char *path, struct gp_mlgo *mlgo, struct gp_error *err)
-{
-    char *text;
-    size_t size;
-    GP_TRY(gp_file_read(path, GP_MLGO_MOST_BYTES, &text, &size, err));
-    enum gp_status status = gp_mlgo_parse(path, text, size, mlgo, err);
-    free(text);
-    return status;
 }

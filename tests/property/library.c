@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 /* Few configs, since each is a build. The second and third need scratch memory. */
@@ -292,6 +293,50 @@ static void tags(const struct bench *bench)
     REQUIRE(!run(bench, &args) && holds(bench, args.c.buffer, 4, (float[]){1, 2, 3, 4}));
 }
 
+/* Models in turn, each with a tag for every layer. The driver reuses the released handles. */
+static void reused_handles(const struct bench *bench)
+{
+    enum { MODELS = 6, LAYERS = 8 };
+    struct gp_gemm_args args = two_by_two(bench);
+    args.config = PACKED;
+    for (int model = 0; model < MODELS; model++) {
+        cl_mem weights[LAYERS];
+        for (int layer = 0; layer < LAYERS; layer++) {
+            float w = (float)(model * LAYERS + layer);
+            args.b.buffer = weights[layer] = filled(bench, 4, w);
+            args.b_tag = (uint64_t)layer + 1;
+            REQUIRE(!run(bench, &args));
+            REQUIRE(holds(bench, args.c.buffer, 4, (float[]){3 * w, 3 * w, 7 * w, 7 * w}));
+        }
+        for (int layer = LAYERS; layer-- > 0;)
+            clReleaseMemObject(weights[layer]);
+    }
+}
+
+static double peak_megabytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_maxrss / 1024;
+}
+
+/* Each call fills about a megabyte of scratch. */
+static void released_queues(const struct bench *bench)
+{
+    enum { QUEUES = 100, N = 8, K = 16384 };
+    struct gp_blas_args args =
+        gp_blas_args_make(GP_F32, 0, N, K, filled(bench, N * K, 1), NULL, filled(bench, N * N, 0));
+    double before = 0;
+    args.config = PLAIN;
+    for (int i = 0; i < QUEUES; i++) {
+        cl_command_queue queue = clCreateCommandQueue(bench->context, bench->device, 0, NULL);
+        REQUIRE(!gp_syrk(queue, &args, 0, NULL, NULL, &err) && !clFinish(queue));
+        clReleaseCommandQueue(queue);
+        before = i == 0 ? peak_megabytes() : before;
+    }
+    REQUIRE(peak_megabytes() - before < 30);
+}
+
 static cl_uint holders(cl_context context)
 {
     cl_uint count = 0;
@@ -340,6 +385,8 @@ int main(int argc, char **argv)
         {"empty-sum", empty_sum},
         {"real-beta", real_beta},
         {"scaled-solve", scaled_solve},
+        {"reused-handles", reused_handles},
+        {"released-queues", released_queues},
     };
     size_t index = 0;
     cli_start("library");
