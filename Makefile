@@ -36,7 +36,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 CLI_OBJECTS := $(call objects,$(wildcard lib/cli/*.c))
 NETLIB_OBJECTS := $(call objects,$(wildcard lib/netlib/*.c))
-LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(NETLIB_OBJECTS), \
+VERIFY_OBJECTS := $(call objects,$(wildcard lib/verify/*.c))
+VERIFIER := $(BUILD)/obj/libverify.a
+LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(VERIFY_OBJECTS) $(NETLIB_OBJECTS), \
 	$(call objects,$(wildcard lib/*/*.c lib/gen/*/*.c)))
 LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
@@ -84,9 +86,15 @@ $(BUILD)/lib/libgpuport-blas.so: $(BUILD)/lib/libgpuport-blas.so.0
 	ln -sf $(<F) $@
 
 $(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
-		$$(call objects,$$(wildcard tools/$$*.c tools/$$*/*.c)) $(CLI_OBJECTS) $(LIBRARY)
+		$$(call objects,$$(wildcard tools/$$*.c tools/$$*/*.c tools/$$*/*/*.c)) $(CLI_OBJECTS) \
+		$(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) $(LIBS_$*)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LINK_LIBRARY) $(LIBS_$*)
+
+$(VERIFIER): $(VERIFY_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/bin/kbench: $(VERIFIER)
 
 $(addprefix $(BUILD)/bin/,$(PIPELINES)): $(BUILD)/bin/%: pipelines/%
 	install -D -m 755 $< $@
@@ -136,9 +144,9 @@ deb: all ## make a Debian package in build/ (needs dpkg-dev)
 
 # ---- Trying and testing
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/property/%.o $(CLI_OBJECTS) $(LIBRARY)
+$(BUILD)/tests/%: $(BUILD)/obj/tests/property/%.o $(CLI_OBJECTS) $(VERIFIER) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL $(LIBS_$*)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -lOpenCL $(LIBS_$*)
 
 test-programs: programs $(PROPERTY_TESTS)
 
@@ -156,6 +164,12 @@ test: ## install what is missing, then run the tests (SUITES=tests/kgen.bats for
 	@$(MAKE) -s -j$(JOBS) all test-programs sanitized
 	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) tests/run $(or $(SUITES),tests/*.bats)
 
+.PHONY: test-mutants
+test-mutants: programs $(BUILD)/tests/mutants $(BUILD)/tests/column ## count the faulty kernels that kbench catches (SEED= COUNT=)
+	@mkdir -p $(BUILD)/mutants && cd $(BUILD)/mutants && BUILD=$(abspath $(BUILD)) \
+		PATH="$(abspath $(BUILD))/bin:$$PATH" $(CURDIR)/tests/mutation $(or $(SEED),1) \
+		$(or $(COUNT),25) $(CURDIR)/tests/fixtures/kbench/mutated.csv
+
 .PHONY: test-slurm
 test-slurm: ## as root: test nightly.mk on a two-node Slurm on the loopback address
 	@.ci/install build run test slurm
@@ -169,17 +183,12 @@ conformance: all test-programs ## check against the reference material in REFERE
 
 # ---- Benchmarks
 
-# kbench's way of verifying, for the programs that share it.
-RIG_OBJECTS := $(call objects,$(patsubst %,tools/kbench/%.c, \
-	conv palette reference rig routine statistics trial verdict word))
-$(BUILD)/obj/tests/%.o $(BUILD)/lint/tests/%: override CPPFLAGS += -Itools/kbench
-$(BUILD)/tests/verdicts: $(RIG_OBJECTS)
 test-programs: $(BUILD)/tests/bench-gemm
 
-$(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(RIG_OBJECTS) \
-		$(CLI_OBJECTS) $(LIBRARY)
+$(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(CLI_OBJECTS) \
+		$(VERIFIER) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -lOpenCL -ldl
 
 $(BUILD)/tests/bench-offload: $(BUILD)/obj/tests/bench/offload.o $(CLI_OBJECTS) \
 		$(BUILD)/lib/libgpuport-blas.so

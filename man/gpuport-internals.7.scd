@@ -58,6 +58,39 @@ a loop but folds a pointer's, so the loop steps pointers. It ignores a register 
 for a kernel with a required group size, so a kernel has one or the other. AMD's
 loads the fragments of all unrolled rounds first, so other GPUs get a loop.
 
+# THE VERIFIER
+
+_lib/verify_ is a static library that kbench, the benchmarks and the tests link.
+_tools/kbench_ runs jobs in a pool of worker processes, and _tools/kbench/t1_ reads
+and runs T1 problems.
+
+A *trial* (_trial.h_) defines a problem's inputs by hashes, so the device fills its own
+buffers. A full reference for a large product would take minutes, so its factors are
+*pooled*. The steps of k are dealt in turn to a few segments. In each segment, a row of
+A copies one of up to 256 random base rows, which is its class there. A row's classes
+are the digits of a pseudo-random permutation of its number in the whole batch: no two
+rows are equal, and there is no period. B's columns are made likewise.
+
+The host computes a table of each base row times each base column, by segment, which
+takes some tens of milliseconds. An element of the product is then the sum of one entry
+for each segment. _data/kernels/verify.cl_ forms that sum for every element, in double
+if the device has it, applies beta, the bias and the activation, and compares. The
+inputs' buffers are checksummed before and after the call.
+
+[[ _trial.c_, _routine.c_, _conv.c_
+:< A *struct family* each: the operands as strided tensors, and the lines to multiply.
+|  _pooling.c_, _reference.c_
+:  Which factors are pooled, and the table.
+|  _word.c_, _values.c_, _tolerance.c_
+:  Number formats, the values that inputs take, and the error that is allowed.
+|  _harness.c_, _compare.c_, _verdict.c_
+:  The buffers and their guard zones, the comparison, and its message.
+|  _stopwatch.c_
+:  Device time.
+
+*make test-mutants* changes one index in printed kernels, keeps the mutants whose
+results differ on independent inputs, and counts those that kbench catches.
+
 # ADDING A PORTING RULE
 
 A rule is a row of a table in _data/rules_; *gpuport-rules*(5) has the columns, and the
@@ -86,7 +119,7 @@ version then serve only as hints.
 . Add its *op* and traits in _lib/problem_, and say how its sizes become the m, n and k of
   a product.
 . Give its operands a view, and its result a mask, in _lib/gen_. No schedule changes.
-. Teach kbench's reference the same, in plain loops. It must share no code with the generator.
+. Teach _lib/verify_ the same, in plain loops. It must share no code with the generator.
 . Add the public function, which builds a problem and calls the dispatcher, and its page.
 
 *gpuport-routines*(7) shows how each present routine maps to the product.

@@ -96,7 +96,7 @@ which runs with your rights: use only those that you trust.
 [[ *ok*
 :< The result is right.
 |  *wrong*
-:  It is not, or the kernel wrote outside it.
+:  It is not, or the kernel wrote outside it or into an input.
 |  *build*
 :  The kernel does not compile.
 |  *launch*
@@ -123,30 +123,39 @@ rounding to the output's type. Random data must come within a tolerance that the
 type sets and that grows with the square root of k. For f16, bf16 and tf32 it
 also allows for tensor cores, which truncate. NaN never passes.
 
-The reference is plain loops in higher precision. In a large problem the rows of
-A, the columns of B and the items of a batch repeat, with prime periods that
-differ between the two inputs. Nothing repeats along k. The result then repeats
-too, so a reference for one corner of it checks every element, on the device.
+The reference is plain loops in higher precision, and every element of the result
+is compared with its own expected value, on the device. The inputs have no period.
+In a large problem, each row of A and each column of B is spliced from a few random
+vectors, in a combination that no other row or column of the batch has. The host
+multiplies only those vectors; *gpuport-internals*(7) has the method.
 
-The padding of A and B holds NaN, and so does C where beta is 0. C's padding and
-the guard zones on both sides of it must stay untouched.
+The padding of A and B holds NaN, and so does C where beta is 0. A, B and the bias,
+C's padding, and the guard zones on both sides of C must stay untouched.
 
-The other routines are checked against their definitions in the same way. A
-symmetric or triangular A does not repeat; its unused triangle and a unit
-diagonal hold NaN, and the unused triangle of C must stay untouched. *trsm* has no
-exact input, and gets a well-conditioned A. A convolution's images, groups and
-output channels repeat, and nothing within an image does.
+The other routines and convolutions are checked against their definitions in the
+same way. The unused triangle of a symmetric or triangular A holds NaN, as does a
+unit diagonal, and the unused triangle of C must stay untouched. *trsm* has no
+exact input, and gets a well-conditioned A.
 
-Rounding to qasymm8 can hide a small fault in a result of only a few elements. A
-batch whose inputs partly overlap cannot repeat, and is *unfit* beyond 2^24
-results or 2^33 products.
+The limits:
+
+- Rounding to qasymm8 can hide a small fault in a result of only a few elements.
+- Where k is very small, or a convolution's groups have very few channels, there are
+  too few combinations for all rows to differ. Two rows are then equal in both inputs
+  by chance: one pair in 256 at worst.
+- A problem is *unfit* if its reference would hold over 2^27 numbers or take over 2^36
+  products. That takes a huge image, or a huge batch of inputs that overlap or are
+  symmetric or triangular, since those are not spliced.
 
 # TIMING
 
 A sample runs from the start of a call's first kernel to the end of its last, by
-the device's clock. Short calls are warmed up and timed in batches. Sampling
-goes on until the median is stable, or for 6 ms on a GPU and 50 ms on a CPU, but
-takes at least 5 samples, or 3 of a call over 2 ms.
+the device's clock. Short calls are warmed up and timed in batches. On a GPU such a
+batch is enqueued behind a long kernel and timed from that kernel's end, so the
+host's cost of a launch does not count.
+
+Sampling goes on until the median is stable, or for 6 ms on a GPU and 50 ms on a
+CPU, but takes at least 5 samples, or 3 of a call over 2 ms.
 
 Jobs run in worker processes, which build side by side and take turns on the
 device. On a CPU, the others are paused during a timing. A worker keeps its

@@ -20,6 +20,8 @@ break_kernel() {
         if (m == 44) c_buffer[-1] = 2;
         if (m == 45) c_buffer[n] = 3;
         while (m == 46 && *(volatile __global const float *)a_buffer != 1e9f) continue;
+        if (m == 48) *(__global float *)(a_buffer + 1439) = 5;
+        if (m == 49) *(__global float *)(b_buffer + 600) = 6;
         if (m == 47) __builtin_trap();' >broken.cl
 }
 
@@ -93,6 +95,36 @@ cells() {
     [[ ${details[3]} == "C[0][0] is nan and should be "* ]]
     [ "${details[4]}" = "wrote 2 before C, at index -1 of its buffer" ]
     [ "${details[5]}" = "wrote 3 in the padding of C, at index 20 of its buffer" ]
+}
+
+@test "a kernel that writes into an input is wrong" {
+    break_kernel
+    printf 'm\n48\n49\n' | kbench - kernel=broken.cl >rows.csv || [ $? = 1 ]
+    [ "$(column detail <rows.csv)" = "wrote 5 into A, at index 1439 of its buffer
+wrote 6 into B, at index 600 of its buffer" ]
+}
+
+@test "a kernel that reads the inputs of another item of a large batch is wrong" {
+    kgen m=128 n=128 k=64 batch=30 config="$CONFIG" | begin_with '
+        const long all = get_num_groups(0), mine = get_group_id(0);
+        const long back = m == 128 && 2 * mine >= all ? 15 : m == 2 && mine == 65535 ? 65535 : 0;
+        offset_a -= back * stride_a;
+        offset_b -= back * stride_b;' >wraps.cl
+    printf 'm,n,k,batch\n128,128,64,30\n2,16,8,70000\n2,16,8,65535\n' |
+        kbench --runs 0 - kernel=wraps.cl >rows.csv || [ $? = 1 ]
+    [ "$(cells status)" = "wrong wrong ok" ]
+    [ "$(column detail <rows.csv | grep -o 'batch item [0-9]*' | xargs)" = "batch item 15 batch item 65535" ]
+}
+
+@test "every mutant of a large problem's indexes is caught" {
+    head -2 "$ROOT/tests/fixtures/kbench/mutated.csv" >jobs.csv
+    run -0 "$ROOT/tests/mutation" 1 12 jobs.csv
+    [ "${lines[-1]}" = "12 of 12 mutants caught" ]
+}
+
+@test "a device without doubles judges as well" {
+    GPUPORT_DISABLE=f64 run -0 "$BUILD/tests/verdicts" 2 16
+    [ "$output" = "16 problems, 0 misjudged" ]
 }
 
 @test "a wrong row names the thread, and kbench prints the command that shows it" {

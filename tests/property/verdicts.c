@@ -4,7 +4,7 @@
  * product computed here in the type's own precision must pass, and one with a flaw must not.
  */
 #include "random_problem.h"
-#include "verdict.h"
+#include "verify/verdict.h"
 
 #include "cli/cli.h"
 
@@ -18,19 +18,20 @@ static const char *const flaw_names[] = {
     "one NaN",           "one element left out", "a row taken from elsewhere",
     "inputs cut to tf32"};
 
-static struct rig rig;
+static struct harness harness;
 static struct gp_error err;
 
-/* By turns: all corner; wide enough to repeat; deep enough for tf32 to hide in the tolerance. */
+/* By turns: a whole reference; wide enough to be pooled; deep enough for tf32 to hide in the
+ * tolerance. */
 static struct gp_problem choose_problem(int index)
 {
     int regime = index / GP_I32 % 3;
-    int64_t side = regime == 1 ? 130 : 3;
+    int64_t side = regime == 1 ? 370 : 3;
     struct gp_problem p = {
         .m = side + below(regime == 2 ? 3 : 20),
         .n = side + below(regime == 2 ? 3 : 20),
-        .k = regime == 2 ? 20000 + below(9000) : 2 + below(regime == 1 ? 4 : 70),
-        .batch = 1 + below(regime == 0 ? 3 : 2),
+        .k = regime == 2 ? 20000 + below(9000) : 2 + below(regime == 1 ? 2 : 70),
+        .batch = 1 + below((int[]){3, 1, 2}[regime]),
     };
     choose_variant(&p, index % GP_I32);
     choose_layouts(&p, 1);
@@ -47,7 +48,7 @@ struct product {
 static double _Complex load(const struct product *product, int operand, int64_t index)
 {
     enum gp_dtype dtype = operand_dtype(product->problem, operand);
-    const char *data = product->data[operand] + (operand == GP_C ? RIG_FRONT : 0);
+    const char *data = product->data[operand] + (operand == GP_C ? HARNESS_FRONT : 0);
     double parts[2] = {0};
     for (int part = 0, words = words_per_element(dtype); part < words; part++) {
         uint64_t bits = word_load(data, word_bytes(dtype), index * words + part);
@@ -67,7 +68,8 @@ static void store(const struct product *product, int64_t index, double _Complex 
         if (!isnan(exact) && !word_is_integer(dtype))
             bits +=
                 fabs(word_decode(dtype, bits + 1) - exact) < fabs(word_decode(dtype, bits) - exact);
-        word_store(product->data[GP_C] + RIG_FRONT, word_bytes(dtype), index * words + part, bits);
+        word_store(product->data[GP_C] + HARNESS_FRONT, word_bytes(dtype), index * words + part,
+                   bits);
     }
 }
 
@@ -114,9 +116,8 @@ static void multiply(const struct product *product)
     for (int64_t i = 0; i < p->batch * p->m * p->n; i++) {
         int64_t item = i / (p->m * p->n), row = i / p->n % p->m, column = i % p->n;
         int64_t index = gp_problem_index(p, GP_C, item, row, column);
-        /* The row that repeats it in the first trial, where there is one. */
         if (product->flaw == SWAPS_ROWS && row == p->m - 1)
-            row -= row >= 61 ? 61 : 1;
+            row -= row >= 256 ? 256 : 1;
         if (product->flaw != ONE_UNWRITTEN || index != last)
             store(product, index,
                   update(product, sum_products(product, item, row, column), index, column));
@@ -128,16 +129,17 @@ static void multiply(const struct product *product)
 static bool passes(const struct trial *trial, enum flaw flaw, struct verdict *verdict)
 {
     struct product product = {&trial->problem, flaw, {0}};
-    cli_check(rig_load(&rig, trial, &err), &err);
+    cli_check(harness_load(&harness, trial, &err), &err);
     for (int operand = 0; operand < OPERANDS; operand++)
-        cli_check(rig_read(&rig, trial, operand, (void **)&product.data[operand], &err), &err);
+        cli_check(harness_read(&harness, trial, operand, (void **)&product.data[operand], &err),
+                  &err);
     multiply(&product);
-    clEnqueueWriteBuffer(rig.queue, rig.operand[GP_C].memory, CL_TRUE, 0,
-                         rig_operand_bytes(&trial->problem, GP_C), product.data[GP_C], 0, NULL,
+    clEnqueueWriteBuffer(harness.queue, harness.operand[GP_C].memory, CL_TRUE, 0,
+                         harness_operand_bytes(&trial->problem, GP_C), product.data[GP_C], 0, NULL,
                          NULL);
     for (int operand = 0; operand < OPERANDS; operand++)
         free(product.data[operand]);
-    cli_check(verdict_reach(&rig, trial, verdict, &err), &err);
+    cli_check(verdict_reach(&harness, trial, verdict, &err), &err);
     return !verdict->is_wrong;
 }
 
@@ -186,12 +188,13 @@ int main(int argc, char **argv)
     int count = (int)cli_integer("COUNT", argv[2], 1, 1000000), misjudged = 0;
     cli_check(gp_cl_choose(NULL, &id, &err), &err);
     cli_check(gp_cl_describe(id, &device, &err), &err);
-    cli_check(rig_open(&rig, id, &device, false, &err), &err);
+    cli_check(harness_open(&harness, id, &device, &err), &err);
     for (int i = 0; i < count; i++) {
         struct gp_problem problem = choose_problem(i);
-        misjudged += count_misjudged(&problem, gp_random_next(&state));
+        if (word_bytes(problem.dtype) < 8 || device.features & GP_FEATURE_F64)
+            misjudged += count_misjudged(&problem, gp_random_next(&state));
     }
-    rig_close(&rig);
+    harness_close(&harness);
     printf("%d problems, %d misjudged\n", count, misjudged);
     return cli_finish(misjudged ? CLI_NEGATIVE : CLI_DONE);
 }

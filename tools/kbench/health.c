@@ -1,13 +1,13 @@
 #include "health.h"
 
-#include "verdict.h"
+#include "verify/verdict.h"
 
 #include "base/number.h"
 #include "base/text.h"
 
 #include <unistd.h>
 
-enum gp_status health_check_rig(struct rig *rig, struct gp_error *err)
+enum gp_status health_check_harness(struct harness *harness, struct gp_error *err)
 {
     /* With these, the right result is C as it was loaded. */
     struct gp_problem problem = {.m = 2, .n = 2, .k = 1, .batch = 1, .beta = {1, 0}};
@@ -15,30 +15,30 @@ enum gp_status health_check_rig(struct rig *rig, struct gp_error *err)
     struct verdict verdict;
     gp_problem_pack(&problem);
     GP_TRY(trial_make(&problem, TRIAL_INTEGERS, 1, &trial, err));
-    enum gp_status status = rig_load(rig, trial, err);
+    enum gp_status status = harness_load(harness, trial, err);
     if (status == GP_OK)
-        status = verdict_reach(rig, trial, &verdict, err);
+        status = verdict_reach(harness, trial, &verdict, err);
     trial_free(trial);
     if (status == GP_OK && verdict.is_wrong)
         return gp_fail_as(err, GP_HOST, "the device does not keep what is written to its memory");
     return status;
 }
 
-static cl_int run_once(struct rig *rig, cl_program program)
+static cl_int run_once(struct harness *harness, cl_program program)
 {
     cl_int code;
     size_t one = 1;
     cl_kernel kernel = clCreateKernel(program, "sound", &code);
     if (code != CL_SUCCESS)
         return code;
-    code = clSetKernelArg(kernel, 0, sizeof rig->flag.memory, &rig->flag.memory);
+    code = clSetKernelArg(kernel, 0, sizeof harness->flags.memory, &harness->flags.memory);
     if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+        code = clEnqueueNDRangeKernel(harness->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
     clReleaseKernel(kernel);
-    return code == CL_SUCCESS ? clFinish(rig->queue) : code;
+    return code == CL_SUCCESS ? clFinish(harness->queue) : code;
 }
 
-enum gp_status health_check_compiler(struct rig *rig, bool must_run, struct gp_error *err)
+enum gp_status health_check_compiler(struct harness *harness, bool must_run, struct gp_error *err)
 {
     char text[128];
     const char *source = text;
@@ -46,11 +46,11 @@ enum gp_status health_check_compiler(struct rig *rig, bool must_run, struct gp_e
     gp_text_print(text, sizeof text, "__kernel void sound(__global uint *x) { *x = %uu; }",
                   (unsigned)gp_random_next(&random));
     cl_int code;
-    cl_program program = clCreateProgramWithSource(rig->context, 1, &source, NULL, &code);
+    cl_program program = clCreateProgramWithSource(harness->context, 1, &source, NULL, &code);
     if (code == CL_SUCCESS)
-        code = clBuildProgram(program, 1, &rig->id, "", NULL, NULL);
+        code = clBuildProgram(program, 1, &harness->id, "", NULL, NULL);
     if (code == CL_SUCCESS && must_run)
-        code = run_once(rig, program);
+        code = run_once(harness, program);
     if (program)
         clReleaseProgram(program);
     if (code == CL_SUCCESS)

@@ -2,12 +2,12 @@
 #ifndef KBENCH_HEALTH_H
 #define KBENCH_HEALTH_H
 
-#include "rig.h"
+#include "verify/harness.h"
 
-/* Runs each of the rig's kernels on a tiny problem, and checks what they find. */
-enum gp_status health_check_rig(struct rig *rig, struct gp_error *err);
+/* Runs each of the harness's kernels on a tiny problem, and checks what they find. */
+enum gp_status health_check_harness(struct harness *harness, struct gp_error *err);
 
 /* Builds a trivial kernel that no cache holds, and perhaps runs it. Fails with GP_HOST. */
-enum gp_status health_check_compiler(struct rig *rig, bool must_run, struct gp_error *err);
+enum gp_status health_check_compiler(struct harness *harness, bool must_run, struct gp_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 #include "intake.h"
 
-#include "t1.h"
+#include "t1/t1.h"
 
 #include "base/file.h"
 #include "cli/cli.h"

@@ -1,8 +1,8 @@
 /* From a row to a job. */
 #include "job.h"
 
-#include "rig.h"
-#include "t1.h"
+#include "t1/t1.h"
+#include "verify/harness.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -90,9 +90,9 @@ static enum gp_status read_t1_job(struct job *job, const struct kernel_file *fil
     char *config = cli_need(t1_point_format(file->t1, &point));
     gp_row_set(&job->row, "config", config);
     job->text = job->own_text = cli_need(gp_text_format("%s%c%s", file->path, '\0', config));
-    job->order.source = SOURCE_T1;
-    job->order.text_bytes = strlen(file->path) + 1 + strlen(config);
-    job->order.key = XXH3_64bits(job->text, job->order.text_bytes);
+    job->request.source = SOURCE_T1;
+    job->request.text_bytes = strlen(file->path) + 1 + strlen(config);
+    job->request.key = XXH3_64bits(job->text, job->request.text_bytes);
     job->problem_hash = XXH3_64bits(file->path, strlen(file->path));
     free(config);
     return GP_OK;
@@ -107,20 +107,20 @@ static void use_kernel_file(struct job *job, const struct kernel_file *file,
             gp_row_set(&job->row, cell->name, cell->text);
     }
     job->text = file->text;
-    job->order.source = SOURCE_FILE;
-    job->order.text_bytes = strlen(file->text);
-    job->order.key = XXH3_64bits(job->text, job->order.text_bytes);
+    job->request.source = SOURCE_FILE;
+    job->request.text_bytes = strlen(file->text);
+    job->request.key = XXH3_64bits(job->text, job->request.text_bytes);
 }
 
 static enum gp_status read_timing_columns(struct job *job, struct gp_error *err)
 {
     const char *runs = gp_row_get(&job->row, "runs"), *best = gp_row_get(&job->row, "best_ms");
-    int64_t count = job->order.runs;
+    int64_t count = job->request.runs;
     if (*runs)
         GP_TRY(gp_text_integer("runs", runs, 0, MOST_SAMPLES, &count, err));
     if (*best)
         GP_TRY(gp_text_real("best_ms", best, &job->best, err));
-    job->order.runs = (int)count;
+    job->request.runs = (int)count;
     job->best /= 1e3;
     return GP_OK;
 }
@@ -132,7 +132,7 @@ struct job *job_make(struct gp_row *row, const struct gp_row *header, int runs)
     job->row = *row;
     *row = (struct gp_row){0};
     row = &job->row;
-    job->order.runs = runs;
+    job->request.runs = runs;
     check(read_timing_columns(job, &err), &err, row);
 
     const char *path = gp_row_get(row, "kernel");
@@ -143,34 +143,34 @@ struct job *job_make(struct gp_row *row, const struct gp_row *header, int runs)
     }
     if (file)
         use_kernel_file(job, file, header);
-    cli_check(gp_problem_read(row, &job->order.problem, &err), &err);
-    job->problem_hash = gp_problem_hash(&job->order.problem);
+    cli_check(gp_problem_read(row, &job->request.problem, &err), &err);
+    job->problem_hash = gp_problem_hash(&job->request.problem);
     const char *config = gp_row_get(row, "config");
     job->has_config = config[strspn(config, " \t")] != '\0';
     if (job->has_config)
-        check(gp_config_parse(config, &job->order.config, &err), &err, row);
+        check(gp_config_parse(config, &job->request.config, &err), &err, row);
     return job;
 }
 
 static enum gp_status fit(struct job *job, const struct gp_device *device, struct gp_error *err)
 {
-    struct order *order = &job->order;
+    struct request *request = &job->request;
     char config[GP_CONFIG_TEXT];
-    GP_TRY(rig_fit(&order->problem, device, err));
+    GP_TRY(harness_fit(&request->problem, device, err));
     if (!job->has_config)
-        GP_TRY(gp_choose_config(&order->problem, device, &order->config, err));
-    gp_config_format(&order->config, config);
+        GP_TRY(gp_choose_config(&request->problem, device, &request->config, err));
+    gp_config_format(&request->config, config);
     gp_row_set(&job->row, "config", config);
-    GP_TRY(gp_config_fit(&order->config, &order->problem, device, err));
-    if (order->source == SOURCE_GENERATOR)
-        order->key = gp_kernel_key(&order->problem, &order->config);
+    GP_TRY(gp_config_fit(&request->config, &request->problem, device, err));
+    if (request->source == SOURCE_GENERATOR)
+        request->key = gp_kernel_key(&request->problem, &request->config);
     return GP_OK;
 }
 
 bool job_fit(struct job *job, const struct gp_device *device)
 {
     struct gp_error err;
-    enum gp_status status = job->order.source == SOURCE_T1 ? GP_OK : fit(job, device, &err);
+    enum gp_status status = job->request.source == SOURCE_T1 ? GP_OK : fit(job, device, &err);
     if (status != GP_UNFIT) {
         check(status, &err, &job->row);
         return true;

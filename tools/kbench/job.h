@@ -9,9 +9,9 @@ enum job_state { JOB_NEW, JOB_QUEUED, JOB_TAKEN, JOB_DONE };
 
 struct job {
     struct gp_row row;
-    struct order order;
+    struct request request;
     char *own_text;
-    const char *text; /* follows the order */
+    const char *text; /* follows the request */
     bool has_config;
     uint64_t problem_hash;
     double best; /* seconds, from the best_ms column; 0 if that is empty */

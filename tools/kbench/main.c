@@ -1,12 +1,12 @@
 /* kbench: builds, verifies and times kernels. */
 #include "run.h"
-#include "t1.h"
+#include "t1/t1.h"
 #include "worker.h"
 
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "crew.h"
+#include "worker_pool.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* What kbench and its workers say to each other. Both are one program, so structs go as they are.
- */
+/* The messages between kbench and its workers. Both are one program, so they are plain structs. */
 #ifndef KBENCH_MESSAGE_H
 #define KBENCH_MESSAGE_H
 
@@ -8,11 +7,11 @@
 enum { MOST_SAMPLES = 100, MOST_PROGRAMS = 1024, RUNS_AS_NEEDED = -1 };
 
 /* The first thing that a worker reads. */
-struct briefing {
+struct setup {
     char device[256]; /* as for gp_cl_choose */
     bool has_device;
     bool is_cold;
-    bool doubts_host; /* the last worker failed: prove that a sound kernel builds and runs */
+    bool checks_host; /* the last worker failed: prove that a sound kernel builds and runs */
     int workers;
     uint64_t seed;
 };
@@ -20,12 +19,12 @@ struct briefing {
 enum source { SOURCE_GENERATOR, SOURCE_FILE, SOURCE_T1 };
 
 /* A job. Text follows: the kernel file, or the path of a T1 problem, a NUL and its config. */
-struct order {
+struct request {
     enum source source;
     struct gp_problem problem;
     struct gp_config config;
     uint64_t key; /* equal for jobs that can share a build */
-    int shelf;    /* where the worker keeps that build */
+    int slot;     /* where the worker keeps that build */
     int runs;     /* samples to take, or RUNS_AS_NEEDED */
     size_t text_bytes;
 };
@@ -64,8 +63,8 @@ enum report_kind {
     REPORT_WANTS_TURN,
     REPORT_VERDICT, /* ends the turn; the result stands even if the worker now dies */
     REPORT_DONE,
-    REPORT_SPENT, /* done, and the worker is no longer to be trusted */
-    REPORT_FAULT, /* bad input or a fault of the host */
+    REPORT_TAINTED, /* done, and the worker is no longer to be trusted */
+    REPORT_FAULT,   /* bad input or a fault of the host */
 };
 
 struct report {

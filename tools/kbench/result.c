@@ -1,7 +1,7 @@
 /* From a finished job to its row. */
 #include "job.h"
 
-#include "statistics.h"
+#include "base/statistics.h"
 
 #include "base/text.h"
 #include "cli/cli.h"
@@ -55,12 +55,12 @@ static void write_times(struct job *job)
 {
     const struct result *result = &job->result;
     struct gp_row *row = &job->row;
-    struct summary summary = summarise(result->samples, result->sample_count);
+    struct gp_summary summary = gp_summarise(result->samples, result->sample_count);
     write_number(row, "time_ms", summary.median * 1e3);
     if (result->sample_count > 1)
         gp_row_print(row, "spread", "%.4f", summary.spread);
-    if (job->order.source != SOURCE_T1)
-        write_number(row, "gflops", gp_problem_flops(&job->order.problem) / summary.median / 1e9);
+    if (job->request.source != SOURCE_T1)
+        write_number(row, "gflops", gp_problem_flops(&job->request.problem) / summary.median / 1e9);
     for (int i = 0; i < result->sample_count && gp_row_has(row, "samples_ms"); i++)
         gp_row_print(row, "samples_ms", "%s%s%.6g", gp_row_get(row, "samples_ms"), i ? " " : "",
                      result->samples[i] * 1e3);
@@ -91,12 +91,12 @@ static void advise(const struct job *job, const char *block, const char *thread)
 {
     struct gp_row problem = {0};
     char words[1024] = "", config[GP_CONFIG_TEXT];
-    gp_problem_write(&job->order.problem, &problem);
+    gp_problem_write(&job->request.problem, &problem);
     for (size_t i = 0, used = 0; i < problem.count; i++, used = strlen(words))
         gp_text_print(words + used, sizeof words - used, "%s=%s ", problem.cells[i].name,
                       problem.cells[i].text);
     gp_row_free(&problem);
-    gp_config_format(&job->order.config, config);
+    gp_config_format(&job->request.config, config);
     cli_remark(
         "%s; to see that thread:\n"
         "kgen --debug=loads,stores --debug-block %s --debug-thread %s %sconfig='%s' | kbench",

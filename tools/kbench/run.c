@@ -1,7 +1,7 @@
 #include "run.h"
 
-#include "crew.h"
 #include "intake.h"
+#include "worker_pool.h"
 
 #include "base/number.h"
 #include "cli/cli.h"
@@ -18,7 +18,7 @@ enum { TICK_MS = 100 };
 
 struct run {
     const struct options *options;
-    struct crew crew;
+    struct worker_pool pool;
     int intake; /* -1 after the last job */
     struct gp_row header;
     struct job *jobs; /* in the order of the input */
@@ -53,46 +53,46 @@ static void take_in(struct run *run)
         close(run->intake);
         run->intake = -1;
     }
-    run->crew.has_changed = true;
+    run->pool.has_changed = true;
 }
 
 static bool is_building(const struct member *member, uint64_t key)
 {
-    return member->job && member->job->order.key == key && member->phase <= PHASE_FIRST_RUN;
+    return member->job && member->job->request.key == key && member->phase <= PHASE_FIRST_RUN;
 }
 
 /* What a free worker takes, in order of preference. */
 enum claim { OWN_BUILD, NEW_BUILD, NEW_BUILD_IN_NEW_WORKER, SECOND_BUILD, CLAIMS };
 
-static bool may_claim(const struct crew *crew, const struct member *member, const struct job *job,
-                      enum claim claim, double now)
+static bool may_claim(const struct worker_pool *pool, const struct member *member,
+                      const struct job *job, enum claim claim, double now)
 {
-    uint64_t key = job->order.key;
+    uint64_t key = job->request.key;
     if (claim == OWN_BUILD)
-        return crew_has_build(crew, member, key);
+        return pool_has_build(pool, member, key);
     if (claim == SECOND_BUILD && now - job->queued_at < PATIENCE)
         return false;
-    for (const struct member *other = crew->members; other < crew->members + crew->size; other++)
-        if (claim == SECOND_BUILD ? is_building(other, key) : crew_has_build(crew, other, key))
+    for (const struct member *other = pool->members; other < pool->members + pool->size; other++)
+        if (claim == SECOND_BUILD ? is_building(other, key) : pool_has_build(pool, other, key))
             return false;
     return true;
 }
 
 static void hand_out(struct run *run, double now)
 {
-    struct crew *crew = &run->crew;
+    struct worker_pool *pool = &run->pool;
     for (enum claim claim = 0; claim < CLAIMS; claim++) {
         struct job *job = run->jobs;
-        for (struct member *member = crew->members; member < crew->members + crew->size; member++) {
-            if (!crew_is_free(crew, member) || (!member->pid && claim < NEW_BUILD_IN_NEW_WORKER))
+        for (struct member *member = pool->members; member < pool->members + pool->size; member++) {
+            if (!pool_is_free(pool, member) || (!member->pid && claim < NEW_BUILD_IN_NEW_WORKER))
                 continue;
             /* For the other claims, what one member has passed over, all will. */
             if (claim == OWN_BUILD)
                 job = run->jobs;
-            while (job && (job->state != JOB_QUEUED || !may_claim(crew, member, job, claim, now)))
+            while (job && (job->state != JOB_QUEUED || !may_claim(pool, member, job, claim, now)))
                 job = job->next;
             if (job)
-                crew_assign(crew, member, job);
+                pool_assign(pool, member, job);
         }
     }
 }
@@ -134,7 +134,7 @@ static void print_finished(struct run *run, bool in_any_order)
             continue;
         clear_progress(run);
         print_header(run);
-        job_print(job, &run->header, &run->crew.device, run->options);
+        job_print(job, &run->header, &run->pool.device, run->options);
         if (fflush(stdout) != 0)
             cli_die("cannot write to standard output: %m");
         run->has_failure |= job->result.outcome != OK && job->result.outcome != UNFIT;
@@ -147,11 +147,11 @@ static void print_finished(struct run *run, bool in_any_order)
 
 static void review(struct run *run, double now)
 {
-    run->crew.has_changed = false;
+    run->pool.has_changed = false;
     run->last_review = now;
     for (struct job *job = run->jobs; job; job = job->next)
         if (job->state == JOB_NEW) {
-            job->state = job_fit(job, &run->crew.device) ? JOB_QUEUED : JOB_DONE;
+            job->state = job_fit(job, &run->pool.device) ? JOB_QUEUED : JOB_DONE;
             job->queued_at = now;
         }
     hand_out(run, now);
@@ -162,7 +162,7 @@ static void review(struct run *run, double now)
 static void wait_and_act(struct run *run)
 {
     struct pollfd watched[MOST_WORKERS + 2];
-    int count = crew_watch(&run->crew, watched);
+    int count = pool_watch(&run->pool, watched);
     bool has_room = run->read - run->printed < MOST_JOBS;
     watched[count] = (struct pollfd){has_room ? run->intake : -1, POLLIN, 0};
     watched[count + 1] = (struct pollfd){STDOUT_FILENO, 0, 0};
@@ -176,13 +176,13 @@ static void wait_and_act(struct run *run)
     }
     /* A longer wait means that kbench was suspended, which no candidate is to blame for. */
     double now = gp_clock_now();
-    crew_attend(&run->crew, watched, count, fmin(now - before, 2e-3 * TICK_MS));
+    pool_receive(&run->pool, watched, count, fmin(now - before, 2e-3 * TICK_MS));
     if (watched[count].revents)
         take_in(run);
-    if (run->crew.knows_device &&
-        (run->crew.has_changed || now - run->last_review > 1e-3 * TICK_MS))
+    if (run->pool.knows_device &&
+        (run->pool.has_changed || now - run->last_review > 1e-3 * TICK_MS))
         review(run, now);
-    crew_pass_turn(&run->crew);
+    pool_pass_turn(&run->pool);
 }
 
 int run_jobs(const struct options *options, int count, char **operands)
@@ -193,14 +193,14 @@ int run_jobs(const struct options *options, int count, char **operands)
     run.shows_progress = !options->is_quiet && isatty(STDERR_FILENO);
     run.start = gp_clock_now();
     catch_signals();
-    crew_start(&run.crew, options);
-    while ((run.intake >= 0 || run.jobs || !run.crew.knows_device) && !interruption &&
+    pool_start(&run.pool, options);
+    while ((run.intake >= 0 || run.jobs || !run.pool.knows_device) && !interruption &&
            gp_clock_now() < options->deadline)
         wait_and_act(&run);
     if (interruption != SIGPIPE)
         print_finished(&run, true);
     clear_progress(&run);
-    crew_stop(&run.crew);
+    pool_stop(&run.pool);
     if (interruption) {
         signal(interruption, SIG_DFL);
         raise(interruption);

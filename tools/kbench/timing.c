@@ -1,8 +1,7 @@
 #include "timing.h"
 
-#include "statistics.h"
-
 #include "base/number.h"
+#include "base/statistics.h"
 
 #include <math.h>
 
@@ -17,30 +16,20 @@ static const struct pace {
 
 static bool is_cpu(const struct worker *worker)
 {
-    return worker->rig.device.features & GP_FEATURE_CPU;
+    return worker->harness.device.features & GP_FEATURE_CPU;
 }
 
 /* Waits until the driver has compiled the last kernel of a call, and so all of them. */
 static void await_start(struct worker *worker, cl_event last)
 {
     cl_int state;
-    clFlush(worker->rig.queue);
+    clFlush(worker->harness.queue);
     for (long pause = 20000; clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
                                             &state, NULL) == CL_SUCCESS &&
                              state > CL_RUNNING;
          pause = gp_min(2 * pause, 5000000))
         nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
     worker_enter(PHASE_RUN);
-}
-
-/* 0 if the device's clock cannot tell. */
-static double seconds_between(cl_event first, cl_event last)
-{
-    cl_ulong start, end;
-    if (clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ||
-        clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL))
-        return 0;
-    return end > start && start != 0 ? (double)(end - start) * 1e-9 : 0;
 }
 
 /* Makes `calls` calls back to back. `seconds` is the mean, and never 0. */
@@ -59,11 +48,12 @@ static enum gp_status run_batch(struct worker *worker, struct candidate *candida
     if (status == GP_OK && may_compile)
         await_start(worker, last);
     if (status == GP_OK)
-        status = rig_finish(&worker->rig, err);
+        status = harness_finish(&worker->harness, err);
     if (status == GP_OK)
-        status = rig_status(clWaitForEvents(1, &last), "the kernel failed", err);
+        status = harness_status(clWaitForEvents(1, &last), "the kernel failed", err);
     if (status == GP_OK) {
-        double wall = fmax(gp_clock_now() - start, 1e-9), device = seconds_between(first, last);
+        double wall = fmax(gp_clock_now() - start, 1e-9),
+               device = stopwatch_between(first, CL_PROFILING_COMMAND_START, last);
         *seconds = (device > 0 ? device : wall) / calls;
     }
     if (first)
@@ -82,22 +72,37 @@ enum gp_status timing_call(struct worker *worker, struct candidate *candidate, s
     return GP_OK;
 }
 
+static enum gp_status enqueue_in_batch(void *self, cl_event *done, struct gp_error *err)
+{
+    const struct candidate *candidate = self;
+    return candidate->enqueue(candidate->self, NULL, done, err);
+}
+
 static enum gp_status take_sample(struct worker *worker, struct candidate *candidate, int calls,
                                   struct result *result, struct gp_error *err)
 {
-    double seconds;
-    if (worker->briefing.is_cold) {
+    double seconds = 0;
+    if (worker->setup.is_cold) {
         worker_enter(PHASE_CHECK);
-        GP_TRY(rig_flush_caches(&worker->rig, err));
+        GP_TRY(harness_flush_caches(&worker->harness, err));
     }
-    GP_TRY(run_batch(worker, candidate, calls, &seconds, err));
+    /* A GPU can run short calls faster than the host enqueues them. */
+    if (calls > 1 && !is_cpu(worker)) {
+        struct stopwatch stopwatch = stopwatch_for(&worker->harness);
+        candidate->batch.enqueue = enqueue_in_batch;
+        candidate->batch.self = candidate;
+        worker_enter(PHASE_RUN);
+        GP_TRY(stopwatch_time(&stopwatch, &candidate->batch, calls, &seconds, err));
+    }
+    if (seconds == 0)
+        GP_TRY(run_batch(worker, candidate, calls, &seconds, err));
     result->samples[result->sample_count++] = (float)seconds;
     return GP_OK;
 }
 
 static bool is_enough(const struct result *result, double seconds_left)
 {
-    struct summary summary = summarise(result->samples, result->sample_count);
+    struct gp_summary summary = gp_summarise(result->samples, result->sample_count);
     if (result->sample_count < (summary.median < LONG_CALL ? LEAST_SAMPLES : LEAST_LONG_SAMPLES))
         return false;
     return result->sample_count == MOST_SAMPLES || seconds_left <= 0 ||
@@ -105,10 +110,10 @@ static bool is_enough(const struct result *result, double seconds_left)
 }
 
 /* One hiccup can spoil a sample, so the earlier calls must agree, and a short one is repeated. */
-static enum gp_status confirm_hopeless(struct worker *worker, struct candidate *candidate,
-                                       int calls, struct result *result, struct gp_error *err)
+static enum gp_status prune_if_slow(struct worker *worker, struct candidate *candidate, int calls,
+                                    struct result *result, struct gp_error *err)
 {
-    if (candidate->fastest <= worker->turn.cutoff && !worker->briefing.is_cold)
+    if (candidate->fastest <= worker->turn.cutoff && !worker->setup.is_cold)
         return GP_OK;
     if (result->samples[0] > worker->turn.cutoff && result->samples[0] < LONG_CALL) {
         GP_TRY(take_sample(worker, candidate, calls, result, err));
@@ -123,7 +128,7 @@ enum gp_status timing_sample(struct worker *worker, struct candidate *candidate,
                              bool alone, struct result *result, struct gp_error *err)
 {
     const struct pace *pace = is_cpu(worker) ? &cpu_pace : &gpu_pace;
-    bool is_cold = worker->briefing.is_cold;
+    bool is_cold = worker->setup.is_cold;
     if (runs == 0)
         return GP_OK;
     worker_take_turn(worker);
@@ -136,7 +141,7 @@ enum gp_status timing_sample(struct worker *worker, struct candidate *candidate,
     else
         GP_TRY(take_sample(worker, candidate, calls, result, err));
     if (runs == RUNS_AS_NEEDED)
-        GP_TRY(confirm_hopeless(worker, candidate, calls, result, err));
+        GP_TRY(prune_if_slow(worker, candidate, calls, result, err));
     while (runs == RUNS_AS_NEEDED
                ? !result->is_pruned && !is_enough(result, deadline - gp_clock_now())
                : result->sample_count < runs)

@@ -4,6 +4,8 @@
 
 #include "worker.h"
 
+#include "verify/stopwatch.h"
+
 struct candidate {
     /* Enqueues one call. `first` and `last` may be null, and are as for gp_program_enqueue. */
     enum gp_status (*enqueue)(void *self, cl_event *first, cl_event *last, struct gp_error *err);
@@ -11,6 +13,7 @@ struct candidate {
     bool has_run;
     double seconds; /* of the latest timing_call, from its first kernel to the end of its last */
     double fastest; /* of all timing_calls */
+    struct batch batch;
 };
 
 /* Makes one call, and waits for it. */

@@ -1,6 +1,7 @@
 #include "study.h"
 
 #include "base/number.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -144,28 +145,12 @@ static double read_number(const struct gp_row *row, const char *name)
     return value;
 }
 
-static int compare_floats(const void *left, const void *right)
-{
-    float a = *(const float *)left, b = *(const float *)right;
-    return (a > b) - (a < b);
-}
-
-/* Sorts the times, and returns their median and their interquartile range as a share of it. */
-static double find_median(float *times, int count, double *spread)
-{
-    qsort(times, count, sizeof *times, compare_floats);
-    double median = (times[(count - 1) / 2] + times[count / 2]) / 2;
-    *spread = (times[count - 1 - count / 4] - times[count / 4]) / median / (count < 4 ? 2 : 1);
-    return median;
-}
-
 static void close_controls(struct reading *reading)
 {
-    double spread = 0, *noise = &reading->study->nights[reading->control_night].noise;
+    double *noise = &reading->study->nights[reading->control_night].noise;
     if (reading->control_count == 0)
         return;
-    find_median(reading->controls, reading->control_count, &spread);
-    *noise = fmax(*noise, spread);
+    *noise = fmax(*noise, gp_summarise(reading->controls, reading->control_count).spread);
     reading->control_count = 0;
 }
 
@@ -264,8 +249,9 @@ static void crown_winners(struct reading *reading)
         anywhere.subject = NULL;
         if (entry->has_failed || find_entry(reading, anywhere, false))
             continue;
-        double spread;
-        double time = find_median(entry->times, (int)gp_min(entry->count, KEPT_TIMES), &spread);
+        struct gp_summary summary =
+            gp_summarise(entry->times, (int)gp_min(entry->count, KEPT_TIMES));
+        double time = summary.median, spread = summary.spread;
         if (entry->count < 3) /* Too few rows to show how its median varies. */
             spread = fmax(spread, entry->spread);
         struct score *score = &entry->key.subject->scores[entry->key.night];

@@ -5,6 +5,7 @@
 #include "tuner.h"
 
 #include "base/number.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -118,8 +119,11 @@ static void log_runner(struct tuner *tuner, struct shape *shape, struct runner *
 {
     struct gp_row *results = runner->results, *middle = &results[(runner->count - 1) / 2];
     qsort(results, runner->count, sizeof *results, compare_results);
-    double between = (time_of(&results[runner->count - 1]) - time_of(results)) / time_of(middle);
-    gp_row_print(middle, "spread", "%.3g", fmax(result_number(middle, "spread", 0), between / 2));
+    float times[ROUNDS];
+    for (int i = 0; i < runner->count; i++)
+        times[i] = (float)time_of(&results[i]);
+    double between = gp_summarise(times, runner->count).spread;
+    gp_row_print(middle, "spread", "%.3g", fmax(result_number(middle, "spread", 0), between));
     history_add(tuner, shape, runner->trial, middle);
 }
 

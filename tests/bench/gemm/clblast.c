@@ -1,4 +1,4 @@
-/* CLBlast, on the rig's own buffers: as shipped, and with tuned parameters. */
+/* CLBlast, on the harness's own buffers: as shipped, and with tuned parameters. */
 #include "peer.h"
 
 #include <stdatomic.h>
@@ -21,7 +21,7 @@ static struct {
     atomic_bool is_prepared[GP_I32][2]; /* by type, and for batches */
 } clblast;
 
-static enum gp_status open_library(struct rig *rig, struct gp_error *err)
+static enum gp_status open_library(struct harness *harness, struct gp_error *err)
 {
     const struct symbol symbols[] = {
         {"CLBlastSgemm", &clblast.sgemm},
@@ -35,18 +35,19 @@ static enum gp_status open_library(struct rig *rig, struct gp_error *err)
         {"CLBlastOverrideParameters", &clblast.override},
         {0},
     };
-    (void)rig;
+    (void)harness;
     return peer_link((const char *const[]){"libclblast.so.1", NULL}, symbols, err);
 }
 
 /* What CLBlast's Xgemm tuner found on an H200, in 420 s at 2048^3. */
-static enum gp_status open_tuned(struct rig *rig, struct gp_error *err)
+static enum gp_status open_tuned(struct harness *harness, struct gp_error *err)
 {
     static const char *names[] = {"GEMMK", "KREG", "KWG", "KWI", "MDIMA", "MDIMC", "MWG", "NDIMB",
                                   "NDIMC", "NWG",  "SA",  "SB",  "STRM",  "STRN",  "VWM", "VWN"};
     static const size_t values[] = {0, 1, 32, 2, 16, 16, 128, 8, 16, 128, 1, 1, 0, 1, 4, 4};
-    GP_TRY(open_library(rig, err));
-    int code = clblast.override(rig->id, "Xgemm", PRECISION_SINGLE, GP_COUNT(names), names, values);
+    GP_TRY(open_library(harness, err));
+    int code =
+        clblast.override(harness->id, "Xgemm", PRECISION_SINGLE, GP_COUNT(names), names, values);
     clblast.is_prepared[GP_F32][0] = clblast.is_prepared[GP_F32][1] = false;
     return code == 0 ? GP_OK : gp_fail(err, "CLBlastOverrideParameters: error %d", code);
 }
@@ -90,7 +91,7 @@ static int gemm(cl_command_queue queue, const struct gp_problem *p, const cl_mem
 }
 
 /* A routine compiles all its kernels when it is first called, so a tiny call will do. */
-static void prepare(struct rig *rig, const struct task *task)
+static void prepare(struct harness *harness, const struct task *task)
 {
     struct gp_problem tiny = {.dtype = task->problem.dtype, .m = 1, .n = 1, .k = 1};
     tiny.batch = task->problem.batch > 1 ? 2 : 1;
@@ -98,16 +99,17 @@ static void prepare(struct rig *rig, const struct task *task)
         atomic_exchange(&clblast.is_prepared[tiny.dtype][tiny.batch - 1], true))
         return;
     gp_problem_pack(&tiny);
-    cl_mem any = rig->palette.memory; /* the next load fills it again */
-    gemm(rig->queue, &tiny, (const cl_mem[]){any, any, any});
+    cl_mem any = harness->values.memory; /* the next load fills it again */
+    gemm(harness->queue, &tiny, (const cl_mem[]){any, any, any});
 }
 
-static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     if (task->problem.op != GP_GEMM)
-        return clblast_routine(rig, &task->problem, err);
-    const cl_mem buffers[] = {rig->operand[GP_A].memory, rig->operand[GP_B].memory, rig->c};
-    int code = gemm(rig->queue, &task->problem, buffers);
+        return clblast_routine(harness, &task->problem, err);
+    const cl_mem buffers[] = {harness->operand[GP_A].memory, harness->operand[GP_B].memory,
+                              harness->c};
+    int code = gemm(harness->queue, &task->problem, buffers);
     return code == 0 ? GP_OK : gp_fail_as(err, GP_LAUNCH, "error %d", code);
 }
 
@@ -117,7 +119,7 @@ const struct peer peer_clblast = {
     .supports = supports,
     .prepare = prepare,
     .call = call,
-    .wait = rig_finish,
+    .wait = harness_finish,
 };
 
 const struct peer peer_clblast_tuned = {
@@ -127,5 +129,5 @@ const struct peer peer_clblast_tuned = {
     .supports = supports_tuned,
     .prepare = prepare,
     .call = call,
-    .wait = rig_finish,
+    .wait = harness_finish,
 };

@@ -22,7 +22,8 @@ bool clblast_has_routine(const struct gp_problem *problem)
            !problem->is_reversed[GP_B] && !problem->is_reversed[GP_C];
 }
 
-enum gp_status clblast_routine(struct rig *rig, const struct gp_problem *p, struct gp_error *err)
+enum gp_status clblast_routine(struct harness *harness, const struct gp_problem *p,
+                               struct gp_error *err)
 {
     __typeof__(&functions[0]) call = &functions[p->op];
     if (!call->found) {
@@ -37,9 +38,9 @@ enum gp_status clblast_routine(struct rig *rig, const struct gp_problem *p, stru
     int order = peer_order(p), trans = peer_transpose(p->trans_a), code;
     int side = 141 + (int)p->side, uplo = 122 - (int)p->uplo, diag = 131 + (int)p->diag;
     float alpha = (float)p->alpha[0], beta = (float)p->beta[0];
-#define A rig->operand[GP_A].memory, p->layout[GP_A].offset, p->layout[GP_A].ld
-#define B rig->operand[GP_B].memory, p->layout[GP_B].offset, p->layout[GP_B].ld
-#define C rig->c, p->layout[GP_C].offset, p->layout[GP_C].ld, &rig->queue, NULL
+#define A harness->operand[GP_A].memory, p->layout[GP_A].offset, p->layout[GP_A].ld
+#define B harness->operand[GP_B].memory, p->layout[GP_B].offset, p->layout[GP_B].ld
+#define C harness->c, p->layout[GP_C].offset, p->layout[GP_C].ld, &harness->queue, NULL
     if (p->op == GP_GEMV)
         code = call->gemv(order, trans, m, n, alpha, A, B, beta, C);
     else if (p->op == GP_SYMV)

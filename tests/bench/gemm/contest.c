@@ -1,7 +1,7 @@
 #include "contest.h"
 
-#include "statistics.h"
-#include "verdict.h"
+#include "base/statistics.h"
+#include "verify/verdict.h"
 
 #include "base/number.h"
 #include "cli/cli.h"
@@ -18,7 +18,7 @@
 enum { MOST_CALLS = 1000, MOST_THREADS = 16 };
 
 struct preparation {
-    struct rig *rig;
+    struct harness *harness;
     const struct contest *contests;
     size_t count;
     unsigned entrants;
@@ -34,54 +34,55 @@ static void *prepare_some(void *shared)
         const struct task *task = &work->contests[i % work->count].task;
         if (work->entrants & 1u << peer && peers[peer]->prepare &&
             peers[peer]->supports(&task->problem))
-            peers[peer]->prepare(work->rig, task);
+            peers[peer]->prepare(work->harness, task);
     }
     return NULL;
 }
 
-void contest_prepare(struct rig *rig, const struct contest *contests, size_t count,
+void contest_prepare(struct harness *harness, const struct contest *contests, size_t count,
                      unsigned entrants)
 {
-    struct preparation work = {rig, contests, count, entrants, 0};
+    struct preparation work = {harness, contests, count, entrants, 0};
     pthread_t threads[MOST_THREADS];
     int64_t helpers = gp_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS) - 1, started = 0;
     /* PoCL builds one program at a time. */
-    while (!(rig->device.features & GP_FEATURE_CPU) && started < helpers &&
+    while (!(harness->device.features & GP_FEATURE_CPU) && started < helpers &&
            pthread_create(&threads[started], NULL, prepare_some, &work) == 0)
         started++;
     prepare_some(&work);
     while (started > 0)
         pthread_join(threads[--started], NULL);
-    clFinish(rig->queue);
+    clFinish(harness->queue);
 }
 
 /* Enqueues `calls` calls back to back, and waits once. */
-static enum gp_status time_calls(struct rig *rig, const struct peer *peer, const struct task *task,
-                                 int calls, double *seconds, struct gp_error *err)
+static enum gp_status time_calls(struct harness *harness, const struct peer *peer,
+                                 const struct task *task, int calls, double *seconds,
+                                 struct gp_error *err)
 {
     if (peer->wait)
-        GP_TRY(peer->wait(rig, err));
+        GP_TRY(peer->wait(harness, err));
     double start = gp_clock_now();
     for (int i = 0; i < calls; i++)
-        GP_TRY(peer->call(rig, task, err));
+        GP_TRY(peer->call(harness, task, err));
     if (peer->wait)
-        GP_TRY(peer->wait(rig, err));
+        GP_TRY(peer->wait(harness, err));
     *seconds = (gp_clock_now() - start) / calls;
     return GP_OK;
 }
 
-static enum gp_status check_result(struct rig *rig, const struct peer *peer,
+static enum gp_status check_result(struct harness *harness, const struct peer *peer,
                                    const struct task *task, const struct trial *trial,
                                    struct verdict *verdict, struct gp_error *err)
 {
     double seconds;
-    GP_TRY(rig_load(rig, trial, err));
+    GP_TRY(harness_load(harness, trial, err));
     if (peer->load)
-        GP_TRY(peer->load(rig, task, err));
-    GP_TRY(time_calls(rig, peer, task, 1, &seconds, err));
+        GP_TRY(peer->load(harness, task, err));
+    GP_TRY(time_calls(harness, peer, task, 1, &seconds, err));
     if (peer->collect)
-        GP_TRY(peer->collect(rig, task, err));
-    return verdict_reach(rig, trial, verdict, err);
+        GP_TRY(peer->collect(harness, task, err));
+    return verdict_reach(harness, trial, verdict, err);
 }
 
 static void disqualify(struct contest *contest, int peer, const char *failure, const char *reason)
@@ -91,11 +92,13 @@ static void disqualify(struct contest *contest, int peer, const char *failure, c
                peers[peer]->name, failure, reason);
 }
 
-static bool qualifies(struct rig *rig, struct contest *contest, int peer, const struct trial *trial)
+static bool qualifies(struct harness *harness, struct contest *contest, int peer,
+                      const struct trial *trial)
 {
     struct gp_error err;
     struct verdict verdict;
-    enum gp_status status = check_result(rig, peers[peer], &contest->task, trial, &verdict, &err);
+    enum gp_status status =
+        check_result(harness, peers[peer], &contest->task, trial, &verdict, &err);
     if (status != GP_OK)
         disqualify(contest, peer, status == GP_UNFIT ? "unfit" : "failed", err.message);
     else if (verdict.is_wrong)
@@ -112,13 +115,11 @@ static void allow_rounded_parts(struct trial *trial)
                   : problem->out_dtype == GP_BF16 ? 0x1p-7
                   : problem->op == GP_CONV        ? 0x1p-14
                                                   : 0;
-    for (int64_t i = 0; i < lattice_corner(&trial->lattice[GP_C]); i++)
-        trial->expected[i].tolerance +=
-            4 * step * fabs(problem->alpha[0]) * sqrt((double)problem->k);
+    trial->tolerance.absolute += 4 * step * fabs(problem->alpha[0]) * sqrt((double)problem->k);
 }
 
 /* Leaves the random data loaded, and returns the entrants that gave the right result. */
-static unsigned verify(struct rig *rig, struct contest *contest, unsigned entrants)
+static unsigned verify(struct harness *harness, struct contest *contest, unsigned entrants)
 {
     struct gp_error err;
     struct trial *trial;
@@ -127,11 +128,11 @@ static unsigned verify(struct rig *rig, struct contest *contest, unsigned entran
         for (int peer = 0; peer < (kind == TRIAL_RANDOM ? PEERS : GPUPORT + 1); peer++) {
             if (peer == GPUPORT + 1)
                 allow_rounded_parts(trial);
-            if (entrants & 1u << peer && !qualifies(rig, contest, peer, trial))
+            if (entrants & 1u << peer && !qualifies(harness, contest, peer, trial))
                 entrants &= ~(1u << peer);
         }
         if (kind == TRIAL_RANDOM)
-            cli_check(rig_load(rig, trial, &err), &err);
+            cli_check(harness_load(harness, trial, &err), &err);
         trial_free(trial);
     }
     return entrants;
@@ -143,25 +144,26 @@ struct series {
 };
 
 /* A short call is first made untimed, which brings back the peer's context and its caches. */
-static enum gp_status take_sample(struct rig *rig, const struct peer *peer, const struct task *task,
-                                  struct series *series, struct gp_error *err)
+static enum gp_status take_sample(struct harness *harness, const struct peer *peer,
+                                  const struct task *task, struct series *series,
+                                  struct gp_error *err)
 {
-    double wanted = rig->device.features & GP_FEATURE_CPU ? CPU_SAMPLE : GPU_SAMPLE, seconds;
+    double wanted = harness->device.features & GP_FEATURE_CPU ? CPU_SAMPLE : GPU_SAMPLE, seconds;
     if (series->count >= 3 && series->samples[0] > SLOW_CALL)
         return GP_OK;
     if (series->calls != 1)
-        GP_TRY(time_calls(rig, peer, task, 1, &seconds, err));
+        GP_TRY(time_calls(harness, peer, task, 1, &seconds, err));
     if (series->calls == 0 && seconds < wanted)
-        GP_TRY(time_calls(rig, peer, task, seconds < wanted / 32 ? 16 : 1, &seconds, err));
+        GP_TRY(time_calls(harness, peer, task, seconds < wanted / 32 ? 16 : 1, &seconds, err));
     if (series->calls == 0)
         series->calls = (int)fmin(ceil(wanted / seconds), MOST_CALLS);
-    GP_TRY(time_calls(rig, peer, task, series->calls, &seconds, err));
+    GP_TRY(time_calls(harness, peer, task, series->calls, &seconds, err));
     series->samples[series->count++] = (float)seconds;
     return GP_OK;
 }
 
 /* The peers take turns, in an order that alternates, so that heat and noise fall on all alike. */
-static void race(struct rig *rig, struct contest *contest, unsigned entrants, int rounds)
+static void race(struct harness *harness, struct contest *contest, unsigned entrants, int rounds)
 {
     struct series series[PEERS] = {0};
     struct gp_error err;
@@ -169,17 +171,17 @@ static void race(struct rig *rig, struct contest *contest, unsigned entrants, in
         for (int i = 0; i < PEERS; i++) {
             int peer = round % 2 ? PEERS - 1 - i : i;
             if (entrants & 1u << peer && !contest->scores[peer].failure &&
-                take_sample(rig, peers[peer], &contest->task, &series[peer], &err) != GP_OK)
+                take_sample(harness, peers[peer], &contest->task, &series[peer], &err) != GP_OK)
                 disqualify(contest, peer, "failed", err.message);
         }
     for (int peer = 0; peer < PEERS; peer++)
         if (series[peer].count > 0 && !contest->scores[peer].failure) {
-            struct summary summary = summarise(series[peer].samples, series[peer].count);
+            struct gp_summary summary = gp_summarise(series[peer].samples, series[peer].count);
             contest->scores[peer] = (struct score){summary.median, summary.spread, NULL};
         }
 }
 
-void contest_hold(struct rig *rig, struct contest *contest, unsigned entrants, int rounds)
+void contest_hold(struct harness *harness, struct contest *contest, unsigned entrants, int rounds)
 {
     struct gp_error err;
     for (int peer = 0; peer < PEERS; peer++)
@@ -187,33 +189,34 @@ void contest_hold(struct rig *rig, struct contest *contest, unsigned entrants, i
             entrants &= ~(1u << peer);
     if (entrants == 0)
         return;
-    if (rig_fit(&contest->task.problem, &rig->device, &err) != GP_OK) {
+    if (harness_fit(&contest->task.problem, &harness->device, &err) != GP_OK) {
         disqualify(contest, GPUPORT, "unfit", err.message);
         return;
     }
     if (entrants & 1u << GPUPORT)
-        peer_gpuport_config(rig, &contest->task, contest->config, sizeof contest->config);
-    race(rig, contest, verify(rig, contest, entrants), rounds);
+        peer_gpuport_config(harness, &contest->task, contest->config, sizeof contest->config);
+    race(harness, contest, verify(harness, contest, entrants), rounds);
 }
 
-static double time_transfers(struct rig *rig, const cl_mem buffers[2], size_t bytes)
+static double time_transfers(struct harness *harness, const cl_mem buffers[2], size_t bytes)
 {
     enum { REPEATS = 4 };
     struct gp_error err;
     double start = gp_clock_now();
     for (int i = 0; i < REPEATS; i++)
-        cli_check(buffers ? rig_status(clEnqueueCopyBuffer(rig->queue, buffers[0], buffers[1], 0, 0,
-                                                           bytes, 0, NULL, NULL),
+        cli_check(buffers
+                      ? harness_status(clEnqueueCopyBuffer(harness->queue, buffers[0], buffers[1],
+                                                           0, 0, bytes, 0, NULL, NULL),
                                        "clEnqueueCopyBuffer", &err)
-                          : rig_flush_caches(rig, &err),
+                      : harness_flush_caches(harness, &err),
                   &err);
-    cli_check(rig_finish(rig, &err), &err);
+    cli_check(harness_finish(harness, &err), &err);
     return (gp_clock_now() - start) / REPEATS;
 }
 
-double contest_measure_bandwidth(struct rig *rig)
+double contest_measure_bandwidth(struct harness *harness)
 {
-    const struct gp_device *device = &rig->device;
+    const struct gp_device *device = &harness->device;
     size_t bytes = gp_min(gp_min(device->buffer_bytes, device->global_bytes / 16),
                           device->features & GP_FEATURE_CPU ? 1 << 28 : 1 << 30) /
                    4096 * 4096;
@@ -221,15 +224,15 @@ double contest_measure_bandwidth(struct rig *rig)
     cl_mem buffers[2];
     cl_int code;
     for (int i = 0; i < 2; i++) {
-        buffers[i] = clCreateBuffer(rig->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-        cli_check(rig_status(code, "clCreateBuffer", &err), &err);
-        clEnqueueFillBuffer(rig->queue, buffers[i], "data", 4, 0, bytes, 0, NULL, NULL);
+        buffers[i] = clCreateBuffer(harness->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+        cli_check(harness_status(code, "clCreateBuffer", &err), &err);
+        clEnqueueFillBuffer(harness->queue, buffers[i], "data", 4, 0, bytes, 0, NULL, NULL);
     }
     double best = 0;
     for (int round = 0; round < 3; round++) {
-        best = fmax(best, 2 * (double)bytes / time_transfers(rig, buffers, bytes));
-        double seconds = time_transfers(rig, NULL, 0);
-        best = fmax(best, (double)rig->ballast.bytes / seconds);
+        best = fmax(best, 2 * (double)bytes / time_transfers(harness, buffers, bytes));
+        double seconds = time_transfers(harness, NULL, 0);
+        best = fmax(best, (double)harness->cache_filler.bytes / seconds);
     }
     clReleaseMemObject(buffers[0]);
     clReleaseMemObject(buffers[1]);

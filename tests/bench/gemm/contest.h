@@ -22,14 +22,14 @@ struct contest {
 };
 
 /* Compiles on all cores, ahead of any timing. `entrants` has bit 1 << peer for each. */
-void contest_prepare(struct rig *rig, const struct contest *contests, size_t count,
+void contest_prepare(struct harness *harness, const struct contest *contests, size_t count,
                      unsigned entrants);
 
 /* A peer's failure is remarked on and scored. Dies on a fault of the host or the device. */
-void contest_hold(struct rig *rig, struct contest *contest, unsigned entrants, int rounds);
+void contest_hold(struct harness *harness, struct contest *contest, unsigned entrants, int rounds);
 
 /* In bytes a second: the better of a large copy, counting both ways, and a large read. */
-double contest_measure_bandwidth(struct rig *rig);
+double contest_measure_bandwidth(struct harness *harness);
 
 /* Whether it is a whole matrix times a vector, whose speed is told against the memory's. */
 bool contest_streams(const struct contest *contest);

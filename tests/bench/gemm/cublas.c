@@ -91,7 +91,7 @@ static bool suits(const struct gp_device *device)
     return gp_device_sm(device) > 0;
 }
 
-static enum gp_status open_library(struct rig *rig, struct gp_error *err)
+static enum gp_status open_library(struct harness *harness, struct gp_error *err)
 {
     char name[256] = "";
     int device = 0;
@@ -99,9 +99,10 @@ static enum gp_status open_library(struct rig *rig, struct gp_error *err)
     unsetenv("NVIDIA_TF32_OVERRIDE");
     GP_TRY(link_libraries(err));
     GP_TRY(check(cuda.init(0), "cuInit", err));
-    for (int ordinal = 0; strncmp(name, rig->device.name, strlen(rig->device.name)) != 0; ordinal++)
+    for (int ordinal = 0; strncmp(name, harness->device.name, strlen(harness->device.name)) != 0;
+         ordinal++)
         if (cuda.get_device(&device, ordinal) != 0 || cuda.get_name(name, sizeof name, device) != 0)
-            return gp_fail(err, "CUDA has no device called %s", rig->device.name);
+            return gp_fail(err, "CUDA has no device called %s", harness->device.name);
     GP_TRY(check(cuda.retain_context(&cuda.context, device), "cuDevicePrimaryCtxRetain", err));
     GP_TRY(check(cuda.set_context(cuda.context), "cuCtxSetCurrent", err));
     return check(cuda.create(&cuda.handle), "cublasCreate", err);
@@ -146,14 +147,14 @@ static enum gp_status enter(struct gp_error *err)
     return check(cuda.set_context(cuda.context), "cuCtxSetCurrent", err);
 }
 
-static enum gp_status wait_for_device(struct rig *rig, struct gp_error *err)
+static enum gp_status wait_for_device(struct harness *harness, struct gp_error *err)
 {
-    (void)rig;
+    (void)harness;
     GP_TRY(enter(err));
     return check(cuda.synchronize(), "cuCtxSynchronize", err);
 }
 
-static enum gp_status load(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status load(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         size_t total = peer_bytes(&task->problem, operand);
@@ -161,7 +162,7 @@ static enum gp_status load(struct rig *rig, const struct task *task, struct gp_e
         GP_TRY(reserve(operand, total, err));
         for (size_t done = 0; done < total; done += STAGE_BYTES) {
             size_t bytes = gp_min((int64_t)(total - done), STAGE_BYTES);
-            GP_TRY(peer_read(rig, operand, done, bytes, cuda.stage, err));
+            GP_TRY(peer_read(harness, operand, done, bytes, cuda.stage, err));
             if (task->problem.dtype == GP_QASYMM8 && operand != GP_C)
                 for (size_t i = 0; i < bytes; i++)
                     cuda.stage[i] ^= 0x80;
@@ -170,10 +171,11 @@ static enum gp_status load(struct rig *rig, const struct task *task, struct gp_e
                          "cuMemcpyHtoD", err));
         }
     }
-    return wait_for_device(rig, err);
+    return wait_for_device(harness, err);
 }
 
-static enum gp_status collect(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status collect(struct harness *harness, const struct task *task,
+                              struct gp_error *err)
 {
     size_t total = peer_bytes(&task->problem, GP_C);
     for (size_t done = 0; done < total; done += STAGE_BYTES) {
@@ -181,7 +183,7 @@ static enum gp_status collect(struct rig *rig, const struct task *task, struct g
         GP_TRY(enter(err));
         GP_TRY(
             check(cuda.download(cuda.stage, cuda.memory[GP_C] + done, bytes), "cuMemcpyDtoH", err));
-        GP_TRY(peer_write_c(rig, done, bytes, cuda.stage, err));
+        GP_TRY(peer_write_c(harness, done, bytes, cuda.stage, err));
     }
     return GP_OK;
 }
@@ -202,7 +204,7 @@ static union scalar make_scalar(int compute, const double value[2])
 }
 
 /* cuBLAS is column-major, so it gets a row-major problem with A and B exchanged. */
-static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     const struct gp_problem *p = &task->problem;
     bool swaps = p->order == GP_ROW_MAJOR;
@@ -214,7 +216,7 @@ static enum gp_status call(struct rig *rig, const struct task *task, struct gp_e
         compute = types[p->dtype].compute;
     union scalar alpha = make_scalar(compute, p->alpha), beta = make_scalar(compute, p->beta);
     const address start[] = {cuda_operand(p, GP_A), cuda_operand(p, GP_B), cuda_operand(p, GP_C)};
-    (void)rig;
+    (void)harness;
     if (p->op != GP_GEMM)
         return cublas_routine(blas_files, cuda.handle, p, &alpha, &beta, err);
     int code = p->batch == 1

@@ -34,7 +34,7 @@ static struct {
     address workspace;
 } cudnn;
 
-static enum gp_status open_library(struct rig *rig, struct gp_error *err)
+static enum gp_status open_library(struct harness *harness, struct gp_error *err)
 {
     static const char *const files[] = {"libcudnn.so.9", "/usr/local/cuda/lib64/libcudnn.so.9",
                                         "libcudnn.so.8", NULL};
@@ -62,7 +62,7 @@ static enum gp_status open_library(struct rig *rig, struct gp_error *err)
         {"cuGraphExecDestroy", &cudnn.free_replay},
         {0},
     };
-    GP_TRY(peer_cublas.open(rig, err));
+    GP_TRY(peer_cublas.open(harness, err));
     GP_TRY(peer_link(files, symbols, err));
     GP_TRY(peer_link((const char *const[]){"libcuda.so.1", NULL}, driver, err));
     if (cudnn.create(&cudnn.handle) || cudnn.create_stream(&cudnn.stream, 0) ||
@@ -136,51 +136,52 @@ static bool record(const struct gp_problem *problem, int algorithm)
     return is_recorded;
 }
 
-static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     int code = cudnn.launch(cudnn.replay, cudnn.stream);
-    (void)rig, (void)task;
+    (void)harness, (void)task;
     return code == 0 ? GP_OK : gp_fail_as(err, GP_LAUNCH, "cuGraphLaunch: error %d", code);
 }
 
-static enum gp_status wait_for_device(struct rig *rig, struct gp_error *err)
+static enum gp_status wait_for_device(struct harness *harness, struct gp_error *err)
 {
-    return peer_cublas.wait(rig, err);
+    return peer_cublas.wait(harness, err);
 }
 
 /* Infinite for an algorithm that does not take the problem. The first call is not timed. */
-static double time_algorithm(struct rig *rig, const struct task *task, int algorithm)
+static double time_algorithm(struct harness *harness, const struct task *task, int algorithm)
 {
-    if (!record(&task->problem, algorithm) || call(rig, task, NULL) != GP_OK ||
-        wait_for_device(rig, NULL) != GP_OK)
+    if (!record(&task->problem, algorithm) || call(harness, task, NULL) != GP_OK ||
+        wait_for_device(harness, NULL) != GP_OK)
         return INFINITY;
     double start = gp_clock_now();
     for (int i = 0; i < TRIAL_CALLS; i++)
-        call(rig, task, NULL);
-    return wait_for_device(rig, NULL) == GP_OK ? gp_clock_now() - start : INFINITY;
+        call(harness, task, NULL);
+    return wait_for_device(harness, NULL) == GP_OK ? gp_clock_now() - start : INFINITY;
 }
 
 /* The library's own search also tries its default arithmetic, which rounds f32 to tf32. */
-static enum gp_status load(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status load(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     double least = INFINITY;
     int best = 0;
-    GP_TRY(peer_cublas.load(rig, task, err));
+    GP_TRY(peer_cublas.load(harness, task, err));
     if (describe(&task->problem) != 0)
         return gp_fail_as(err, GP_UNFIT, "it cannot describe this convolution");
     for (int algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
-        double seconds = time_algorithm(rig, task, algorithm);
+        double seconds = time_algorithm(harness, task, algorithm);
         if (seconds < least)
             least = seconds, best = algorithm;
     }
-    if (isinf(least) || !record(&task->problem, best) || wait_for_device(rig, NULL) != GP_OK)
+    if (isinf(least) || !record(&task->problem, best) || wait_for_device(harness, NULL) != GP_OK)
         return gp_fail_as(err, GP_UNFIT, "none of its algorithms takes this convolution");
-    return task->problem.beta[0] != 0 ? peer_cublas.load(rig, task, err) : GP_OK;
+    return task->problem.beta[0] != 0 ? peer_cublas.load(harness, task, err) : GP_OK;
 }
 
-static enum gp_status collect(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status collect(struct harness *harness, const struct task *task,
+                              struct gp_error *err)
 {
-    return peer_cublas.collect(rig, task, err);
+    return peer_cublas.collect(harness, task, err);
 }
 
 const struct peer peer_cudnn = {

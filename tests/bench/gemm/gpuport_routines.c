@@ -3,10 +3,11 @@
 
 #include <string.h>
 
-static struct gp_blas_args blas_arguments(const struct rig *rig, const struct task *task)
+static struct gp_blas_args blas_arguments(const struct harness *harness, const struct task *task)
 {
     const struct gp_problem *problem = &task->problem;
-    const cl_mem buffers[] = {rig->operand[GP_A].memory, rig->operand[GP_B].memory, rig->c};
+    const cl_mem buffers[] = {harness->operand[GP_A].memory, harness->operand[GP_B].memory,
+                              harness->c};
     int64_t sizes[3];
     gp_problem_sizes(problem, sizes);
     struct gp_blas_args args =
@@ -31,18 +32,18 @@ static struct gp_blas_args blas_arguments(const struct rig *rig, const struct ta
     return args;
 }
 
-static struct gp_conv_args conv_arguments(const struct rig *rig, const struct task *task)
+static struct gp_conv_args conv_arguments(const struct harness *harness, const struct task *task)
 {
     const struct gp_problem *problem = &task->problem;
     struct gp_conv_args args =
-        gp_conv_args_make(problem->dtype, &problem->conv, rig->operand[GP_A].memory,
-                          rig->operand[GP_B].memory, rig->c);
+        gp_conv_args_make(problem->dtype, &problem->conv, harness->operand[GP_A].memory,
+                          harness->operand[GP_B].memory, harness->c);
     args.out_dtype = problem->out_dtype;
     args.layout = problem->conv_layout;
     args.epilogue = problem->epilogue;
     args.alpha = problem->alpha[0];
     args.beta = problem->beta[0];
-    args.bias = rig->operand[BIAS].memory;
+    args.bias = harness->operand[BIAS].memory;
     args.input_offset = problem->layout[GP_A].offset;
     args.weights_offset = problem->layout[GP_B].offset;
     args.output_offset = problem->layout[GP_C].offset;
@@ -50,27 +51,28 @@ static struct gp_conv_args conv_arguments(const struct rig *rig, const struct ta
     return args;
 }
 
-enum gp_status gpuport_routine(struct rig *rig, const struct task *task, struct gp_error *err)
+enum gp_status gpuport_routine(struct harness *harness, const struct task *task,
+                               struct gp_error *err)
 {
     static gp_blas_function *const functions[] = {
         [GP_SYMM] = gp_symm,   [GP_HEMM] = gp_hemm,   [GP_SYRK] = gp_syrk, [GP_HERK] = gp_herk,
         [GP_SYR2K] = gp_syr2k, [GP_HER2K] = gp_her2k, [GP_TRMM] = gp_trmm, [GP_TRSM] = gp_trsm,
         [GP_GEMV] = gp_gemv,   [GP_SYMV] = gp_symv,   [GP_HEMV] = gp_hemv};
     if (task->problem.op == GP_CONV) {
-        struct gp_conv_args args = conv_arguments(rig, task);
-        return gp_conv(rig->queue, &args, 0, NULL, NULL, err);
+        struct gp_conv_args args = conv_arguments(harness, task);
+        return gp_conv(harness->queue, &args, 0, NULL, NULL, err);
     }
-    struct gp_blas_args args = blas_arguments(rig, task);
-    return functions[task->problem.op](rig->queue, &args, 0, NULL, NULL, err);
+    struct gp_blas_args args = blas_arguments(harness, task);
+    return functions[task->problem.op](harness->queue, &args, 0, NULL, NULL, err);
 }
 
-enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct rig *rig,
+enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct harness *harness,
                                        const struct task *task, struct gp_explanation *explanation)
 {
     if (task->problem.op == GP_CONV) {
-        struct gp_conv_args args = conv_arguments(rig, task);
+        struct gp_conv_args args = conv_arguments(harness, task);
         return gp_conv_explain(queue, &args, explanation, NULL);
     }
-    struct gp_blas_args args = blas_arguments(rig, task);
+    struct gp_blas_args args = blas_arguments(harness, task);
     return gp_blas_explain(queue, gp_op_names[task->problem.op], &args, explanation, NULL);
 }

@@ -47,7 +47,7 @@ static struct bench {
     bool as_csv;
     struct contest *contests;
     size_t count;
-    struct rig rig;
+    struct harness harness;
 } bench = {.rounds = 5};
 
 static unsigned read_set(const char *option, char *list, const char *const *choices)
@@ -111,7 +111,7 @@ static void add_contest(struct gp_row *row, bool is_suite)
     if (!is_named(gp_row_get(row, "name")) ||
         (bench.dtypes && !(bench.dtypes & 1u << problem.dtype)))
         return;
-    if (is_suite && !bench.names && bench.rig.device.features & GP_FEATURE_CPU &&
+    if (is_suite && !bench.names && bench.harness.device.features & GP_FEATURE_CPU &&
         gp_problem_flops(&problem) > MOST_CPU_FLOPS) {
         cli_remark("on a CPU, %s runs only if --names asks for it", gp_row_get(row, "name"));
         return;
@@ -166,7 +166,7 @@ static void open_device(void)
     cl_device_id id;
     cli_check(gp_cl_choose(bench.device, &id, &err), &err);
     cli_check(gp_cl_describe(id, &device, &err), &err);
-    cli_check(rig_open(&bench.rig, id, &device, false, &err), &err);
+    cli_check(harness_open(&bench.harness, id, &device, &err), &err);
     cli_remark("on %s", device.name);
 }
 
@@ -178,11 +178,11 @@ static bool open_peer(int index)
     bool has_work = false;
     for (size_t i = 0; i < bench.count; i++)
         has_work |= peer->supports(&bench.contests[i].task.problem);
-    bool is_wanted =
-        bench.peers ? bench.peers & 1u << index : !peer->suits || peer->suits(&bench.rig.device);
+    bool is_wanted = bench.peers ? bench.peers & 1u << index
+                                 : !peer->suits || peer->suits(&bench.harness.device);
     if (!has_work || !is_wanted)
         return false;
-    if (peer->open(&bench.rig, &err) == GP_OK)
+    if (peer->open(&bench.harness, &err) == GP_OK)
         return true;
     cli_remark("%s is left out: %s", peer->name, err.message);
     return false;
@@ -190,11 +190,11 @@ static bool open_peer(int index)
 
 static void hold_contests(unsigned entrants)
 {
-    contest_prepare(&bench.rig, bench.contests, bench.count, entrants);
+    contest_prepare(&bench.harness, bench.contests, bench.count, entrants);
     for (struct contest *contest = bench.contests; contest < bench.contests + bench.count;
          contest++) {
         char times[256] = "";
-        contest_hold(&bench.rig, contest, entrants, bench.rounds);
+        contest_hold(&bench.harness, contest, entrants, bench.rounds);
         for (int peer = 0; peer < PEERS; peer++)
             if (entrants & 1u << peer && contest->scores[peer].seconds > 0)
                 gp_text_print(times + strlen(times), sizeof times - strlen(times), ", %s %.1f us",
@@ -226,10 +226,10 @@ int main(int argc, char **argv)
         has_vector |= contest_streams(contest);
         has_failure |= failure && strcmp(failure, "unfit") != 0;
     }
-    double bandwidth = has_vector ? contest_measure_bandwidth(&bench.rig) : 0;
+    double bandwidth = has_vector ? contest_measure_bandwidth(&bench.harness) : 0;
     FILE *remarks = bench.as_csv ? stderr : stdout;
     report_table(bench.contests, bench.count, bandwidth, bench.as_csv);
-    fprintf(remarks, "\n%s, driver %s\n", bench.rig.device.name, bench.rig.device.driver);
+    fprintf(remarks, "\n%s, driver %s\n", bench.harness.device.name, bench.harness.device.driver);
     if (bandwidth > 0)
         fprintf(remarks, "measured memory bandwidth: %.0f GB/s\n", bandwidth / 1e9);
     report_summary(bench.contests, bench.count, remarks);

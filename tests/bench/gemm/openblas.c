@@ -21,7 +21,7 @@ static bool suits(const struct gp_device *device)
     return device->features & GP_FEATURE_CPU;
 }
 
-static enum gp_status open_library(struct rig *rig, struct gp_error *err)
+static enum gp_status open_library(struct harness *harness, struct gp_error *err)
 {
     const struct symbol symbols[] = {
         {"cblas_sgemm", &openblas.sgemm},
@@ -30,13 +30,13 @@ static enum gp_status open_library(struct rig *rig, struct gp_error *err)
         {"cblas_zgemm", &openblas.zgemm},
         {0},
     };
-    (void)rig;
+    (void)harness;
     /* Its idle threads would spin for 2^26 cycles, into the next peer's sample. */
     setenv("OPENBLAS_THREAD_TIMEOUT", "20", 0);
     return peer_link((const char *const[]){"libopenblas.so.0", NULL}, symbols, err);
 }
 
-static enum gp_status load(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status load(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         size_t bytes = peer_bytes(&task->problem, operand);
@@ -44,7 +44,7 @@ static enum gp_status load(struct rig *rig, const struct task *task, struct gp_e
         openblas.memory[operand] = aligned_alloc(4096, (bytes / 4096 + 1) * 4096);
         if (!openblas.memory[operand])
             return gp_fail_memory(err);
-        GP_TRY(peer_read(rig, operand, 0, bytes, openblas.memory[operand], err));
+        GP_TRY(peer_read(harness, operand, 0, bytes, openblas.memory[operand], err));
     }
     return GP_OK;
 }
@@ -54,12 +54,12 @@ static enum gp_status load(struct rig *rig, const struct task *task, struct gp_e
                   (int)p->m, (int)p->n, (int)p->k, alpha, at[GP_A], (int)p->layout[GP_A].ld,       \
                   at[GP_B], (int)p->layout[GP_B].ld, beta, at[GP_C], (int)p->layout[GP_C].ld)
 
-static enum gp_status call(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     const struct gp_problem *p = &task->problem;
     const float alpha[] = {(float)p->alpha[0], (float)p->alpha[1]};
     const float beta[] = {(float)p->beta[0], (float)p->beta[1]};
-    (void)rig;
+    (void)harness;
     (void)err;
     for (int64_t item = 0; item < p->batch; item++) {
         char *at[3];
@@ -78,9 +78,10 @@ static enum gp_status call(struct rig *rig, const struct task *task, struct gp_e
     return GP_OK;
 }
 
-static enum gp_status collect(struct rig *rig, const struct task *task, struct gp_error *err)
+static enum gp_status collect(struct harness *harness, const struct task *task,
+                              struct gp_error *err)
 {
-    return peer_write_c(rig, 0, peer_bytes(&task->problem, GP_C), openblas.memory[GP_C], err);
+    return peer_write_c(harness, 0, peer_bytes(&task->problem, GP_C), openblas.memory[GP_C], err);
 }
 
 const struct peer peer_openblas = {

@@ -32,21 +32,23 @@ size_t peer_bytes(const struct gp_problem *problem, enum gp_operand operand)
     return gp_problem_elements(problem, operand) * gp_dtype_bytes(operand_dtype(problem, operand));
 }
 
-enum gp_status peer_read(struct rig *rig, enum gp_operand operand, size_t offset, size_t bytes,
-                         void *to, struct gp_error *err)
+enum gp_status peer_read(struct harness *harness, enum gp_operand operand, size_t offset,
+                         size_t bytes, void *to, struct gp_error *err)
 {
-    return rig_status(clEnqueueReadBuffer(rig->queue, rig->operand[operand].memory, CL_TRUE,
-                                          offset + (operand == GP_C ? RIG_FRONT : 0), bytes, to, 0,
-                                          NULL, NULL),
-                      "clEnqueueReadBuffer", err);
+    return harness_status(clEnqueueReadBuffer(harness->queue, harness->operand[operand].memory,
+                                              CL_TRUE,
+                                              offset + (operand == GP_C ? HARNESS_FRONT : 0), bytes,
+                                              to, 0, NULL, NULL),
+                          "clEnqueueReadBuffer", err);
 }
 
-enum gp_status peer_write_c(struct rig *rig, size_t offset, size_t bytes, const void *from,
+enum gp_status peer_write_c(struct harness *harness, size_t offset, size_t bytes, const void *from,
                             struct gp_error *err)
 {
-    return rig_status(clEnqueueWriteBuffer(rig->queue, rig->operand[GP_C].memory, CL_TRUE,
-                                           RIG_FRONT + offset, bytes, from, 0, NULL, NULL),
-                      "clEnqueueWriteBuffer", err);
+    return harness_status(clEnqueueWriteBuffer(harness->queue, harness->operand[GP_C].memory,
+                                               CL_TRUE, HARNESS_FRONT + offset, bytes, from, 0,
+                                               NULL, NULL),
+                          "clEnqueueWriteBuffer", err);
 }
 
 bool peer_is_plain_blas(const struct gp_problem *problem)

@@ -2,7 +2,7 @@
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
-#include "rig.h"
+#include "verify/harness.h"
 
 struct task {
     struct gp_problem problem;
@@ -13,17 +13,18 @@ struct task {
 struct peer {
     const char *name;
     bool (*suits)(const struct gp_device *device); /* whether it runs unless asked for */
-    enum gp_status (*open)(struct rig *rig, struct gp_error *err);
+    enum gp_status (*open)(struct harness *harness, struct gp_error *err);
     bool (*supports)(const struct gp_problem *problem);
     /* Compiles what the task needs. Many threads call this at once. */
-    void (*prepare)(struct rig *rig, const struct task *task);
-    /* Copies the operands from the rig to where the library wants them. */
-    enum gp_status (*load)(struct rig *rig, const struct task *task, struct gp_error *err);
+    void (*prepare)(struct harness *harness, const struct task *task);
+    /* Copies the operands from the harness to where the library wants them. */
+    enum gp_status (*load)(struct harness *harness, const struct task *task, struct gp_error *err);
     /* Enqueues one product. */
-    enum gp_status (*call)(struct rig *rig, const struct task *task, struct gp_error *err);
-    enum gp_status (*wait)(struct rig *rig, struct gp_error *err);
-    /* Copies the result back to the rig. */
-    enum gp_status (*collect)(struct rig *rig, const struct task *task, struct gp_error *err);
+    enum gp_status (*call)(struct harness *harness, const struct task *task, struct gp_error *err);
+    enum gp_status (*wait)(struct harness *harness, struct gp_error *err);
+    /* Copies the result back to the harness. */
+    enum gp_status (*collect)(struct harness *harness, const struct task *task,
+                              struct gp_error *err);
 };
 
 /* CLBlast cannot take back tuned parameters, so that peer runs after all the others have. */
@@ -33,7 +34,8 @@ extern const struct peer peer_gpuport, peer_cublas, peer_cudnn, peer_clblast, pe
 extern const struct peer *const peers[PEERS];
 
 /* The config that gpuport runs for the task; "" if it has none. */
-void peer_gpuport_config(struct rig *rig, const struct task *task, char *config, size_t size);
+void peer_gpuport_config(struct harness *harness, const struct task *task, char *config,
+                         size_t size);
 
 struct symbol {
     const char *name;
@@ -44,11 +46,11 @@ struct symbol {
 enum gp_status peer_link(const char *const *files, const struct symbol *symbols,
                          struct gp_error *err);
 
-/* The bytes of an operand's buffer, and their copying from or to the rig. */
+/* The bytes of an operand's buffer, and their copying from or to the harness. */
 size_t peer_bytes(const struct gp_problem *problem, enum gp_operand operand);
-enum gp_status peer_read(struct rig *rig, enum gp_operand operand, size_t offset, size_t bytes,
-                         void *to, struct gp_error *err);
-enum gp_status peer_write_c(struct rig *rig, size_t offset, size_t bytes, const void *from,
+enum gp_status peer_read(struct harness *harness, enum gp_operand operand, size_t offset,
+                         size_t bytes, void *to, struct gp_error *err);
+enum gp_status peer_write_c(struct harness *harness, size_t offset, size_t bytes, const void *from,
                             struct gp_error *err);
 
 /* A gemm, or another routine, with the types and options that every BLAS has. */
@@ -59,11 +61,12 @@ bool peer_is_plain_routine(const struct gp_problem *problem);
 int peer_ld(const struct gp_problem *problem, enum gp_operand operand);
 
 /* The peers' calls for ops other than gemm. With a null `explanation`, it only builds. */
-enum gp_status gpuport_routine(struct rig *rig, const struct task *task, struct gp_error *err);
-enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct rig *rig,
+enum gp_status gpuport_routine(struct harness *harness, const struct task *task,
+                               struct gp_error *err);
+enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct harness *harness,
                                        const struct task *task, struct gp_explanation *explanation);
 bool clblast_has_routine(const struct gp_problem *problem);
-enum gp_status clblast_routine(struct rig *rig, const struct gp_problem *problem,
+enum gp_status clblast_routine(struct harness *harness, const struct gp_problem *problem,
                                struct gp_error *err);
 
 /* CBLAS's numbers for these, which are CLBlast's too. */

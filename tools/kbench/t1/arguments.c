@@ -1,6 +1,6 @@
-#include "t1_data.h"
+#include "arguments.h"
 
-#include "word.h"
+#include "verify/word.h"
 
 #include "base/file.h"
 #include "base/number.h"

@@ -1,8 +1,8 @@
 /* The contents of a T1 kernel's arguments, and comparing them with their references. */
-#ifndef KBENCH_T1_DATA_H
-#define KBENCH_T1_DATA_H
+#ifndef KBENCH_T1_ARGUMENTS_H
+#define KBENCH_T1_ARGUMENTS_H
 
-#include "message.h"
+#include "../message.h"
 #include "t1.h"
 
 /* After each vector, and filled with T1_GUARD. */

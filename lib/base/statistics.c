@@ -1,4 +1,4 @@
-#include "statistics.h"
+#include "base/statistics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,12 +16,12 @@ static double quantile(const float *sorted, int count, double share)
     return sorted[below] + (place - below) * (sorted[above] - sorted[below]);
 }
 
-struct summary summarise(const float *samples, int count)
+struct gp_summary gp_summarise(const float *samples, int count)
 {
     float sorted[count];
     memcpy(sorted, samples, sizeof sorted);
     qsort(sorted, count, sizeof *sorted, compare);
     double median = quantile(sorted, count, 0.5);
-    return (struct summary){
+    return (struct gp_summary){
         median, (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) / median};
 }

@@ -1,6 +1,6 @@
 /* A worker's job with a user's own kernel: build it, check it against its references, time it. */
-#include "t1_data.h"
-#include "timing.h"
+#include "../timing.h"
+#include "arguments.h"
 
 #include "base/number.h"
 #include "base/text.h"
@@ -18,7 +18,7 @@ static struct {
 } kept;
 
 struct subject {
-    struct rig *rig;
+    struct harness *harness;
     struct t1_point point;
     size_t global[3], local[3];
     int64_t elements[T1_ARGUMENTS], bytes; /* the latter on the device, in all */
@@ -76,17 +76,17 @@ static enum gp_status plan_grid(struct subject *subject, struct gp_error *err)
                                     : (size_t)global;
         items *= (double)local;
     }
-    if (items > (double)subject->rig->device.group_size)
+    if (items > (double)subject->harness->device.group_size)
         return gp_fail_as(err, GP_UNFIT,
                           "a group has %.0f work-items, and the device allows %" PRId64, items,
-                          subject->rig->device.group_size);
+                          subject->harness->device.group_size);
     return GP_OK;
 }
 
 static enum gp_status plan_memory(struct subject *subject, struct gp_error *err)
 {
     const struct t1_kernel *kernel = &kept.t1->kernel;
-    const struct gp_device *device = &subject->rig->device;
+    const struct gp_device *device = &subject->harness->device;
     int64_t local_bytes = 0;
     for (int i = 0; i < kernel->argument_count; i++) {
         const struct t1_data *argument = &kernel->arguments[i];
@@ -126,12 +126,12 @@ static char *make_source(const struct t1 *t1, const struct t1_point *point)
 static enum gp_status build(struct subject *subject, struct result *result, struct gp_error *err)
 {
     const struct t1_kernel *kernel = &kept.t1->kernel;
-    struct rig *rig = subject->rig;
+    struct harness *harness = subject->harness;
     char *source = make_source(kept.t1, &subject->point);
     double start = gp_clock_now();
-    enum gp_status status =
-        source ? gp_cl_build(rig->context, rig->id, source, kernel->options, &subject->program, err)
-               : gp_fail_memory(err);
+    enum gp_status status = source ? gp_cl_build(harness->context, harness->id, source,
+                                                 kernel->options, &subject->program, err)
+                                   : gp_fail_memory(err);
     result->build_seconds = gp_clock_now() - start;
     free(source);
     GP_TRY(status);
@@ -168,15 +168,15 @@ static enum gp_status set_arguments(struct subject *subject, struct gp_error *er
         void *value = kept.arguments[i].data;
         cl_int code;
         if (argument->memory == T1_VECTOR) {
-            subject->buffers[i] = clCreateBuffer(subject->rig->context, CL_MEM_COPY_HOST_PTR,
+            subject->buffers[i] = clCreateBuffer(subject->harness->context, CL_MEM_COPY_HOST_PTR,
                                                  bytes + T1_GUARD_BYTES, value, &code);
-            GP_TRY(rig_status(code, "clCreateBuffer", err));
+            GP_TRY(harness_status(code, "clCreateBuffer", err));
             value = &subject->buffers[i];
             bytes = sizeof(cl_mem);
         }
         char call[80];
         gp_text_print(call, sizeof call, "argument %s", argument->name);
-        GP_TRY(rig_status(clSetKernelArg(subject->kernel, i, bytes, value), call, err));
+        GP_TRY(harness_status(clSetKernelArg(subject->kernel, i, bytes, value), call, err));
     }
     return GP_OK;
 }
@@ -185,9 +185,9 @@ static enum gp_status enqueue(void *self, cl_event *first, cl_event *last, struc
 {
     const struct subject *subject = self;
     cl_event *event = last ? last : first;
-    GP_TRY(rig_status(clEnqueueNDRangeKernel(subject->rig->queue, subject->kernel, 3, NULL,
-                                             subject->global, subject->local, 0, NULL, event),
-                      "clEnqueueNDRangeKernel", err));
+    GP_TRY(harness_status(clEnqueueNDRangeKernel(subject->harness->queue, subject->kernel, 3, NULL,
+                                                 subject->global, subject->local, 0, NULL, event),
+                          "clEnqueueNDRangeKernel", err));
     if (first && last)
         clRetainEvent(*first = *last);
     return GP_OK;
@@ -196,9 +196,9 @@ static enum gp_status enqueue(void *self, cl_event *first, cl_event *last, struc
 static enum gp_status fetch(const struct subject *subject, int argument, size_t offset,
                             size_t bytes, void *to, struct gp_error *err)
 {
-    return rig_status(clEnqueueReadBuffer(subject->rig->queue, subject->buffers[argument], CL_TRUE,
-                                          offset, bytes, to, 0, NULL, NULL),
-                      "clEnqueueReadBuffer", err);
+    return harness_status(clEnqueueReadBuffer(subject->harness->queue, subject->buffers[argument],
+                                              CL_TRUE, offset, bytes, to, 0, NULL, NULL),
+                          "clEnqueueReadBuffer", err);
 }
 
 static enum gp_status check_references(const struct subject *subject, struct result *result,
@@ -239,7 +239,7 @@ static enum gp_status check_guards(struct worker *worker, const struct subject *
         result->outcome = WRONG;
         gp_text_print(result->detail, sizeof result->detail, "wrote past the end of %s",
                       kernel->arguments[i].name);
-        worker->is_spent = worker->rig.device.features & GP_FEATURE_CPU;
+        worker->is_tainted = worker->harness.device.features & GP_FEATURE_CPU;
         break;
     }
     return GP_OK;
@@ -254,7 +254,7 @@ static enum gp_status examine(struct worker *worker, struct subject *subject, in
     GP_TRY(build(subject, result, err));
     worker_enter(PHASE_CHECK);
     GP_TRY(make_data(subject, err));
-    worker_approach(worker, subject->bytes);
+    worker_claim_memory(worker, subject->bytes);
     GP_TRY(set_arguments(subject, err));
     GP_TRY(timing_call(worker, &candidate, err));
     GP_TRY(check_references(subject, result, err));
@@ -263,13 +263,13 @@ static enum gp_status examine(struct worker *worker, struct subject *subject, in
                                  : GP_OK;
 }
 
-enum gp_status examine_t1(struct worker *worker, const struct order *order, const char *text,
-                          struct result *result, struct gp_error *err)
+enum gp_status worker_run_t1(struct worker *worker, const struct request *request, const char *text,
+                             struct result *result, struct gp_error *err)
 {
-    struct subject subject = {.rig = &worker->rig};
+    struct subject subject = {.harness = &worker->harness};
     GP_TRY(find_problem(text, err));
     GP_TRY(t1_point_parse(kept.t1, text + strlen(text) + 1, &subject.point, err));
-    enum gp_status status = examine(worker, &subject, order->runs, result, err);
+    enum gp_status status = examine(worker, &subject, request->runs, result, err);
     for (int i = 0; i < T1_ARGUMENTS; i++)
         if (subject.buffers[i])
             clReleaseMemObject(subject.buffers[i]);

@@ -165,9 +165,9 @@ static enum gp_status compare(struct evaluation *run, enum node_kind kind, const
         *holds = value_equals(a, b) == (kind == NODE_EQUAL);
     } else {
         GP_TRY(need_numbers(run, a, b));
-        int order = order_of(a, b);
-        *holds = order == 0 ? kind == NODE_AT_MOST || kind == NODE_AT_LEAST
-                            : (order < 0) == (kind == NODE_AT_MOST || kind == NODE_LESS);
+        int request = order_of(a, b);
+        *holds = request == 0 ? kind == NODE_AT_MOST || kind == NODE_AT_LEAST
+                              : (request < 0) == (kind == NODE_AT_MOST || kind == NODE_LESS);
     }
     return GP_OK;
 }

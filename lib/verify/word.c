@@ -1,13 +1,10 @@
-#include "word.h"
+#include "verify/word.h"
 
 #include "base/number.h"
 
 #include <math.h>
 
-static const struct format {
-    int fraction_bits, exponent_bits; /* 0 for an integer */
-    uint32_t fragile;
-} formats[] = {
+static const struct word_format formats[] = {
     [GP_F32] = {23, 8, 0x7fa5a5a5},  [GP_F64] = {52, 11, 0x7ff5a5a5},
     [GP_F16] = {10, 5, 0x7ca57ca5},  [GP_BF16] = {7, 8, 0x7fa57fa5},
     [GP_TF32] = {23, 8, 0x7fa5a5a5}, [GP_C32] = {23, 8, 0x7fa5a5a5},
@@ -30,18 +27,18 @@ bool word_is_integer(enum gp_dtype dtype)
     return formats[dtype].exponent_bits == 0;
 }
 
-uint32_t word_fragile_pattern(enum gp_dtype dtype)
+struct word_format word_format(enum gp_dtype dtype)
 {
-    return formats[dtype].fragile;
+    return formats[dtype];
 }
 
-static int exponent_bias(const struct format *format)
+static int exponent_bias(const struct word_format *format)
 {
     return (1 << (format->exponent_bits - 1)) - 1;
 }
 
 /* The exponent with which the format stores a finite `value`. */
-static int exponent_of(const struct format *format, double value)
+static int exponent_of(const struct word_format *format, double value)
 {
     int least = 1 - exponent_bias(format);
     return value == 0 ? least : (int)gp_max(ilogb(value), least);
@@ -49,7 +46,7 @@ static int exponent_of(const struct format *format, double value)
 
 uint64_t word_encode(enum gp_dtype dtype, double value)
 {
-    const struct format *format = &formats[dtype];
+    const struct word_format *format = &formats[dtype];
     if (word_is_integer(dtype))
         return (uint32_t)(int32_t)value;
     int exponent = exponent_of(format, value);
@@ -62,7 +59,7 @@ uint64_t word_encode(enum gp_dtype dtype, double value)
 
 double word_decode(enum gp_dtype dtype, uint64_t bits)
 {
-    const struct format *format = &formats[dtype];
+    const struct word_format *format = &formats[dtype];
     if (word_is_integer(dtype))
         return (int32_t)bits;
     uint64_t one = UINT64_C(1) << format->fraction_bits, fraction = bits & (one - 1);
@@ -80,25 +77,6 @@ uint64_t word_load(const void *data, int bytes, int64_t index)
            : bytes == 2 ? ((const uint16_t *)data)[index]
            : bytes == 4 ? ((const uint32_t *)data)[index]
                         : ((const uint64_t *)data)[index];
-}
-
-double word_distance(enum gp_dtype dtype, double got, double expected)
-{
-    const struct format *format = &formats[dtype];
-    if (isnan(got))
-        return INFINITY;
-    if (got == expected)
-        return 0;
-    if (word_is_integer(dtype))
-        return fabs(got - expected);
-    /* An overflow counts as the first number past the type's range. */
-    double top = ldexp(1, exponent_bias(format) + 1);
-    got = fmin(fmax(got, -top), top);
-    expected = fmin(fmax(expected, -top), top);
-    if (isinf(expected))
-        return INFINITY;
-    double half_step = ldexp(0.5, exponent_of(format, expected) - format->fraction_bits);
-    return fmax(fabs(got - expected) - half_step, 0);
 }
 
 void word_store(void *data, int bytes, int64_t index, uint64_t bits)

@@ -1,0 +1,151 @@
+/* Making a trial, and the shape of a gemm's. */
+#include "verify/parts.h"
+
+#include "base/number.h"
+
+#include <stdlib.h>
+
+#define MOST_HOST_PRODUCTS 0x1p36
+#define MOST_TABLE_WORDS 0x1p27
+
+const char *const operand_names[OPERANDS] = {"A", "B", "C", "the bias"};
+
+enum gp_dtype operand_dtype(const struct gp_problem *problem, int operand)
+{
+    return operand == BIAS   ? gp_problem_bias_dtype(problem)
+           : operand == GP_C ? problem->out_dtype
+                             : problem->dtype;
+}
+
+void trial_shape_matrix(struct trial *trial, enum gp_operand operand, int64_t rows, int64_t columns)
+{
+    const struct gp_problem *problem = &trial->problem;
+    struct tensor *tensor = &trial->tensor[operand];
+    int64_t stride = problem->layout[operand].stride;
+    int64_t first = gp_problem_index(problem, operand, 0, 0, 0);
+    tensor->size[ITEM] = stride == 0 ? gp_min(problem->batch, 1) : problem->batch;
+    tensor->size[ROW] = gp_op_has_operand(problem->op, operand) ? rows : 0;
+    tensor->size[COLUMN] = columns;
+    tensor->size[INNER] = 1;
+    tensor->index = (struct affine){first,
+                                    {stride, gp_problem_index(problem, operand, 0, 1, 0) - first,
+                                     gp_problem_index(problem, operand, 0, 0, 1) - first}};
+}
+
+static void shape_gemm(struct trial *trial)
+{
+    const struct gp_problem *problem = &trial->problem;
+    trial_shape_matrix(trial, GP_A, problem->m, problem->k);
+    trial_shape_matrix(trial, GP_B, problem->k, problem->n);
+    trial_shape_matrix(trial, GP_C, problem->m, problem->n);
+    trial->tensor[BIAS] = (struct tensor){
+        .size = {problem->epilogue & GP_BIAS ? 1 : 0, 1, problem->n, 1},
+        .index.weight[COLUMN] = 1,
+    };
+    trial->factor[LEFT_FACTOR] = (struct factor){1u << GP_A, ROW};
+    trial->factor[RIGHT_FACTOR] = (struct factor){1u << GP_B, COLUMN};
+    trial->depth = problem->k;
+    trial->taps = trial->terms.products = 1;
+}
+
+static void gather_gemm(const struct reference *reference, const struct line *line,
+                        const struct steps *steps, double *const parts[2])
+{
+    bool is_left = line->side == LEFT_FACTOR;
+    int64_t at[AXES] = {line->item};
+    at[is_left ? ROW : COLUMN] = line->index;
+    reference_gather(reference, is_left ? GP_A : GP_B, at, is_left ? COLUMN : ROW, steps, parts);
+    enum gp_transpose trans = is_left ? reference->problem->trans_a : reference->problem->trans_b;
+    for (int64_t i = 0; reference->words == 2 && trans == GP_CONJ_TRANS && i < steps->count; i++)
+        parts[1][i] = -parts[1][i];
+}
+
+static bool compute_gemm(const struct reference *reference)
+{
+    return reference_multiply(reference, gather_gemm);
+}
+
+const struct family family_gemm = {NULL, compute_gemm};
+
+static const struct family *family_of(enum gp_op op)
+{
+    return op == GP_GEMM ? &family_gemm : op == GP_CONV ? &family_conv : &family_routine;
+}
+
+static void plan(struct trial *trial, uint64_t *random)
+{
+    const struct family *family = family_of(trial->problem.op);
+    shape_gemm(trial);
+    if (family->shape)
+        family->shape(trial);
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        struct tensor *tensor = &trial->tensor[operand];
+        enum gp_dtype dtype = operand_dtype(&trial->problem, operand);
+        tensor->salt = gp_random_next(random);
+        tensor->words = words_per_element(dtype);
+        tensor->bytes = word_bytes(dtype);
+        if (!tensor->outside.weight[ROW])
+            tensor->outside.base = -1;
+    }
+    trial_plan_pools(trial, random);
+}
+
+static double table_words(const struct trial *trial)
+{
+    const struct terms *terms = &trial->terms;
+    return (double)terms->items * (double)terms->rows * (double)terms->inner *
+           (double)(terms->products * terms->segments * terms->columns * trial->tensor[GP_C].words);
+}
+
+int64_t trial_table_words(const struct trial *trial)
+{
+    return (int64_t)table_words(trial);
+}
+
+enum gp_status trial_fit(const struct gp_problem *problem, const struct gp_device *device,
+                         struct gp_error *err)
+{
+    struct trial trial = {.problem = *problem};
+    uint64_t random = 0;
+    plan(&trial, &random);
+    if (table_words(&trial) > MOST_TABLE_WORDS ||
+        table_words(&trial) * sizeof(double) > (double)device->buffer_bytes)
+        return gp_fail_as(err, GP_UNFIT,
+                          "its reference would hold %.3g numbers; the limit is 2^27, in one buffer",
+                          table_words(&trial));
+    if (trial_host_products(&trial) > MOST_HOST_PRODUCTS)
+        return gp_fail_as(err, GP_UNFIT,
+                          "its reference would take %.3g products; the limit is 2^36",
+                          trial_host_products(&trial));
+    return GP_OK;
+}
+
+enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind, uint64_t seed,
+                          struct trial **trial, struct gp_error *err)
+{
+    static _Atomic uint64_t serials;
+    struct trial *made = calloc(1, sizeof *made);
+    uint64_t random = seed * TRIAL_KINDS + kind;
+    *trial = NULL;
+    if (!made)
+        return gp_fail_memory(err);
+    made->problem = *problem;
+    made->kind = kind;
+    made->serial = ++serials;
+    plan(made, &random);
+    trial_choose_values(made, &random);
+    trial_set_tolerance(made);
+    enum gp_status status = trial_compute_terms(made, family_of(problem->op), err);
+    if (status == GP_OK)
+        *trial = made;
+    else
+        trial_free(made);
+    return status;
+}
+
+void trial_free(struct trial *trial)
+{
+    if (trial)
+        free(trial->terms.entries);
+    free(trial);
+}
