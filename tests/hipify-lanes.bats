@@ -19,7 +19,7 @@ load hipify
     [ "$(grep '^wrong ' <<<"$output")" = "wrong old_shuffle 64" ]
 }
 
-@test "steps without a barrier, and the device's warp size, are warned of" {
+@test "steps without a barrier are warned of, and the host computes with warps of 32" {
     ports '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
 __device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
 int warps(cudaDeviceProp p) { return 256 / p.warpSize; }
@@ -28,11 +28,11 @@ __device__ void loop(int t) { __shared__ int s[64]; for (int d = 16; d; d /= 2) 
 __device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]; }' \
         '__device__ void last(volatile float *s, int t) { s[t] += s[t + 32]; s[t] += s[t + 16]; }
 __device__ void safe(volatile float *s, int t) { s[t] += s[t + 2]; __syncthreads(); s[t] += s[t + 1]; }
-int warps(hipDeviceProp_t p) { return 256 / p.warpSize; }
+int warps(hipDeviceProp_t p) { return 256 / 32 /* p.warpSize */; }
 void show(hipDeviceProp_t p) { printf("%d", p.warpSize); }
 __device__ void loop(int t) { __shared__ int s[64]; for (int d = 16; d; d /= 2) if (t < d) s[t] += s[t + d]; }
 __device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]; }'
-    [ "$warnings" = $'2 unsynchronised warp steps lanes\n4 warpSize lanes\n6 unsynchronised warp steps lanes' ]
+    [ "$warnings" = $'2 unsynchronised warp steps lanes\n6 unsynchronised warp steps lanes' ]
 }
 
 @test "code that is HIP already keeps its whole wave" {

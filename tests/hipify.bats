@@ -158,13 +158,12 @@ __global__ void k(int n) { k<<<1, 1>>>(n); }
 __device__ void f(int n) { float a[n] = {0}; }
 #include <mma.h>'
     [ "$warnings" = $'3 dynamic parallelism launch\n4 variable-sized array review\n5 mma.h header' ]
-    ports 'cudaTextureObject_t t; x = t >> 32; switch (e) { case CUDA_SUCCESS:
-case cudaSuccess: ; }' 'hipTextureObject_t t; x = t >> 32; switch (e) { case hipSuccess:
-case hipSuccess: ; }'
-    [ "$warnings" = $'2 cudaTextureObject_t review\n3 cudaSuccess review' ]
-    ports 'CUdeviceptr p; q = p + 4; uint4 v; tile.shfl_xor(v, 1);' \
-        'hipDeviceptr_t p; q = p + 4; uint4 v; tile.shfl_xor(v, 1);'
-    [ "$warnings" = $'2 CUdeviceptr review\n2 shfl_xor unsupported' ]
+    ports 'int f(int e) { switch (e) { case CUDA_SUCCESS:
+case cudaSuccess: ; } }' 'int f(int e) { switch (e) { case hipSuccess:
+case hipSuccess: ; } }'
+    [ "$warnings" = '3 cudaSuccess review' ]
+    keeps 'template <class Tile> __device__ void f(Tile tile, uint4 v) { tile.shfl_xor(v, 1); }'
+    [ "$warnings" = '2 shfl_xor unsupported' ]
 }
 
 @test "overloads that HIP merges or defines itself compile" {
@@ -282,7 +281,7 @@ cuComplex z; hipDoubleComplex w;' -I inc
 @test "headers that came with cuBLAS's, or with nvcc, are added" {
     printf '#include <cublas_v2.h>\n__nv_bfloat16 x;\nbool f(float y) { return isnan(y); }\n' >a.cu
     [ "$(hipify a.cu | sed -n 's/#include //p' | xargs)" = \
-        '<hip/hip_runtime.h> <math.h> <hip/hip_bf16.h> <hipblas/hipblas.h>' ]
+        '<hip/hip_runtime.h> <hip/hip_bf16.h> <math.h> <hipblas/hipblas.h>' ]
 }
 
 @test "a call of the runtime is warned of in a kernel, and not on the host" {
@@ -299,7 +298,7 @@ struct __builtin_align__(8) S { struct float2 v; };
 __device__ int banks() { uint3 t = threadIdx; return __CUDA_ARCH__ >= 200 ? 32 : t.x; }
 void go(int n, size_t w, unsigned u) { dim3 g = {n, w * 2}, h; dim3 b{u, 4}; k<<<{u, 2}, b>>>(w); }' \
         '#include <inttypes.h>
-__global__ void __launch_bounds__(64, 2) k(uint64_t n) { printf("%" PRIu64"\n", n); }
+__global__ void __launch_bounds__(64, (64 * 2 + 255) / 256) k(uint64_t n) { printf("%" PRIu64"\n", n); }
 struct __align__(8) S { float2 v; };
 __device__ int banks() { uint3 t = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z); return 600 >= 200 ? 32 : t.x; }
 void go(int n, size_t w, unsigned u) { dim3 g = {unsigned(n), unsigned(w * 2)}, h; dim3 b{u, 4}; k<<<dim3(u, 2), b>>>(w); }'
@@ -322,13 +321,6 @@ template <int = 0> __device__ size_t atomicAdd(size_t *p, size_t v) { return *p 
 __device__ char atomicMin(char *p, char v) { return *p = v; }
 __global__ void k(float *p, size_t *n) { atomicMax(p, 1), atomicAdd(n, 1); }'
     compiles wanted.cu gfx90a
-}
-
-@test "a member of a half2 is warned of where it is raw bits" {
-    keeps '__device__ float f(const half2 *h, float2 v) { return h[0].x + v.x; }' --hip-version 5.7
-    [ "$warnings" = '2 member of a half2 version' ]
-    keeps '__device__ float f(const half2 *h, float2 v) { return h[0].x + v.x; }'
-    [ "$warnings" = '' ]
 }
 
 @test "a quoted header in a usual folder above the file is the user's" {

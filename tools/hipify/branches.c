@@ -1,8 +1,6 @@
 /* Finds the #if branches that someone has already written for HIP alone, or for CUDA alone. */
 #include "unit.h"
 
-#include "cli/place.h"
-
 enum truth { NO, MAYBE, YES };
 enum world { UNDER_HIP, UNDER_CUDA, WORLDS };
 enum { DEEPEST = 64 };

@@ -184,6 +184,25 @@ static bool port_as_function(struct unit *unit, int name, const struct rule *rul
     return true;
 }
 
+/* A pattern `<$1, 32>` gives the values for the arguments that a template's use leaves out. */
+static void complete_template(struct unit *unit, int name, const char *pattern)
+{
+    int close = is(unit, name + 1, "<") ? template_close(unit, name + 1) : 0, depth = 0;
+    const char *rest = strchr(pattern, ',');
+    for (int i = name + 2; i < close && rest; i++) {
+        if (unit->tokens[i].partner > i)
+            i = unit->tokens[i].partner;
+        else if (is_any(unit, i, "< > >> >>>"))
+            depth += is(unit, i, "<") ? 1 : -unit->tokens[i].length;
+        else if (depth == 0 && is(unit, i, ","))
+            rest = strchr(rest + 1, ',');
+    }
+    /* In `A<B<C<int>>>`, one token closes what lies within B, B itself, and A. */
+    if (close && rest && !strchr(rest, '$') && !is(unit, close - 1, "..."))
+        replace(unit, (struct range){close, close}, "%.*s%s%.*s", depth, ">>", rest,
+                unit->tokens[close].length - depth - 1, ">>");
+}
+
 static void port_call(struct unit *unit, int name, const struct rule *rule)
 {
     struct call call = {.unit = unit, .open = name + 1, .close = unit->tokens[name + 1].partner};
@@ -214,7 +233,9 @@ void port_calls(struct unit *unit)
         if (!rule || !rule->target || port_full_shuffle(unit, i))
             continue;
         need_header(unit, rule->needs);
-        if (rule->arguments && !port_as_function(unit, i, rule))
+        if (rule->arguments && rule->arguments[0] == '<')
+            complete_template(unit, i, rule->arguments);
+        else if (rule->arguments && !port_as_function(unit, i, rule))
             port_call(unit, i, rule);
     }
 }

@@ -1,12 +1,6 @@
 /* Tests of __CUDA_ARCH__ and of CUDA's version, which HIP compiles without a word. */
 #include "unit.h"
 
-/*
- * An AMD GPU has what compute capability 6.0 has: shuffles, half precision, atomics on doubles
- * and warps in lockstep. What came later is mostly tensor cores and PTX.
- */
-enum { AMD_AS_ARCH = 600 };
-
 static const char arch[] = "__CUDA_ARCH__", device_pass[] = "__HIP_DEVICE_COMPILE__";
 static const char version_macros[] =
     "CUDA_VERSION CUDART_VERSION __CUDART_API_VERSION  __CUDACC_VER__ "
@@ -49,21 +43,27 @@ static bool holds_ptx(const struct unit *unit, int branch)
     return false;
 }
 
+static void warn_of_value(struct unit *unit, int token, const char *remedy)
+{
+    char *reason = cli_format("is taken to be %d on AMD GPUs", unit->capability);
+    warn(unit, token, "arch", NULL, reason, remedy);
+    free(reason);
+}
+
 static void port_arch(struct unit *unit, int token)
 {
     int other = compared_with(unit, token);
     struct range range = {token, token};
     /* Only device code can use it as a number, and clang reads that for the host too. */
     if (!unit->tokens[token].directive) {
-        replace(unit, range, "%d", AMD_AS_ARCH);
-        warn(unit, token, "arch", NULL, "is taken to be 600 on AMD GPUs",
-             "check that the value for that architecture suits them");
+        replace(unit, range, "%d", unit->capability);
+        warn_of_value(unit, token, "check that the value for that architecture suits them");
         count_reference(unit, token, &macro, CONVERTED);
         return;
     }
-    if (integer_value(unit, other) > AMD_AS_ARCH) {
+    if (integer_value(unit, other) > unit->capability) {
         warn(unit, token, "arch", NULL, "is 0 on AMD GPUs, so they take the branch for older GPUs",
-             "check that this branch does the work");
+             "check that this branch does the work, or port with a higher --capability");
         count_reference(unit, token, &macro, UNCONVERTED);
         return;
     }
@@ -78,10 +78,9 @@ static void port_arch(struct unit *unit, int token)
     if (is_defined_test(unit, token) || is_flag || integer_value(unit, other) == 0) {
         replace(unit, range, "%s", device_pass);
     } else {
-        replace(unit, range, "(%s * %d)", device_pass, AMD_AS_ARCH);
+        replace(unit, range, "(%s * %d)", device_pass, unit->capability);
         if (integer_value(unit, other) < 0)
-            warn(unit, token, "arch", NULL, "is taken to be 600 on AMD GPUs",
-                 "check that the branch for that architecture suits them");
+            warn_of_value(unit, token, "check that the branch for that architecture suits them");
     }
     count_reference(unit, token, &macro, CONVERTED);
 }
@@ -107,7 +106,7 @@ static void find_nvidia_branches(struct unit *unit)
         struct branch *branch = &unit->branches[i];
         struct range condition = {branch->first + 1, directive_end(unit, branch->first)};
         branch->is_nvidia_only = unit->branches[branch->parent].is_nvidia_only ||
-                                 asks_for_more(unit, condition, AMD_AS_ARCH);
+                                 asks_for_more(unit, condition, unit->capability);
         if (!branch->is_nvidia_only && !unit->tokens[branch->first].is_frozen)
             spare_ptx_branch(unit, i, condition);
     }

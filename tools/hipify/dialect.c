@@ -24,17 +24,41 @@ static void drop_register(struct unit *unit, int token)
         drop_token(unit, token);
 }
 
-/* The third bound is of clusters, which AMD GPUs lack. */
-static void drop_cluster_bound(struct unit *unit, int name)
+static char *as_factor(const struct unit *unit, struct range range)
+{
+    char *text = rendered(unit, range);
+    bool is_plain = range.first == range.last && unit->tokens[range.first].kind == LITERAL;
+    char *factor = cli_format(is_plain ? "%s" : "(%s)", text);
+    free(text);
+    return factor;
+}
+
+/*
+ * CUDA's second bound counts resident blocks, and HIP's counts waves for each of a compute unit's
+ * four SIMDs of 64 lanes. The third is of clusters, which AMD GPUs lack.
+ */
+static void port_launch_bounds(struct unit *unit, int name)
 {
     struct range bounds[MOST_ARGUMENTS];
-    if (call_arguments(unit, name, bounds) == 3)
-        replace(unit, (struct range){bounds[1].last + 1, bounds[2].last}, "%s", "");
+    int count = call_arguments(unit, name, bounds);
+    /* HIP's is a macro, which would split a template's arguments. */
+    if (count > 0 && find_any(unit, bounds[0], ",") &&
+        unit->tokens[bounds[0].first].partner != bounds[0].last)
+        surround(unit, bounds[0], "(", ")");
+    if (count < 2 || (is(unit, bounds[1].last, "256") && is(unit, bounds[1].last - 3, "255")) ||
+        is(unit, bounds[1].first, "__VA_ARGS__") || is(unit, bounds[1].first, "..."))
+        return;
+    char *threads = as_factor(unit, bounds[0]), *blocks = as_factor(unit, bounds[1]);
+    if (count > 2 || !is(unit, bounds[1].first, "1") || bounds[1].first != bounds[1].last)
+        replace(unit, (struct range){bounds[1].first, bounds[count - 1].last},
+                "(%s * %s + 255) / 256", threads, blocks);
+    free(threads);
+    free(blocks);
 }
 
 bool is_for_nvcc(const struct unit *unit)
 {
-    return unit->has_device_code || has_suffix(unit->path, ".cu");
+    return unit->has_device_code || has_suffix(unit->path, ".cu") || has_suffix(unit->path, ".cuh");
 }
 
 void port_dialect(struct unit *unit)
@@ -50,6 +74,6 @@ void port_dialect(struct unit *unit)
         else if (is(unit, i, "register"))
             drop_register(unit, i);
         else if (is(unit, i, "__launch_bounds__"))
-            drop_cluster_bound(unit, i);
+            port_launch_bounds(unit, i);
     }
 }

@@ -34,15 +34,57 @@ void drop_token(struct unit *unit, int token)
     edit->end += (int)strspn(unit->source + edit->end, " ");
 }
 
+static struct affix *affix_of(struct unit *unit, int token)
+{
+    while (!unit->tokens[token].affix) {
+        unit->affixes = grow(unit->affixes, unit->affix_count, sizeof *unit->affixes);
+        unit->affixes[unit->affix_count] = (struct affix){0};
+        unit->tokens[token].affix = unit->affix_count++;
+    }
+    return &unit->affixes[unit->tokens[token].affix];
+}
+
+static void join(char **into, const char *first, const char *second)
+{
+    char *text = cli_format("%s%s", first ? first : "", second ? second : "");
+    free(*into);
+    *into = text;
+}
+
 void surround(struct unit *unit, struct range range, const char *before, const char *after)
 {
-    char *text;
-    size_t size;
-    FILE *out = cli_need(open_memstream(&text, &size));
-    render(out, unit, range);
-    close_text(out);
-    replace(unit, range, "%s%s%s", before, text, after);
-    free(text);
+    struct affix *affix = affix_of(unit, range.first);
+    join(&affix->before, before, affix->before);
+    affix = affix_of(unit, range.last);
+    join(&affix->after, affix->after, after);
+}
+
+static const char *affix_text(const struct unit *unit, int token, bool is_before)
+{
+    int index = unit->tokens[token].affix;
+    const char *text = !index      ? NULL
+                       : is_before ? unit->affixes[index].before
+                                   : unit->affixes[index].after;
+    return text ? text : "";
+}
+
+bool is_surrounded(const struct unit *unit, int token)
+{
+    return *affix_text(unit, token, true);
+}
+
+/* What the output has from this token on, with its affixes. Its text is null if nothing changes. */
+static struct edit change_at(const struct unit *unit, int token)
+{
+    const struct token *it = &unit->tokens[token];
+    struct edit edit =
+        it->edit ? unit->edits[it->edit] : (struct edit){it->start, it->end, token, NULL};
+    if (it->edit || it->affix)
+        edit.text = cli_format("%s%.*s%s", affix_text(unit, token, true),
+                               it->edit ? (int)strlen(edit.text) : it->end - it->start,
+                               it->edit ? edit.text : unit->source + it->start,
+                               affix_text(unit, edit.last, false));
+    return edit;
 }
 
 static void copy_source(FILE *out, const struct unit *unit, int start, int end)
@@ -55,15 +97,26 @@ void render(FILE *out, const struct unit *unit, struct range range)
 {
     int done = unit->tokens[range.first].start;
     for (int i = range.first; i <= range.last; i++) {
-        if (!unit->tokens[i].edit)
+        struct edit edit = change_at(unit, i);
+        if (!edit.text)
             continue;
-        const struct edit *edit = &unit->edits[unit->tokens[i].edit];
-        copy_source(out, unit, done, edit->start);
-        fputs(edit->text, out);
-        done = edit->end;
-        i = edit->last;
+        copy_source(out, unit, done, edit.start);
+        fputs(edit.text, out);
+        free(edit.text);
+        done = edit.end;
+        i = edit.last;
     }
     copy_source(out, unit, done, unit->tokens[range.last].end);
+}
+
+char *rendered(const struct unit *unit, struct range range)
+{
+    char *text;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    render(out, unit, range);
+    close_text(out);
+    return text;
 }
 
 void render_gap(FILE *out, const struct unit *unit, int token)
@@ -143,15 +196,16 @@ char *apply_edits(struct unit *unit, size_t *size)
     struct writer writer = {.out = cli_need(open_memstream(&text, size)), .unit = unit};
     const struct edit *insertion = unit->insertion.text ? &unit->insertion : NULL;
     for (int i = MARGIN; i < unit->end; i++) {
-        if (!unit->tokens[i].edit)
+        struct edit edit = change_at(unit, i);
+        if (!edit.text)
             continue;
-        const struct edit *edit = &unit->edits[unit->tokens[i].edit];
-        if (insertion && insertion->start <= edit->start) {
+        if (insertion && insertion->start <= edit.start) {
             write_edit(&writer, insertion);
             insertion = NULL;
         }
-        write_edit(&writer, edit);
-        i = edit->last;
+        write_edit(&writer, &edit);
+        free(edit.text);
+        i = edit.last;
     }
     if (insertion)
         write_edit(&writer, insertion);

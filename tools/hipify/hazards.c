@@ -61,37 +61,24 @@ static void check_merged_label(struct unit *unit, int token)
     }
 }
 
-/* CUDA's texture objects, surface objects and CUdeviceptr are integers, and HIP's are pointers. */
-static void check_handle_bits(struct unit *unit, int type)
+/* A library, a tool or a kind of file that only NVIDIA's GPUs have, or a function to look up. */
+static void check_string(struct unit *unit, int token)
 {
-    enum { FARTHEST = 512 };
-    int name = type + 1;
-    for (int i = name + 1; unit->tokens[name].kind == NAME && i < unit->end && i < name + FARTHEST;
-         i++) {
-        if (is_same(unit, i, name) && !is_any(unit, i - 1, ") *") &&
-            is_any(unit, i + 1, "& | ^ << >> + - += -= %")) {
-            char *spelling = spell(unit, type);
-            warn(unit, i, "review", spelling, "is a pointer in HIP, not an integer to compute with",
-                 "cast it to uintptr_t and back");
-            free(spelling);
+    const struct token *it = &unit->tokens[token];
+    if (it->length < 3 || it->text[it->length - 1] != '"' || in_directive(unit, token, "include"))
+        return;
+    for (const struct rule *rule = unit->rules->strings; rule; rule = rule->hh.next)
+        if (text_has(it, rule->name)) {
+            warn(unit, token, "string", rule->name, "in a string is not ported", rule->note);
             return;
         }
+    const struct rule *rule = rules_find(unit->rules, it->text + 1, it->length - 2);
+    if (rule && it->parent && has_trait(unit, it->parent - 1, "finds_symbol")) {
+        char *remedy = rule->target ? cli_format("look up %s in ROCm's library", rule->target)
+                                    : cli_format("HIP has no such function");
+        warn(unit, token, "string", rule->name, "in a string is not ported", remedy);
+        free(remedy);
     }
-}
-
-/* `T a[n] = {0};` where n is a parameter, which gcc takes and clang does not. */
-static void check_array_initializer(struct unit *unit, int open)
-{
-    if (unit->tokens[open + 1].kind != NAME || !is(unit, open + 3, "=") ||
-        !is(unit, open + 4, "{") || unit->tokens[open].partner != open + 2 ||
-        (unit->tokens[open - 2].kind != NAME && unit->tokens[open - 2].kind != KEYWORD))
-        return;
-    struct range head = function_head(unit, open);
-    for (int i = head.first; i <= head.last; i++)
-        if (is_same(unit, i, open + 1) &&
-            unit->tokens[unit->tokens[i].parent].partner == head.last && is_any(unit, i + 1, ", )"))
-            warn(unit, open, "review", "variable-sized array",
-                 "cannot have an initializer in clang", "clear it with memset, or use std::vector");
 }
 
 void check_hazards(struct unit *unit)
@@ -104,10 +91,7 @@ void check_hazards(struct unit *unit)
                  "rewrite it in C++, or with __builtin_amdgcn_ functions");
         if (label_rule(unit, i))
             check_merged_label(unit, i);
-        if (unit->tokens[i].rule &&
-            is_any(unit, i, "cudaTextureObject_t cudaSurfaceObject_t CUdeviceptr"))
-            check_handle_bits(unit, i);
-        if (unit->has_device_code && is(unit, i, "["))
-            check_array_initializer(unit, i);
+        if (unit->tokens[i].kind == LITERAL && !unit->is_hip)
+            check_string(unit, i);
     }
 }

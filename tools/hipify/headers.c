@@ -73,31 +73,42 @@ char *locate_own_header(const struct unit *unit, const char *name, int length, b
     return real || !is_quoted ? real : find_above(unit->path, name, length);
 }
 
-static void read_header(const struct unit *includer, struct own_header *header)
+bool header_open(struct unit *header, const struct unit *includer, const char *path)
 {
+    *header = (struct unit){.options = includer->options,
+                            .rules = includer->rules,
+                            .clang = includer->clang,
+                            .own_headers = includer->own_headers,
+                            .depth = includer->depth + 1,
+                            .path = path};
     struct stat info;
     char *source;
     size_t size;
-    if (stat(header->path, &info) != 0 || !S_ISREG(info.st_mode) ||
-        gp_file_read(header->path, HEADER_BYTES, &source, &size, NULL) != GP_OK)
-        return;
-    struct unit unit = {.options = includer->options,
-                        .rules = includer->rules,
-                        .clang = includer->clang,
-                        .own_headers = includer->own_headers,
-                        .depth = includer->depth + 1,
-                        .path = header->path,
-                        .source = source,
-                        .size = (int)size};
-    if (strlen(source) == size && unit_tokenize(&unit)) {
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        gp_file_read(path, HEADER_BYTES, &source, &size, NULL) != GP_OK)
+        return false;
+    header->source = source;
+    header->size = (int)size;
+    return strlen(source) == size && unit_tokenize(header);
+}
+
+void header_close(struct unit *header)
+{
+    unit_free(header);
+    free((char *)header->source);
+}
+
+static void read_header(const struct unit *includer, struct own_header *header)
+{
+    struct unit unit;
+    if (header_open(&unit, includer, header->path)) {
         freeze_ported_branches(&unit);
         find_rules(&unit);
         spare_included_names(&unit);
         spare_own_names(&unit);
         add_names(&header->names, &unit.own_names);
     }
-    unit_free(&unit);
-    free(source);
+    header_close(&unit);
 }
 
 static const struct own_header *find_header(const struct unit *includer, const char *path)

@@ -288,6 +288,12 @@ static void insert_needed(struct unit *unit, const struct includes *all)
     FILE *out = cli_need(open_memstream(&unit->insertion.text, &size));
     bool begins_line = at == unit->tokens[0].start || unit->source[at - 1] == '\n';
     for (int i = 0; i < unit->needs.count; i++) {
+        if (unit->needs.items[i][0] == '#') {
+            fprintf(out, "%s%s%s", begins_line ? "" : line_ending(unit), unit->needs.items[i],
+                    line_ending(unit));
+            begins_line = true;
+            continue;
+        }
         char *name = spell_header(unit, unit->needs.items[i], false);
         bool is_there = false;
         for (int j = 0; j < all->count; j++)

@@ -108,14 +108,6 @@ static int check_lockstep(struct unit *unit, int token)
     return name;
 }
 
-/* Whether the value goes straight into a message. */
-static bool is_printed(const struct unit *unit, int token)
-{
-    int open = unit->tokens[token].parent;
-    return is(unit, token - 3, "<<") ||
-           (is(unit, open, "(") && is_any(unit, open - 1, "printf fprintf sprintf snprintf"));
-}
-
 void check_lanes(struct unit *unit)
 {
     for (int i = MARGIN, checked = 0; i < unit->end && !unit->is_hip; i++) {
@@ -123,12 +115,5 @@ void check_lanes(struct unit *unit)
             continue;
         if (i > checked && is_any(unit, i, "volatile __shared__") && unit->has_device_code)
             checked = check_lockstep(unit, i);
-        const struct rule *rule = unit->tokens[i].rule;
-        bool asks_device = is_any(unit, i, "cudaDevAttrWarpSize CU_DEVICE_ATTRIBUTE_WARP_SIZE") ||
-                           (rule && strcmp(rule->name, ".warpSize") == 0);
-        if (asks_device && !is_printed(unit, i))
-            warn(unit, i, "lanes", NULL,
-                 "is 64 on many AMD GPUs, while the ported kernels keep warps of 32",
-                 "use 32 wherever this value must agree with a kernel");
     }
 }

@@ -29,34 +29,6 @@ static bool find_closing(const struct unit *unit, struct launch *launch)
     return false;
 }
 
-/* The first token of the expression that ends at `last`: a::b<c>, table[i], (*pointer), a##b. */
-static int kernel_start(const struct unit *unit, int last)
-{
-    for (int i = last;;) {
-        if (is_any(unit, i, "> >> >>>")) {
-            if (!(i = template_start(unit, i)))
-                return 0;
-            i--;
-        }
-        if (is_any(unit, i, ") ]") && unit->tokens[i].partner) {
-            i = unit->tokens[i].partner;
-            bool has_operand = unit->tokens[i - 1].kind == NAME && !is(unit, i - 2, "define");
-            if (!has_operand && !is(unit, i, "["))
-                return i;
-            i--;
-        } else if (unit->tokens[i].kind != NAME && unit->tokens[i].kind != LITERAL) {
-            return 0;
-        } else if (!is_any(unit, i - 1, ":: . -> ##")) {
-            return i;
-        } else if (is(unit, i - 1, "::") && unit->tokens[i - 2].kind != NAME &&
-                   !is(unit, i - 2, ">")) {
-            return i - 1;
-        } else {
-            i -= 2;
-        }
-    }
-}
-
 /* In parentheses if a comma among template arguments would split it in a macro. */
 static void print_macro_argument(FILE *out, const struct unit *unit, struct range argument)
 {
@@ -108,15 +80,18 @@ void port_launch(struct unit *unit, int token)
     if (!launch.opening.last || !find_closing(unit, &launch))
         return;
     unit->has_kernels = unit->has_device_code = true;
-    launch.kernel = (struct range){kernel_start(unit, token - 1), token - 1};
+    launch.kernel = (struct range){operand_start(unit, token - 1), token - 1};
     struct range head = function_head(unit, token);
     if (find_any(unit, head, "__global__ __device__") && !find_any(unit, head, "__host__"))
         warn(unit, token, "launch", "dynamic parallelism", "is unsupported in HIP",
              "launch this kernel from the host, or call it as a __device__ function");
+    struct range config[MOST_ARGUMENTS];
+    int count = split_arguments(unit, launch.opening.last, launch.closing.first, config);
+    if (count > 2 && !unit->is_hip)
+        check_shared_size(unit, config[2], false);
     if (unit->options->launch_macro && write_macro(unit, &launch))
         return;
-    struct range config[MOST_ARGUMENTS];
-    for (int i = split_arguments(unit, launch.opening.last, launch.closing.first, config); i-- > 0;)
+    for (int i = count; i-- > 0;)
         if (is(unit, config[i].first, "{") &&
             unit->tokens[config[i].first].partner == config[i].last) {
             replace(unit, (struct range){config[i].first, config[i].first}, "dim3(");

@@ -35,12 +35,18 @@ static void run_passes(struct unit *unit)
     find_rules(unit);
     spare_included_names(unit);
     spare_own_names(unit);
+    find_member_rules(unit);
+    choose_capability(unit);
     port_conditions(unit);
     port_names(unit);
     check_lanes(unit);
-    port_calls(unit);
+    check_limits(unit);
+    port_device_queries(unit);
     port_overloads(unit);
     port_vectors(unit);
+    port_handles(unit);
+    mend_refusals(unit);
+    port_calls(unit);
     port_dialect(unit);
     check_hazards(unit);
     port_includes(unit);
@@ -203,6 +209,8 @@ static int port_files(struct run *run)
     finish_reports(run);
     stats_free(&run->total);
     own_headers_free(run->own_headers);
+    outlines_free(run->clang.outlines);
+    clang_disposeTranslationUnit(run->clang.parsed);
     clang_disposeTranslationUnit(run->clang.lexed);
     clang_disposeIndex(run->clang.index);
     rules_free(&run->rules);

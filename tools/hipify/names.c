@@ -1,5 +1,5 @@
 /* Finds the rule of each name, then renames it or says why not. */
-#include "unit.h"
+#include "ast.h"
 
 #include "base/text.h"
 
@@ -99,6 +99,14 @@ static bool applies(struct unit *unit, int token, const struct rule *rule)
     if (rule_is(rule, "device_function") && unit->tokens[token].text[0] != '_' &&
         !is(unit, token + 1, "("))
         return false;
+    for (const char *at = rule->without; at && *at; at += strspn(at, " ")) {
+        char *word = cli_need(strndup(at, strcspn(at, " ")));
+        bool is_mentioned = mentions(unit, word);
+        at += strlen(word);
+        free(word);
+        if (is_mentioned)
+            return false;
+    }
     return !rule->with || mentions(unit, rule->with);
 }
 
@@ -129,7 +137,7 @@ static void note_dialect(struct unit *unit, int token)
         unit->has_device_code = begins_with(unit, token, "__shfl") ||
                                 is_any(unit, token,
                                        "__device__ __shared__ __constant__ __managed__ "
-                                       "threadIdx blockIdx __syncthreads");
+                                       "threadIdx blockIdx __syncthreads __launch_bounds__");
 }
 
 /* HIP code means the whole wave by warpSize and __ballot, and host code its own variable. */
@@ -162,13 +170,34 @@ void find_rules(struct unit *unit)
         }
         if (token->kind == NAME || (token->kind == KEYWORD && token->text[0] == '_'))
             token->rule = find_rule(unit, i, &aliases);
-        if (token->rule && !applies(unit, i, token->rule))
-            token->rule = NULL;
+        while (token->rule && !applies(unit, i, token->rule))
+            token->rule = token->rule->otherwise;
         has_cuda_names |= token->rule && renames(token->rule) && !is_about_lanes(token->rule) &&
                           !in_directive(unit, i, "define");
     }
     unit->is_hip = !has_cuda_names && (unit->is_hip || has_suffix(unit->path, ".hip"));
     drop_foreign_lane_rules(unit);
+}
+
+/* A rule for `*.type` holds where the object is CUDA's, and one for `.uuid` unless it is not. */
+void find_member_rules(struct unit *unit)
+{
+    for (int i = MARGIN; i < unit->end && !unit->is_hip; i++) {
+        struct token *token = &unit->tokens[i];
+        if (token->kind != NAME || token->is_frozen || !is_any(unit, i - 1, ". ->") ||
+            (token->rule && (token->rule->name[0] != '.' || !rule_is(token->rule, "type"))))
+            continue;
+        const struct rule *typed = find_key(unit, 0, "*.", i, "");
+        if (!token->rule && !(typed && mentions(unit, typed->with)))
+            continue;
+        CXType type = type_of(unit, (struct range){operand_start(unit, i - 2), i - 2});
+        char *name = cuda_struct_name(type);
+        if (typed && name && strcmp(name, typed->with) == 0)
+            token->rule = typed;
+        else if (type.kind && !name)
+            token->rule = NULL;
+        free(name);
+    }
 }
 
 /* " since CUDA 12.0", or " in CUDA" where the table only says yes. */

@@ -15,7 +15,8 @@ static const char usage[] =
     "  --inplace            replace each input; its first version stays in FILE.prehip\n"
     "  --no-output          write no port; --examine adds --print-stats\n"
     "  --compat-dir DIR     copy the compatibility headers there, and include them from there\n"
-    "  --hip-version X.Y    the ROCm release to port to (7.1)\n"
+    "  --hip-version X.Y    the ROCm release to port to (7.2)\n"
+    "  --capability X.Y     the compute capability that an AMD GPU is taken to have (6.0)\n"
     "  --roc, --miopen      port to rocBLAS and its kin, and to MIOpen\n"
     "  --hip-kernel-execution-syntax\n"
     "                       launch kernels with hipLaunchKernelGGL\n"
@@ -46,6 +47,7 @@ enum {
     EXCLUDE_DIRS,
     EXCLUDE_FILES,
     HIP_VERSION,
+    CAPABILITY,
     ROC,
     MIOPEN,
     HIP_LAUNCHES,
@@ -78,6 +80,7 @@ static const struct option known[] = {
     {"exclude-dirs", required_argument, NULL, EXCLUDE_DIRS},
     {"exclude-files", required_argument, NULL, EXCLUDE_FILES},
     {"hip-version", required_argument, NULL, HIP_VERSION},
+    {"capability", required_argument, NULL, CAPABILITY},
     {"roc", no_argument, NULL, ROC},
     {"miopen", no_argument, NULL, MIOPEN},
     {"hip-kernel-execution-syntax", no_argument, NULL, HIP_LAUNCHES},
@@ -223,6 +226,14 @@ static void read_after_dashes(struct options *options, int count, char **words)
     }
 }
 
+static int read_capability(const char *text)
+{
+    int version = version_parse(text);
+    if (version < 300 || version >= 1300 || version % 100 > 9)
+        cli_die("--capability %s is not a compute capability from 3.0 to 12.9", text);
+    return version / 100 * 100 + version % 100 * 10;
+}
+
 static int read_hip_version(const char *text)
 {
     int version = version_parse(text);
@@ -285,6 +296,8 @@ static void take(struct options *options, int option, const char *value)
                  value);
     else if (option == HIP_VERSION)
         options->hip_version = read_hip_version(value);
+    else if (option == CAPABILITY)
+        options->capability = read_capability(value);
     else if (option == STATS_FORM)
         options->stats_2018 = read_stats_form(value);
     else if (option == INCLUDE_DIR || option == RULES_ID)
@@ -312,7 +325,7 @@ static void check_outputs(const struct options *options)
 
 void options_read(struct options *options, int argc, char **argv)
 {
-    *options = (struct options){.hip_version = NEWEST_HIP};
+    *options = (struct options){.hip_version = NEWEST_HIP, .capability = DEFAULT_CAPABILITY};
     options->persona = has_suffix(argv[0], "hipify-perl")    ? AS_PERL
                        : has_suffix(argv[0], "hipify-clang") ? AS_CLANG
                                                              : AS_HIPIFY;

@@ -3,6 +3,7 @@
 #define HIPIFY_OPTIONS_H
 
 #include "cli/cli.h"
+#include "cli/place.h"
 
 /* The name that the program was called by, which chooses its defaults. */
 enum persona { AS_HIPIFY, AS_PERL, AS_CLANG };
@@ -20,6 +21,7 @@ struct options {
     struct words files, include_dirs, rule_dirs, muted, excluded_files, excluded_dirs;
 
     int hip_version; /* as version_parse gives it */
+    int capability;  /* that an AMD GPU is taken to have, as __CUDA_ARCH__ gives it */
     bool roc, miopen, launch_macro;
 
     const char *output, *flat_dir, *tree, *compat_dir;
@@ -38,12 +40,21 @@ void words_add(struct words *words, const char *word, size_t length);
 bool words_have(const struct words *words, const char *word);
 void words_free(struct words *words);
 
-enum { OLDEST_HIP = 502, NEWEST_HIP = 701 };
+enum { OLDEST_HIP = 502, NEWEST_HIP = 702 };
+
+/*
+ * An AMD GPU has what compute capability 6.0 has: shuffles, half precision, atomics on doubles
+ * and warps in lockstep. What came later is mostly tensor cores and PTX.
+ */
+enum { DEFAULT_CAPABILITY = 600 };
 
 /* "6.2" and "6.2.4" are 602. Anything else is -1. */
 int version_parse(const char *text);
 
 bool has_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
+
+/* Whether the first `length` bytes of `word` are one of the blank-separated `words`. */
+bool has_word(const char *words, const char *word, size_t length);
 
 #endif

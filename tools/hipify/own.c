@@ -1,5 +1,5 @@
 /* Asks the AST which of the names that have a rule are the user's own, and leaves those alone. */
-#include "unit.h"
+#include "ast.h"
 
 /* A name that a class or a namespace declares. */
 struct member {
@@ -60,7 +60,7 @@ static bool in_enum(const struct unit *unit, int token)
     return false;
 }
 
-/* Parsing costs more than all else, so it is done only for a file that passes this test. */
+/* Parsing costs more than all else, so a file for the host must pass this test first. */
 static bool may_be_declared(const struct unit *unit, int token)
 {
     int before = token - 1, kind = unit->tokens[before].kind;
@@ -84,26 +84,9 @@ static bool may_be_declared(const struct unit *unit, int token)
     return kind == NAME || is_any(unit, before, "* & && > >> }");
 }
 
-static int token_at(const struct unit *unit, CXSourceLocation location)
-{
-    unsigned offset;
-    clang_getFileLocation(location, NULL, NULL, NULL, &offset);
-    int low = MARGIN, high = unit->end;
-    while (low < high) {
-        int middle = low + (high - low) / 2;
-        if (unit->tokens[middle].end <= (int)offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static struct range range_of(const struct unit *unit, CXCursor cursor)
 {
-    CXSourceRange extent = clang_getCursorExtent(cursor);
-    return (struct range){token_at(unit, clang_getRangeStart(extent)),
-                          token_at(unit, clang_getRangeEnd(extent)) - 1};
+    return tokens_of(unit, clang_getCursorExtent(cursor));
 }
 
 /* The last token that sees a variable or a parameter. */
@@ -142,7 +125,7 @@ static bool is_own_global(const struct unit *unit, CXCursor cursor, int name)
     return true;
 }
 
-/* Clang skips a method whose class is in a header, so plain locals and parameters go by tokens. */
+/* Clang skips a method whose class it lacks, so plain locals and parameters go by tokens. */
 static bool is_plain_local(const struct unit *unit, int name)
 {
     static const char types[] = "int unsigned long short char bool float double auto void";
@@ -221,75 +204,27 @@ static void spare_members_in(const struct search *search, CXCursor cursor)
     }
 }
 
-static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
-{
-    struct search *search = data;
-    const struct unit *unit = search->unit;
-    (void)parent;
-    if (!clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_UsingDeclaration)
-        return CXChildVisit_Recurse;
-    spare_members_in(search, cursor);
-    int name = token_at(unit, clang_getCursorLocation(cursor));
-    if (unit->tokens[name].rule && may_be_declared(unit, name)) {
-        CXString spelling = clang_getCursorSpelling(cursor);
-        if (is(unit, name, clang_getCString(spelling)))
-            spare_declared(search, cursor, name);
-        clang_disposeString(spelling);
-    }
-    return CXChildVisit_Recurse;
-}
-
-/* The source, with blanks for generated tables and formulas, which can overflow clang's stack. */
-static char *without_long_statements(const struct unit *unit)
-{
-    enum { LONGEST = 2000 };
-    char *text = cli_need(strdup(unit->source));
-    for (int i = MARGIN, first = i; i <= unit->end; i++) {
-        if (unit->tokens[i].kind != BREAK && !unit->tokens[i].directive &&
-            !is_any(unit, i, "; { }"))
-            continue;
-        if (i - first > LONGEST)
-            memset(text + unit->tokens[first].start, ' ',
-                   unit->tokens[i - 1].end - unit->tokens[first].start);
-        first = i + 1;
-    }
-    return text;
-}
-
 static void ask_clang(struct unit *unit)
 {
-    static const char *const flags[] = {"-xc++",
-                                        "-std=c++17",
-                                        BARE_TARGET,
-                                        "-w",
-                                        "-ferror-limit=0",
-                                        "-fno-builtin",
-                                        "-fno-spell-checking",
-                                        "-D__global__=",
-                                        "-D__device__=",
-                                        "-D__host__=",
-                                        "-D__shared__=",
-                                        "-D__constant__=",
-                                        "-D__managed__=",
-                                        "-D__forceinline__=",
-                                        "-D__launch_bounds__(...)=",
-                                        "-D__align__(n)="};
-    char *text = without_long_statements(unit);
-    struct CXUnsavedFile file = {"source.cc", text, unit->size};
-    CXTranslationUnit parsed = clang_parseTranslationUnit(
-        unit->clang->index, file.Filename, flags, GP_COUNT(flags), &file, 1,
-        CXTranslationUnit_SingleFileParse | CXTranslationUnit_KeepGoing |
-            CXTranslationUnit_Incomplete);
-    free(text);
-    if (!parsed) {
-        warn(unit, MARGIN, "review", "this file", "could not be parsed",
-             "check that no name of your own was taken for CUDA's");
-        return;
-    }
+    const struct ast *ast = ast_of(unit);
     struct search search = {.unit = unit};
-    clang_visitChildren(clang_getTranslationUnitCursor(parsed), visit, &search);
+    if (!ast->parsed)
+        warn(unit, MARGIN, "parse", "the names in this file", "could not be told from CUDA's",
+             "check that no name of your own was renamed");
+    for (int i = 1; i < ast->count; i++) {
+        CXCursor cursor = ast->nodes[i].cursor;
+        if (!clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_UsingDeclaration)
+            continue;
+        spare_members_in(&search, cursor);
+        int name = token_at(unit, clang_getCursorLocation(cursor));
+        if (unit->tokens[name].rule && may_be_declared(unit, name)) {
+            CXString spelling = clang_getCursorSpelling(cursor);
+            if (is(unit, name, clang_getCString(spelling)))
+                spare_declared(&search, cursor, name);
+            clang_disposeString(spelling);
+        }
+    }
     free(search.members);
-    clang_disposeTranslationUnit(parsed);
 }
 
 /* A branch for HIP may define what a compatibility header would supply. */

@@ -64,7 +64,7 @@ static void add_row(FILE *table, const struct unit *unit, const struct warning *
 static bool is_new(struct words *in_file, struct words *in_line, const struct warning *warning)
 {
     bool is_remark = strcmp(warning->kind, "deprecated") == 0 ||
-                     strcmp(warning->kind, "compat") == 0 ||
+                     has_word("compat speed", warning->kind, strlen(warning->kind)) ||
                      strcmp(warning->reason, "needs a second look") == 0;
     struct words *said = is_remark ? in_file : in_line;
     char *key = cli_need(gp_text_format("%s %s", warning->kind, warning->name));

@@ -26,6 +26,8 @@ enum column {
     NEEDS,
     ROC_NEEDS,
     WITH,
+    WITHOUT,
+    TRAITS,
     NOTE,
     COLUMNS
 };
@@ -33,7 +35,7 @@ enum column {
 static const char *const column_names[COLUMNS + 1] = {
     "cuda",  "hip",        "since",   "until",          "roc",       "roc_since",
     "type",  "deprecated", "removed", "hip_deprecated", "arguments", "roc_arguments",
-    "needs", "roc_needs",  "with",    "note",
+    "needs", "roc_needs",  "with",    "without",        "traits",    "note",
 };
 
 /* One table being read. */
@@ -71,9 +73,10 @@ static int version_in(const struct reader *reader, enum column column)
 /* A copy of `draft` that holds its own texts. */
 static struct rule *rule_make(struct rule draft)
 {
-    const char **texts[] = {&draft.name,  &draft.target,         &draft.type,  &draft.arguments,
-                            &draft.needs, &draft.deprecated,     &draft.note,  &draft.removed,
-                            &draft.since, &draft.hip_deprecated, &draft.until, &draft.with};
+    const char **texts[] = {&draft.name,   &draft.target,         &draft.type,  &draft.arguments,
+                            &draft.needs,  &draft.deprecated,     &draft.note,  &draft.removed,
+                            &draft.since,  &draft.hip_deprecated, &draft.until, &draft.with,
+                            &draft.without};
     size_t size = 0;
     for (size_t i = 0; i < GP_COUNT(texts); i++)
         size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
@@ -99,11 +102,14 @@ static struct rule resolve_row(const struct reader *reader)
     struct rule rule = {
         .name = cell(reader, CUDA),
         .target = cell(reader, is_roc ? ROC : HIP),
-        .type = cell(reader, TYPE) ? cell(reader, TYPE) : "library",
+        .type = cell(reader, TRAITS) ? cell(reader, TRAITS)
+                : cell(reader, TYPE) ? cell(reader, TYPE)
+                                     : "library",
         .api = reader->api,
         .arguments = cell(reader, is_roc ? ROC_ARGUMENTS : ARGUMENTS),
         .needs = cell(reader, is_roc && cell(reader, ROC_NEEDS) ? ROC_NEEDS : NEEDS),
         .with = cell(reader, WITH),
+        .without = cell(reader, WITHOUT),
         .note = cell(reader, NOTE),
         .deprecated = cell(reader, DEPRECATED),
         .removed = cell(reader, REMOVED),
@@ -132,10 +138,17 @@ static void add_row(const struct reader *reader)
     struct rule draft = resolve_row(reader), *known;
     bool is_header = has_prefix(draft.type, "include");
     bool is_prefix = has_suffix(draft.name, is_header ? "/" : "*");
-    struct rule **table = is_header   ? is_prefix ? &rules->header_prefixes : &rules->headers
+    struct rule **table = cell(reader, TRAITS)        ? &rules->traits
+                          : rule_is(&draft, "string") ? &rules->strings
+                          : is_header ? is_prefix ? &rules->header_prefixes : &rules->headers
                           : is_prefix ? &rules->name_prefixes
                                       : &rules->names;
     HASH_FIND_STR(*table, draft.name, known);
+    if (known && known->without && !known->since && !known->until) {
+        if (!known->otherwise && !draft.since && !draft.until)
+            known->otherwise = rule_make(draft);
+        return;
+    }
     if (known && (draft.since || draft.until || !(known->since || known->until)))
         return;
     if (known) {
@@ -229,6 +242,11 @@ void rules_load(struct rules *rules, const struct options *options)
 {
     char *folder = cli_need(gp_data_path("rules"));
     *rules = (struct rules){0};
+    char *prelude = cli_format("%s/prelude.h", folder);
+    struct gp_error err;
+    size_t size;
+    cli_check(gp_file_read(prelude, INT32_MAX, &rules->prelude, &size, &err), &err);
+    free(prelude);
     load_index(rules, folder);
     for (int i = 0; i < options->rule_dirs.count; i++)
         load_folder(rules, options, options->rule_dirs.items[i]);
@@ -242,6 +260,7 @@ static void free_table(struct rule *table)
     HASH_CLEAR(hh, table);
     while (rule) {
         struct rule *next = rule->hh.next;
+        free(rule->otherwise);
         free(rule);
         rule = next;
     }
@@ -249,6 +268,9 @@ static void free_table(struct rule *table)
 
 void rules_free(struct rules *rules)
 {
+    free(rules->prelude);
+    free_table(rules->traits);
+    free_table(rules->strings);
     free_table(rules->names);
     free_table(rules->headers);
     free_table(rules->name_prefixes);
@@ -262,6 +284,13 @@ const struct rule *rules_find(const struct rules *rules, const char *key, size_t
     struct rule *rule;
     HASH_FIND(hh, rules->names, key, length, rule);
     return rule;
+}
+
+bool name_has_trait(const struct rules *rules, const char *name, size_t length, const char *trait)
+{
+    struct rule *rule;
+    HASH_FIND(hh, rules->traits, name, length, rule);
+    return rule && has_word(rule->type, trait, strlen(trait));
 }
 
 const struct rule *rules_find_prefix(const struct rules *rules, const char *name, size_t length)
@@ -313,7 +342,7 @@ uint64_t rules_identify(const struct options *options)
     char *rules = cli_need(gp_data_path("rules"));
     char *headers = cli_need(gp_data_path("include/gpuport"));
     uint64_t hash = hash_file("/proc/self/exe", 0);
-    hash = hash_folder(headers, ".h", hash_folder(rules, ".csv", hash));
+    hash = hash_folder(headers, ".h", hash_folder(rules, ".csv", hash_folder(rules, ".h", hash)));
     for (int i = 0; i < options->rule_dirs.count; i++)
         hash = hash_folder(options->rule_dirs.items[i], ".csv", hash);
     free(rules);

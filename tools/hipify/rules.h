@@ -12,10 +12,11 @@
 /* A text that the table leaves empty is null. */
 struct rule {
     const char *name, *target, *type, *api;
-    const char *arguments, *needs, *with, *note;
+    const char *arguments, *needs, *with, *without, *note;
     const char *deprecated, *removed, *hip_deprecated;
     /* Set where there is no target only because of --hip-version. */
     const char *since, *until;
+    struct rule *otherwise; /* for the files that one with a `without` does not fit */
     UT_hash_handle hh;
     char texts[];
 };
@@ -23,6 +24,9 @@ struct rule {
 struct rules {
     struct rule *names, *headers;
     struct rule *name_prefixes, *header_prefixes;
+    struct rule *traits; /* whose type lists them */
+    struct rule *strings;
+    char *prelude;
     struct words libraries, apis; /* in the order of the statistics */
 };
 
@@ -32,6 +36,8 @@ void rules_free(struct rules *rules);
 
 /* The rule with exactly that key. */
 const struct rule *rules_find(const struct rules *rules, const char *key, size_t length);
+
+bool name_has_trait(const struct rules *rules, const char *name, size_t length, const char *trait);
 
 /* The longest rule like `cublas*` that covers a name, or null. */
 const struct rule *rules_find_prefix(const struct rules *rules, const char *name, size_t length);

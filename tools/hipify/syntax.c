@@ -6,16 +6,25 @@
 /* Searches give up after this many tokens, so that time stays linear on any input. */
 enum { FARTHEST = 256 };
 
+bool has_word(const char *words, const char *word, size_t length)
+{
+    for (const char *at = words; length && (at = strchr(at, word[0])); at++)
+        if ((at == words || at[-1] == ' ') && strncmp(at, word, length) == 0 &&
+            (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
 bool is_any(const struct unit *unit, int token, const char *words)
 {
     const struct token *it = &unit->tokens[token];
-    if (it->length == 0)
-        return false;
-    for (const char *at = words; (at = strchr(at, it->text[0])); at++)
-        if ((at == words || at[-1] == ' ') && strncmp(at, it->text, it->length) == 0 &&
-            (at[it->length] == ' ' || at[it->length] == '\0') && it->kind != LITERAL)
-            return true;
-    return false;
+    return it->kind != LITERAL && has_word(words, it->text, it->length);
+}
+
+bool has_trait(const struct unit *unit, int token, const char *trait)
+{
+    const struct token *it = &unit->tokens[token];
+    return it->kind == NAME && name_has_trait(unit->rules, it->text, it->length, trait);
 }
 
 bool begins_with(const struct unit *unit, int token, const char *prefix)
@@ -103,6 +112,48 @@ int template_start(const struct unit *unit, int close)
             i = unit->tokens[i].partner;
     }
     return 0;
+}
+
+int template_close(const struct unit *unit, int open)
+{
+    for (int i = open, depth = 0; i < open + FARTHEST && unit->tokens[i].kind != BREAK; i++) {
+        depth += is(unit, i, "<") - closes_templates(unit, i);
+        if (depth <= 0 || is(unit, i, ";"))
+            return i > open && depth <= 0 ? i : 0;
+        if (unit->tokens[i].partner > i)
+            i = unit->tokens[i].partner;
+    }
+    return 0;
+}
+
+int operand_start(const struct unit *unit, int last)
+{
+    for (int i = last;;) {
+        if (is_any(unit, i, "> >> >>>")) {
+            if (!(i = template_start(unit, i)))
+                return 0;
+            i--;
+        }
+        if (is_any(unit, i, ") ]") && unit->tokens[i].partner) {
+            i = unit->tokens[i].partner;
+            bool has_operand = unit->tokens[i - 1].kind == NAME && !is(unit, i - 2, "define");
+            has_operand |= is(unit, i - 1, ">") && template_start(unit, i - 1) &&
+                           template_end(unit, template_start(unit, i - 1), i + 1);
+            if (!has_operand && !is(unit, i, "["))
+                return i;
+            i--;
+        } else if (unit->tokens[i].kind != NAME && unit->tokens[i].kind != LITERAL &&
+                   !is(unit, i, "this") && !is_any(unit, i, "static_cast reinterpret_cast")) {
+            return 0;
+        } else if (!is_any(unit, i - 1, ":: . -> ##")) {
+            return i;
+        } else if (is(unit, i - 1, "::") && unit->tokens[i - 2].kind != NAME &&
+                   !is(unit, i - 2, ">")) {
+            return i - 1;
+        } else {
+            i -= 2;
+        }
+    }
 }
 
 int split_arguments(const struct unit *unit, int open, int close,

@@ -1,5 +1,5 @@
 /* From libclang's tokens to ours, with their directives, branches and brackets. */
-#include "unit.h"
+#include "ast.h"
 
 #include "base/text.h"
 
@@ -89,44 +89,87 @@ static int offset_of(CXSourceLocation location)
     return (int)offset;
 }
 
-/* An offset in the parsed text, plus `shift`, is one in the source. */
-static void copy_tokens(struct unit *unit, CXTranslationUnit parsed, const CXToken *tokens,
-                        unsigned count, int shift)
+/* How far the tokens have been copied. An offset in the lexed text plus `shift` is the source's. */
+struct lexer {
+    CXTranslationUnit lexed;
+    int shift, done, directive;
+    bool begins_line;
+    int last_name; /* the last token that is no part of a table of numbers */
+};
+
+/* Deep within a table of numbers, forgets the element that has just ended, to bound the memory. */
+static void forget_element(struct unit *unit, struct lexer *lexer)
+{
+    enum { KEPT = 4096, LONGEST = 64 };
+    int last = unit->end - 1, kind = unit->tokens[last].kind;
+    if ((kind != LITERAL && kind != PUNCTUATION) || is(unit, last, ";"))
+        lexer->last_name = last;
+    if (last - lexer->last_name < KEPT || !is(unit, last, ","))
+        return;
+    for (int i = last - 1, depth = 0; i > last - LONGEST && depth >= 0; i--) {
+        depth += is_any(unit, i, ") ] }") - is_any(unit, i, "( [ {");
+        if (depth == 0 && is(unit, i, ",")) {
+            unit->end = i + 1;
+            return;
+        }
+    }
+}
+
+static void copy_token(struct unit *unit, struct lexer *lexer, CXToken lexed)
 {
     static const uint8_t kinds[] = {[CXToken_Punctuation] = PUNCTUATION,
                                     [CXToken_Keyword] = KEYWORD,
                                     [CXToken_Identifier] = NAME,
                                     [CXToken_Literal] = LITERAL,
                                     [CXToken_Comment] = BREAK};
-    int done = shift + (int)strlen(skip_all), directive = 0;
-    bool begins_line = true;
-    add_breaks(unit, MARGIN, done, 0);
-    for (unsigned i = 0; i < count; i++) {
-        CXSourceRange extent = clang_getTokenExtent(parsed, tokens[i]);
-        struct token token = {.start = offset_of(clang_getRangeStart(extent)) + shift,
-                              .end = offset_of(clang_getRangeEnd(extent)) + shift,
-                              .kind = kinds[clang_getTokenKind(tokens[i])]};
-        if (token.start < done || token.end > unit->size)
-            continue;
-        int line_end = find_line_end(unit->source, done, token.start);
-        if (line_end >= 0) {
-            add_breaks(unit, directive != 0, line_end, directive);
-            directive = 0;
-            begins_line = true;
-        }
-        done = token.end;
-        if (token.kind == BREAK)
-            continue;
-        remove_splices(unit, &token);
-        if (begins_line && token.length == 1 && token.text[0] == '#')
-            directive = unit->end;
-        token.directive = directive;
-        begins_line = false;
-        if (!join_chevrons(unit, &token))
-            add_token(unit, token);
+    CXSourceRange extent = clang_getTokenExtent(lexer->lexed, lexed);
+    struct token token = {.start = offset_of(clang_getRangeStart(extent)) + lexer->shift,
+                          .end = offset_of(clang_getRangeEnd(extent)) + lexer->shift,
+                          .kind = kinds[clang_getTokenKind(lexed)]};
+    if (token.start < lexer->done || token.end > unit->size)
+        return;
+    int line_end = find_line_end(unit->source, lexer->done, token.start);
+    if (line_end >= 0) {
+        if (lexer->directive)
+            lexer->last_name = unit->end;
+        add_breaks(unit, lexer->directive != 0, line_end, lexer->directive);
+        lexer->directive = 0;
+        lexer->begins_line = true;
     }
-    int line_end = find_line_end(unit->source, done, unit->size);
-    add_breaks(unit, directive != 0, line_end < 0 ? unit->size : line_end, directive);
+    lexer->done = token.end;
+    if (token.kind == BREAK)
+        return;
+    remove_splices(unit, &token);
+    if (lexer->begins_line && token.length == 1 && token.text[0] == '#')
+        lexer->directive = lexer->last_name = unit->end;
+    token.directive = lexer->directive;
+    lexer->begins_line = false;
+    if (!join_chevrons(unit, &token))
+        add_token(unit, token);
+    forget_element(unit, lexer);
+}
+
+/* Piece by piece, since libclang's tokens for a large file would not fit beside ours. */
+static void copy_tokens(struct unit *unit, CXTranslationUnit lexed, CXFile file, int shift)
+{
+    enum { PIECE = 1 << 20 };
+    struct lexer lexer = {lexed, shift, shift + (int)strlen(skip_all), .begins_line = true};
+    add_breaks(unit, MARGIN, lexer.done, 0);
+    for (int end = 0; end < unit->size;) {
+        end = end > lexer.done ? end : lexer.done;
+        end = unit->size - end > PIECE ? end + PIECE : unit->size;
+        CXSourceLocation start = clang_getLocationForOffset(lexed, file, lexer.done - shift);
+        CXToken *tokens;
+        unsigned count;
+        clang_tokenize(lexed,
+                       clang_getRange(start, clang_getLocationForOffset(lexed, file, end - shift)),
+                       &tokens, &count);
+        for (unsigned i = 0; i < count; i++)
+            copy_token(unit, &lexer, tokens[i]);
+        clang_disposeTokens(lexed, tokens, count);
+    }
+    int line_end = find_line_end(unit->source, lexer.done, unit->size);
+    add_breaks(unit, lexer.directive != 0, line_end < 0 ? unit->size : line_end, lexer.directive);
     add_breaks(unit, MARGIN, unit->size, 0);
     unit->end -= MARGIN;
 }
@@ -154,15 +197,8 @@ static bool lex(struct unit *unit)
     free(text);
     if (!parsed)
         return false;
-    CXFile handle = clang_getFile(parsed, file.Filename);
-    CXToken *tokens;
-    unsigned count;
-    clang_tokenize(parsed,
-                   clang_getRange(clang_getLocationForOffset(parsed, handle, strlen(skip_all)),
-                                  clang_getLocationForOffset(parsed, handle, file.Length)),
-                   &tokens, &count);
-    copy_tokens(unit, parsed, tokens, count, skipped - (int)strlen(skip_all));
-    clang_disposeTokens(parsed, tokens, count);
+    copy_tokens(unit, parsed, clang_getFile(parsed, file.Filename),
+                skipped - (int)strlen(skip_all));
     return true;
 }
 
@@ -276,6 +312,12 @@ void unit_free(struct unit *unit)
         free(unit->warnings[i].reason);
         free(unit->warnings[i].remedy);
     }
+    for (int i = 1; i < unit->affix_count; i++) {
+        free(unit->affixes[i].before);
+        free(unit->affixes[i].after);
+    }
+    ast_free(unit->ast);
+    free(unit->affixes);
     free(unit->edits);
     free(unit->insertion.text);
     free(unit->warnings);

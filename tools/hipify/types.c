@@ -1,102 +1,124 @@
-/* The types of names and sums, as far as the declarations just before them tell. */
-#include "unit.h"
+/* The types of expressions, as the parse gives them. */
+#include "ast.h"
 
-#include <ctype.h>
+static const CXType unknown = {CXType_Invalid, {NULL, NULL}};
 
-/* How far back a declaration is looked for, in tokens. */
-enum { FARTHEST = 2048 };
-
-const char built_in_vectors[] = "threadIdx blockIdx blockDim gridDim";
-
-int components(const struct unit *unit, int type)
+/* A type that depends on a template's parameter, or on an error, is not known. */
+static CXType if_known(CXType type)
 {
-    static const char *const elements[] = {"char",  "uchar",    "short",     "ushort",
-                                           "int",   "uint",     "long",      "ulong",
-                                           "float", "longlong", "ulonglong", "double"};
-    const struct token *it = &unit->tokens[type];
-    if (is_any(unit, type,
-               "cuComplex cuFloatComplex cuDoubleComplex cufftComplex cufftDoubleComplex"))
+    enum CXTypeKind kind = kind_of(type);
+    return kind == CXType_Invalid || kind == CXType_Unexposed || kind == CXType_Dependent ||
+                   kind == CXType_Overload || kind == CXType_Auto ||
+                   (kind == CXType_Record && is_cuda_type(type, "opaque"))
+               ? unknown
+               : clang_getUnqualifiedType(clang_getNonReferenceType(type));
+}
+
+enum CXTypeKind kind_of(CXType type)
+{
+    return clang_getCanonicalType(type).kind;
+}
+
+CXType type_of(struct unit *unit, struct range expression)
+{
+    int node = find_expression(unit, expression);
+    if (!node)
+        return unknown;
+    /* Clang gives the type int to what it could not declare. */
+    CXCursor cursor = unit->ast->nodes[node].cursor;
+    return clang_isInvalidDeclaration(clang_getCursorReferenced(cursor))
+               ? unknown
+               : if_known(clang_getCursorType(cursor));
+}
+
+CXType pointee_of(struct unit *unit, struct range pointer)
+{
+    CXType type = clang_getCanonicalType(type_of(unit, pointer));
+    return if_known(type.kind == CXType_Pointer ? clang_getPointeeType(type)
+                                                : clang_getArrayElementType(type));
+}
+
+bool is_integer(CXType type)
+{
+    enum CXTypeKind kind = kind_of(type);
+    return (kind >= CXType_Bool && kind <= CXType_Int128) || kind == CXType_Enum;
+}
+
+bool is_real(CXType type)
+{
+    return kind_of(type) == CXType_Float || kind_of(type) == CXType_Double;
+}
+
+/* The name of a declaration of the prelude, which the caller frees; or null. */
+static char *prelude_name(CXCursor declaration)
+{
+    CXString owner = clang_getCursorSpelling(clang_getCursorSemanticParent(declaration));
+    CXString name = clang_getCursorSpelling(declaration);
+    char *copy = clang_getCString(owner) && strcmp(clang_getCString(owner), "prelude") == 0
+                     ? cli_need(strdup(clang_getCString(name)))
+                     : NULL;
+    clang_disposeString(owner);
+    clang_disposeString(name);
+    return copy;
+}
+
+bool is_cuda_type(CXType type, const char *names)
+{
+    for (CXCursor it = clang_getTypeDeclaration(type); clang_isDeclaration(it.kind);
+         it = clang_getTypeDeclaration(clang_getTypedefDeclUnderlyingType(it))) {
+        char *name = prelude_name(it);
+        bool is_named = name && has_word(names, name, strlen(name));
+        free(name);
+        if (is_named)
+            return true;
+    }
+    return false;
+}
+
+char *cuda_struct_name(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    type = type.kind == CXType_Pointer ? clang_getPointeeType(type) : type;
+    return type.kind == CXType_Record ? prelude_name(clang_getTypeDeclaration(type)) : NULL;
+}
+
+/* A vector's name is that of its elements and a digit. */
+static int components_by_name(const struct unit *unit, const char *name, size_t length)
+{
+    if (name_has_trait(unit->rules, name, length, "complex"))
         return 2;
-    for (size_t i = 0; i < GP_COUNT(elements); i++)
-        if (begins_with(unit, type, elements[i]) && (size_t)it->length == strlen(elements[i]) + 1)
-            return strchr("1234", it->text[it->length - 1]) ? it->text[it->length - 1] - '0' : 0;
-    return 0;
+    return length > 1 && name[length - 1] >= '1' && name[length - 1] <= '4' &&
+                   name_has_trait(unit->rules, name, length - 1, "vector_stem")
+               ? name[length - 1] - '0'
+               : 0;
 }
 
-enum number type_number(const struct unit *unit, int type)
+int components(const struct unit *unit, CXType type)
 {
-    if (is_any(unit, type, "size_t long int64_t uint64_t"))
-        return WIDE;
-    if (is_any(unit, type, "unsigned uint uint32_t") ||
-        (is(unit, type, "int") && is(unit, type - 1, "unsigned")))
-        return UNSIGNED;
-    if (is_any(unit, type, "int int32_t"))
-        return is(unit, type - 1, "long") ? WIDE : SIGNED;
-    return is(unit, type, "float") ? SINGLE : is(unit, type, "double") ? DOUBLE : UNKNOWN;
+    char *name = kind_of(type) == CXType_Record ? cuda_struct_name(type) : NULL;
+    int count = name ? components_by_name(unit, name, strlen(name)) : 0;
+    free(name);
+    return count;
 }
 
-static enum number literal_number(const struct unit *unit, int token)
+int named_components(struct unit *unit, int name)
 {
-    const struct token *it = &unit->tokens[token];
-    int last = tolower((unsigned char)it->text[it->length - 1]);
-    if (integer_value(unit, token) >= 0)
-        return last == 'u' ? UNSIGNED : last == 'l' ? WIDE : SIGNED;
-    return !isdigit((unsigned char)it->text[0]) ? UNKNOWN : last == 'f' ? SINGLE : DOUBLE;
+    int node = find_node(unit, name, CXCursor_TypeRef);
+    return node ? components(unit, clang_getCursorType(unit->ast->nodes[node].cursor))
+                : components_by_name(unit, unit->tokens[name].text, unit->tokens[name].length);
 }
 
-static enum number variable_number(const struct unit *unit, int name)
+int64_t constant_value(struct unit *unit, struct range expression)
 {
-    for (int i = name - 1; i >= MARGIN && i > name - FARTHEST; i--)
-        if (is_same(unit, i, name) && type_number(unit, i - 1) && !is(unit, i + 1, "["))
-            return type_number(unit, i - 1);
-    return UNKNOWN;
-}
-
-enum number expression_number(const struct unit *unit, struct range range)
-{
-    enum number widest = UNKNOWN;
-    for (int i = range.first; i <= range.last; i++) {
-        enum number number = UNKNOWN;
-        if (is_any(unit, i, "+ - * / % ( )"))
-            continue;
-        if (is_any(unit, i, built_in_vectors)) {
-            number = UNSIGNED;
-            i += 2;
-        } else if (unit->tokens[i].kind == LITERAL) {
-            number = literal_number(unit, i);
-        } else if (unit->tokens[i].kind == NAME) {
-            number = variable_number(unit, i);
-        }
-        if (number == UNKNOWN)
-            return UNKNOWN;
-        widest = number > widest ? number : widest;
-    }
-    return widest;
-}
-
-int declared_type(const struct unit *unit, int name)
-{
-    for (int i = name - 1; i >= MARGIN && i > name - FARTHEST; i--) {
-        if (!is_same(unit, i, name) || !is_any(unit, i + 1, ", ; = ) [ { ("))
-            continue;
-        int type = i - 1;
-        while (type > MARGIN && is_any(unit, type, "* & const volatile __restrict__ __restrict"))
-            type--;
-        bool is_word = unit->tokens[type].kind == NAME || unit->tokens[type].kind == KEYWORD;
-        if (is_word && !is_any(unit, type, "return else case") &&
-            !is_any(unit, type - 1, "= + - * / [ . ->"))
-            return type;
-    }
-    return 0;
-}
-
-int pointee_type(const struct unit *unit, struct range pointer)
-{
-    for (int i = pointer.first; i <= pointer.last; i++)
-        if (is(unit, i + 1, "*") && is_any(unit, i + 2, ") >"))
-            return i;
-    for (int i = pointer.first; i <= pointer.last; i++)
-        if (unit->tokens[i].kind == NAME)
-            return declared_type(unit, i);
-    return 0;
+    if (expression.first == expression.last && unit->tokens[expression.first].kind == LITERAL)
+        return integer_value(unit, expression.first);
+    if (!is_integer(type_of(unit, expression)))
+        return -1;
+    CXEvalResult result =
+        clang_Cursor_Evaluate(unit->ast->nodes[find_expression(unit, expression)].cursor);
+    int64_t value = result && clang_EvalResult_getKind(result) == CXEval_Int
+                        ? clang_EvalResult_getAsLongLong(result)
+                        : -1;
+    clang_EvalResult_dispose(result);
+    return value < 0 ? -1 : value;
 }

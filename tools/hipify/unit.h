@@ -22,9 +22,10 @@ struct token {
     int parent;     /* the open bracket around the token; a directive's are its own */
     int directive;  /* the # that begins the token's directive */
     int branch;
-    int edit;
+    int edit, affix;
     uint8_t kind;
     bool is_frozen; /* to be left as it is, with no warning */
+    bool is_cast;   /* a handle that the port turns into something to compute with */
 };
 
 /* The text under one #if, #elif or #else. Branch 0 is the file. */
@@ -42,6 +43,11 @@ struct edit {
     char *text;
 };
 
+/* Texts before and after a token, which outlast an edit that begins or ends with it. */
+struct affix {
+    char *before, *after;
+};
+
 struct warning {
     int offset, order;
     const char *kind;
@@ -55,7 +61,9 @@ struct range {
 
 struct clang {
     CXIndex index;
-    CXTranslationUnit lexed; /* the last file that was read for its tokens, or null */
+    CXTranslationUnit lexed;  /* the last file that was read for its tokens, or null */
+    CXTranslationUnit parsed; /* the last that was parsed, or null */
+    struct outline *outlines; /* of the headers that those included */
 };
 
 struct unit {
@@ -74,6 +82,9 @@ struct unit {
     struct branch *branches;
     int branch_count;
     struct words spellings; /* of tokens that a splice interrupts */
+    struct ast *ast;        /* null until a pass asks for it */
+
+    int capability; /* as __CUDA_ARCH__ gives it */
 
     bool has_device_code, has_kernels, is_hip;
     struct words own_names;              /* the user's, at file scope, that also have a rule */
@@ -83,6 +94,8 @@ struct unit {
 
     struct edit *edits; /* from 1 */
     int edit_count;
+    struct affix *affixes; /* from 1 */
+    int affix_count;
     struct edit insertion;
     struct warning *warnings;
     int warning_count;
@@ -109,6 +122,9 @@ static inline bool is(const struct unit *unit, int token, const char *text)
 
 /* Whether the token is one of the blank-separated `words`. */
 bool is_any(const struct unit *unit, int token, const char *words);
+
+/* Whether the rules give the token's text that trait. */
+bool has_trait(const struct unit *unit, int token, const char *trait);
 bool begins_with(const struct unit *unit, int token, const char *prefix);
 bool is_same(const struct unit *unit, int a, int b);
 
@@ -140,27 +156,14 @@ int call_arguments(const struct unit *unit, int name, struct range arguments[MOS
 /* The < that the closing > or >> of a template's arguments belongs to, or 0. */
 int template_start(const struct unit *unit, int close);
 
+/* The token that closes the template's arguments after this <, or 0. */
+int template_close(const struct unit *unit, int open);
+
+/* The first token of the operand that ends at `last`: a::b<c>, p->v[i], (*pointer), a##b; or 0. */
+int operand_start(const struct unit *unit, int last);
+
 /* What precedes the body of the function around a token. Its `first` is 0 outside of any. */
 struct range function_head(const struct unit *unit, int token);
-
-/* ---- Types (types.c). A type is the token of its last word */
-
-/* In the order of C's arithmetic conversions. */
-enum number { UNKNOWN, SIGNED, UNSIGNED, WIDE, SINGLE, DOUBLE };
-
-extern const char built_in_vectors[];
-
-/* The number of a vector type's components, or 0. */
-int components(const struct unit *unit, int type);
-
-enum number type_number(const struct unit *unit, int type);
-
-/* Of a sum or product of variables and literals. */
-enum number expression_number(const struct unit *unit, struct range range);
-
-/* The type of a variable or its elements, and what an expression points to. 0 if unknown. */
-int declared_type(const struct unit *unit, int name);
-int pointee_type(const struct unit *unit, struct range pointer);
 
 /* ---- Edits and warnings (edits.c) */
 
@@ -169,8 +172,11 @@ int pointee_type(const struct unit *unit, struct range pointer);
 struct edit *replace(struct unit *unit, struct range range, const char *format, ...)
     GP_PRINTF(3, 4);
 
-/* Puts texts around the range, and keeps the edits in it. */
+/* Puts texts around the range, outside those that it has. Edits within it may still follow. */
 void surround(struct unit *unit, struct range range, const char *before, const char *after);
+
+/* Whether a text has been put before the token. */
+bool is_surrounded(const struct unit *unit, int token);
 
 /* Removes a token and the blanks after it. */
 void drop_token(struct unit *unit, int token);
@@ -178,9 +184,13 @@ void drop_token(struct unit *unit, int token);
 /* Prints the source of the range, with its edits. */
 void render(FILE *out, const struct unit *unit, struct range range);
 
+/* The same as a text, which the caller frees. */
+char *rendered(const struct unit *unit, struct range range);
+
 /* Prints what lies between a token and the next. */
 void render_gap(FILE *out, const struct unit *unit, int token);
 
+/* A `header` that begins with # is a whole line. */
 void need_header(struct unit *unit, const char *header);
 
 /* The line reads "'NAME' REASON; REMEDY". A null `name` is the token's text. */
@@ -199,12 +209,18 @@ void freeze_ported_branches(struct unit *unit);
 void find_rules(struct unit *unit);
 void spare_included_names(struct unit *unit);
 void spare_own_names(struct unit *unit);
+void find_member_rules(struct unit *unit);
+void choose_capability(struct unit *unit);
 void port_conditions(struct unit *unit);
 void port_names(struct unit *unit);
 void check_lanes(struct unit *unit);
-void port_calls(struct unit *unit);
+void check_limits(struct unit *unit);
+void port_device_queries(struct unit *unit);
 void port_overloads(struct unit *unit);
 void port_vectors(struct unit *unit);
+void port_handles(struct unit *unit);
+void mend_refusals(struct unit *unit);
+void port_calls(struct unit *unit);
 void port_dialect(struct unit *unit);
 void check_hazards(struct unit *unit);
 void port_includes(struct unit *unit);
@@ -222,7 +238,15 @@ bool make_yield(struct unit *unit, int name);
 /* Warns of a name or header that has no target, or has one with a caveat. */
 void warn_of_rule(struct unit *unit, int token, const char *name, const struct rule *rule);
 
+/* Warns of a size of shared memory that is too large; with `is_raised`, also if it is unknown. */
+void check_shared_size(struct unit *unit, struct range size, bool is_raised);
+
+/* Reads the tokens of a header of the user's. Close it even if that fails. */
+bool header_open(struct unit *header, const struct unit *includer, const char *path);
+void header_close(struct unit *header);
+
 void own_headers_free(struct own_header *headers);
+void outlines_free(struct outline *outlines);
 
 /* The real path of a header that is the user's and not the toolkit's, or null. The caller frees it.
  */

@@ -1,5 +1,5 @@
 /* float4 and its kin, which are plain structures in CUDA and classes in HIP. */
-#include "unit.h"
+#include "ast.h"
 
 static int parameter_type(const struct unit *unit, struct range parameter)
 {
@@ -37,7 +37,7 @@ static void port_vector_operator(struct unit *unit, int keyword)
     if (!is_any(unit, sign, "* / +=  -= *= /= &= |= ^=") ||
         call_arguments(unit, sign, parameters) != 2)
         return;
-    int type = parameter_type(unit, parameters[0]), count = components(unit, type);
+    int type = parameter_type(unit, parameters[0]), count = named_components(unit, type);
     if (!count || !is_same(unit, type, parameter_type(unit, parameters[1])) || !is(unit, body, "{"))
         return;
     if (works_by_component(unit, sign, parameters, body, count))
@@ -53,53 +53,49 @@ static void check_group_shuffle(struct unit *unit, int name)
 {
     struct range arguments[MOST_ARGUMENTS];
     if (is(unit, name - 1, ".") && call_arguments(unit, name, arguments) == 2 &&
-        unit->tokens[arguments[0].last].kind == NAME &&
-        components(unit, declared_type(unit, arguments[0].last)))
+        components(unit, type_of(unit, arguments[0])))
         warn(unit, name, "unsupported", NULL, "is unsupported in HIP for a vector",
              "shuffle each component");
 }
 
+/* The components of the vector that a list initialises. Outside the parse, a declaration says. */
+static int list_components(struct unit *unit, int open, int node)
+{
+    int name = open - 1 - is(unit, open - 1, "=");
+    int count = node ? components(unit, clang_getCursorType(unit->ast->nodes[node].cursor)) : 0;
+    if (count || unit->tokens[name].kind != NAME)
+        return count;
+    bool is_temporary = !is(unit, open - 1, "=") && is_any(unit, name - 1, "= ( , return");
+    return unit->tokens[name - !is_temporary].kind == NAME
+               ? named_components(unit, name - !is_temporary)
+               : 0;
+}
+
 /* CUDA fills a short list up with zeros. HIP refuses it, or gives one value to every component. */
-static void complete_list(struct unit *unit, int open, int count)
+static void complete_list(struct unit *unit, int open)
 {
     struct range values[MOST_ARGUMENTS];
     int close = unit->tokens[open].partner;
-    int given = close > open ? split_arguments(unit, open, close, values) : -1;
-    if (given < 1 || given >= count || (given == 1 && !expression_number(unit, values[0])))
+    if (close < open || is_any(unit, close - 1, "; }") || is(unit, open + 1, "."))
         return;
-    /* A macro may stand for several values. */
-    for (int i = 0; i < given; i++)
-        if (values[i].first == values[i].last && !expression_number(unit, values[i]))
-            return;
-    surround(unit, values[given - 1], "", &", 0, 0, 0"[3 * (3 - count + given)]);
-}
-
-/* nvcc lets a list narrow its values, and clang does not. */
-static void port_sizes(struct unit *unit, int open)
-{
-    struct range sizes[MOST_ARGUMENTS];
-    int close = unit->tokens[open].partner;
-    for (int i = close > open ? split_arguments(unit, open, close, sizes) : 0; i-- > 0;) {
-        enum number number = expression_number(unit, sizes[i]);
-        bool has_variable = false;
-        for (int j = sizes[i].first; j <= sizes[i].last; j++)
-            has_variable |= unit->tokens[j].kind == NAME;
-        if (number && number != UNSIGNED && has_variable)
-            surround(unit, sizes[i], "unsigned(", ")");
+    int given = split_arguments(unit, open, close - is(unit, close - 1, ","), values);
+    int node = given > 0 && given < 4 ? find_node(unit, open, CXCursor_InitListExpr) : 0;
+    int count = given > 0 && given < 4 ? list_components(unit, open, node) : 0;
+    /* A macro may stand for several values, and one value may be a vector to copy. */
+    if (given < 1 || given >= count || (node && child_of(unit->ast, node, given)))
+        return;
+    for (int i = 0; i < given; i++) {
+        CXType type = type_of(unit, values[i]);
+        if (is_integer(type) || is_real(type) || unit->tokens[values[i].last].kind == LITERAL ||
+            (given > 1 && (node || values[i].first < values[i].last)))
+            continue;
+        if (!type.kind)
+            warn(unit, open, "review", "a short list for a vector",
+                 "is filled up with zeros in CUDA, and not in HIP",
+                 "unless it copies a vector, give every component");
+        return;
     }
-}
-
-static void port_list(struct unit *unit, int open)
-{
-    int name = open - 1 - is(unit, open - 1, "=");
-    if (unit->tokens[name].kind != NAME)
-        return;
-    bool is_temporary = !is(unit, open - 1, "=") && is_any(unit, name - 1, "= ( , return");
-    int type = is_temporary ? name : name - 1, count = components(unit, type);
-    if (count)
-        complete_list(unit, open, count);
-    else if (is(unit, type, "dim3"))
-        port_sizes(unit, open);
+    surround(unit, values[given - 1], "", &", 0, 0, 0"[3 * (3 - count + given)]);
 }
 
 /* threadIdx is no uint3 in HIP, and in HIP 5 its members are no numbers. */
@@ -121,25 +117,32 @@ static void port_index_argument(struct unit *unit, int index)
     int callee = unit->tokens[index].parent - 1;
     if (!is(unit, index + 1, ".") || !is_any(unit, index + 3, ", )") || callee < MARGIN ||
         !is(unit, callee + 1, "(") || unit->tokens[callee].kind != NAME ||
-        unit->tokens[callee].rule || unit->tokens[index].edit ||
+        unit->tokens[callee].rule || is_surrounded(unit, index) ||
         begins_with(unit, callee, "make_") || begins_with(unit, callee, "atomic") ||
         begins_with(unit, callee, "__"))
         return;
-    int type = declared_type(unit, callee), first = type;
-    while (first > type - 16 && unit->tokens[first].kind != BREAK &&
-           !is_any(unit, first, "; } { >"))
-        first--;
-    if (!type || is(unit, first, ">"))
+    int node = find_node(unit, callee, CXCursor_DeclRefExpr);
+    CXCursor function = clang_getCursorReferenced(unit->ast->nodes[node].cursor);
+    if (function.kind != CXCursor_FunctionDecl || clang_Cursor_isVariadic(function) ||
+        clang_Cursor_getNumTemplateArguments(function) > 0)
         surround(unit, (struct range){index, index}, "(unsigned)", "");
 }
 
-static void check_half_member(struct unit *unit, int dot)
+/* Before ROCm 6.0 a half2's members are raw bits. gpuport_halves passes any other type through. */
+static void port_half_member(struct unit *unit, int dot)
 {
-    int name = is(unit, dot - 1, "]") ? unit->tokens[dot - 1].partner - 1 : dot - 1;
-    if (name >= MARGIN && unit->tokens[name].kind == NAME &&
-        is_any(unit, declared_type(unit, name), "half2 __half2"))
-        warn(unit, dot, "version", "member of a half2", "is an integer of raw bits before ROCm 6.0",
-             "use __low2half, __high2half and __halves2half2");
+    struct range object = {operand_start(unit, dot - 1), dot - 1};
+    if (!object.first || is(unit, object.first, "gpuport_halves") || is(unit, dot + 2, "(") ||
+        has_trait(unit, object.first, "index"))
+        return;
+    CXType type = type_of(unit, object);
+    char *name = cuda_struct_name(type);
+    if (name ? strcmp(name, "__half2") == 0 : !type.kind && strstr(unit->source, "half2")) {
+        surround(unit, object, is(unit, dot, ".") ? "gpuport_halves(" : "gpuport_halves(*", ")");
+        replace(unit, (struct range){dot, dot}, ".");
+        need_header(unit, "gpuport/halves.h");
+    }
+    free(name);
 }
 
 static bool defines_struct(const struct unit *unit, int tag)
@@ -153,26 +156,25 @@ static bool defines_struct(const struct unit *unit, int tag)
 void port_vectors(struct unit *unit)
 {
     bool is_hip_5 = unit->options->hip_version < version_parse("6.0");
-    bool has_raw_halves = is_hip_5 && strstr(unit->source, "half2");
-    bool is_cuda = is_for_nvcc(unit) || has_suffix(unit->path, ".cuh");
+    bool is_cuda = is_for_nvcc(unit);
     for (int i = MARGIN; i < unit->end && !unit->is_hip; i++) {
         const struct token *it = &unit->tokens[i];
         if (it->is_frozen)
             continue;
         if (it->kind == PUNCTUATION) {
             if (is_cuda && *it->text == '{')
-                port_list(unit, i);
-            else if (is_cuda && is(unit, i, "=") && is_any(unit, i + 1, built_in_vectors))
+                complete_list(unit, i);
+            else if (is_cuda && is(unit, i, "=") && has_trait(unit, i + 1, "index"))
                 port_copy_of_index(unit, i + 1);
-            else if (is_hip_5 && is_any(unit, i, "( ,") && is_any(unit, i + 1, built_in_vectors))
+            else if (is_hip_5 && is_any(unit, i, "( ,") && has_trait(unit, i + 1, "index"))
                 port_index_argument(unit, i + 1);
-            else if (has_raw_halves && is(unit, i, ".") && is_any(unit, i + 1, "x y"))
-                check_half_member(unit, i);
+            else if (is_hip_5 && is_cuda && is_any(unit, i, ". ->") && is_any(unit, i + 1, "x y"))
+                port_half_member(unit, i);
         } else if (is(unit, i, "operator")) {
             port_vector_operator(unit, i);
         } else if (begins_with(unit, i, "shfl")) {
             check_group_shuffle(unit, i);
-        } else if (is_cuda && is(unit, i, "struct") && components(unit, i + 1) &&
+        } else if (is_cuda && is(unit, i, "struct") && named_components(unit, i + 1) &&
                    !begins_with(unit, i + 1, "cu") && !is_any(unit, i + 2, "{ : ;") &&
                    !defines_struct(unit, i + 1)) {
             drop_token(unit, i);

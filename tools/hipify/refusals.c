@@ -1,0 +1,216 @@
+/* Mends what nvcc lets pass and clang refuses, where the parse has met the same refusal. */
+#include "ast.h"
+
+#include <ctype.h>
+
+/* Right for every type, where a cast is right for one. */
+static const char allow_narrowing[] = "#pragma clang diagnostic ignored \"-Wc++11-narrowing\"";
+
+static const char missed[] = "it is renamed, but the checks of types, of a missing typename, of "
+                             "__shared__ constructors and of __host__ __device__ were "
+                             "missed there: compile the port";
+
+static void add_typename(struct unit *unit, CXDiagnostic diagnostic)
+{
+    int name = token_spelled_at(unit, clang_getDiagnosticLocation(diagnostic));
+    if (name && !unit->tokens[name].is_frozen && !is_surrounded(unit, name) &&
+        !is_any(unit, name - 1, "typename ::") && is_any(unit, name + 1, ":: <"))
+        surround(unit, (struct range){name, name}, "typename ", "");
+}
+
+/* ---- Narrowing in braces */
+
+static void allow_all_narrowing(struct unit *unit)
+{
+    if (!strstr(unit->source, allow_narrowing))
+        need_header(unit, allow_narrowing);
+}
+
+static bool is_whole_value(const struct unit *unit, struct range value)
+{
+    return is_any(unit, value.first - 1, "{ , =") && is_any(unit, value.last + 1, ", }") &&
+           is(unit, unit->tokens[value.first].parent, "{");
+}
+
+/* The message reads "... narrowed from type 'A' to 'B' in ...", with "(aka ...)" for a typedef. */
+static void cast_narrowed(struct unit *unit, CXDiagnostic diagnostic, const char *message)
+{
+    struct range value = tokens_of(unit, clang_getDiagnosticRange(diagnostic, 0));
+    const char *type = strstr(message, " to '");
+    type = type ? type + strlen(" to '") : "";
+    int length = (int)strspn(type, "abcdefghijklmnopqrstuvwxyz ");
+    /* Beside the note that offers a cast, any other tells of a template or a macro. */
+    bool is_plain = clang_getNumDiagnosticsInSet(clang_getChildDiagnostics(diagnostic)) == 1;
+    if (!value.first || !is_plain || !has_prefix(type + length, "' in ") ||
+        !is_whole_value(unit, value))
+        allow_all_narrowing(unit);
+    else if (!unit->tokens[value.first].is_frozen && !is_surrounded(unit, value.first)) {
+        length = has_prefix(type, "unsigned int'") ? (int)strlen("unsigned") : length;
+        char *cast =
+            cli_format(memchr(type, ' ', length) ? "static_cast<%.*s>(" : "%.*s(", length, type);
+        surround(unit, value, cast, ")");
+        free(cast);
+    }
+}
+
+/* CUDA's names and macros are constants, which seldom narrow. */
+static bool has_variable(const struct unit *unit, struct range value)
+{
+    for (int i = value.first; i <= value.last; i++)
+        if (unit->tokens[i].kind == NAME && !unit->tokens[i].rule &&
+            islower((unsigned char)unit->tokens[i].text[unit->tokens[i].length > 1]))
+            return true;
+    return false;
+}
+
+/* Clang cannot refuse a value whose type it does not know here. */
+static void check_unknown_values(struct unit *unit, int open)
+{
+    struct range values[MOST_ARGUMENTS], list = {open, unit->tokens[open].partner};
+    bool follows_name = unit->tokens[open - 1].kind == NAME || is_any(unit, open - 1, "> ]");
+    if (list.last < open || !(follows_name || is_any(unit, open - 1, "= return ( ,")) ||
+        is(unit, open - 2, "enum") || is_any(unit, list.last - 1, "; }") ||
+        !function_head(unit, open).first)
+        return;
+    for (int i = split_arguments(unit, open, list.last, values); i-- > 0;)
+        if (!is_any(unit, values[i].first, "{ & . (") && has_variable(unit, values[i]) &&
+            !type_of(unit, values[i]).kind)
+            allow_all_narrowing(unit);
+}
+
+/* ---- __shared__ objects, whose constructors nvcc does not run */
+
+static bool is_copied_by_lambda(const struct unit *unit, int name)
+{
+    for (int i = name; i < unit->tokens[unit->tokens[name].parent].partner; i++)
+        if (is(unit, i, "[") && is(unit, i + 1, "="))
+            return true;
+    return false;
+}
+
+/* `__shared__ T a[N];` becomes storage that has no constructor, and a reference to it. */
+static void leave_unconstructed(struct unit *unit, int name)
+{
+    int first = name, type = name, end = name + 1;
+    while (unit->tokens[first - 1].kind != BREAK && !is_any(unit, first - 1, "; { }"))
+        first--;
+    while (type > first && !is_any(unit, type - 1, "__shared__ static"))
+        type--;
+    while (is(unit, end, "[") && unit->tokens[end].partner > end)
+        end = unit->tokens[end].partner + 1;
+    if (unit->tokens[name].is_frozen || is_surrounded(unit, type))
+        return;
+    if (type == first || type == name || !is(unit, end, ";") || is(unit, name - 1, ",") ||
+        find_any(unit, (struct range){type, name}, "( volatile") ||
+        !function_head(unit, name).first || is_copied_by_lambda(unit, name)) {
+        warn(unit, name, "review", NULL, "is __shared__ and has a constructor, which clang refuses",
+             "declare it as gpuport_unconstructed<T>, from gpuport/shared.h, and use its .value");
+        return;
+    }
+    char *text = spell(unit, name);
+    char *rest = cli_format("> %s_storage; auto &%s = %s_storage.value", text, text, text);
+    replace(unit, (struct range){name, name}, "%s", "")->start = unit->tokens[name - 1].end;
+    surround(unit, (struct range){type, end - 1}, "gpuport_unconstructed<", rest);
+    need_header(unit, "gpuport/shared.h");
+    free(rest);
+    free(text);
+}
+
+/* ---- Execution spaces, which nvcc adds up over all declarations */
+
+static void add_spaces(struct unit *unit, CXCursor function, int spaces)
+{
+    int first = tokens_of(unit, clang_getCursorExtent(function)).first;
+    while (is(unit, first, "template") && template_close(unit, first + 1))
+        first = template_close(unit, first + 1) + 1;
+    if (spaces && !unit->tokens[first].is_frozen && !is_surrounded(unit, first))
+        surround(unit, (struct range){first, first},
+                 spaces == ON_HOST     ? "__host__ "
+                 : spaces == ON_DEVICE ? "__device__ "
+                                       : "__host__ __device__ ",
+                 "");
+}
+
+static void match_spaces(struct unit *unit, CXCursor function)
+{
+    CXCursor first = clang_getCanonicalCursor(function);
+    if (clang_equalLocations(clang_getCursorLocation(first), clang_getCursorLocation(function)) ||
+        clang_isInvalidDeclaration(function) || clang_Cursor_getNumTemplateArguments(function) > 0)
+        return;
+    int here = declared_spaces(function, true), there = declared_spaces(first, true);
+    if (!((here | there) & ON_DEVICE))
+        return;
+    add_spaces(unit, function, there & ~here);
+    int name = token_at(unit, clang_getCursorLocation(function));
+    if (token_at(unit, clang_getCursorLocation(first)))
+        add_spaces(unit, first, here & ~there);
+    else if (here & ~there)
+        warn(unit, name, "review", NULL,
+             "has other __host__ and __device__ than its declaration, which clang refuses",
+             "give the declaration in the header the same");
+}
+
+/* ---- The pass */
+
+static bool is_syntax_error(CXDiagnostic diagnostic)
+{
+    CXString category = clang_getDiagnosticCategoryText(diagnostic);
+    bool is_syntax = strcmp(clang_getCString(category), "Parse Issue") == 0;
+    clang_disposeString(category);
+    return is_syntax;
+}
+
+/* Whether a name that the parse lacks, such as a type just before or PRIu64, explains an error. */
+static bool is_explained(const struct unit *unit, int token, int lacking)
+{
+    enum { FARTHEST = 256 };
+    bool is_in_format = unit->tokens[token].kind == NAME && unit->tokens[token - 1].kind == LITERAL;
+    return is_in_format || (lacking && (token - lacking < FARTHEST || unit->tokens[token].partner));
+}
+
+/* Returns the first token with a syntax error that no unknown name accounts for, or 0. */
+static int mend_diagnosed(struct unit *unit)
+{
+    CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit->ast->parsed);
+    int broken = 0, lacking = 0;
+    for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, i);
+        int token = token_at(unit, clang_getDiagnosticLocation(diagnostic));
+        CXString spelling = clang_getDiagnosticSpelling(diagnostic);
+        const char *message = token ? clang_getCString(spelling) : "";
+        if (has_prefix(message, "missing 'typename'"))
+            add_typename(unit, diagnostic);
+        else if (strstr(message, "cannot be narrowed"))
+            cast_narrowed(unit, diagnostic, message);
+        else if (has_prefix(message, "initialization is not supported for __shared__"))
+            leave_unconstructed(unit, token);
+        else if (has_prefix(message, "variable-sized object may not be initialized"))
+            warn(unit, token, "review", "variable-sized array",
+                 "cannot have an initializer in clang", "clear it with memset, or use std::vector");
+        else if (!is_syntax_error(diagnostic) || strstr(message, "namespace name"))
+            lacking = token ? token : lacking;
+        else if (is_explained(unit, token, lacking))
+            lacking = token;
+        else if (!broken && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
+            broken = token;
+        clang_disposeString(spelling);
+    }
+    return broken;
+}
+
+void mend_refusals(struct unit *unit)
+{
+    if (unit->is_hip || !is_for_nvcc(unit))
+        return;
+    const struct ast *ast = ast_of(unit);
+    int broken = ast->parsed ? mend_diagnosed(unit) : MARGIN;
+    if (broken)
+        warn(unit, broken, "parse", "this file",
+             ast->parsed ? "does not parse here" : "is too large to parse", missed);
+    for (int i = 1; i < ast->count; i++)
+        if (is_function(ast->nodes[i].cursor) && ast->nodes[i].range.first)
+            match_spaces(unit, ast->nodes[i].cursor);
+    for (int i = MARGIN; i < unit->end; i++)
+        if (is(unit, i, "{") && !unit->tokens[i].is_frozen)
+            check_unknown_values(unit, i);
+}
