@@ -6,8 +6,6 @@
 #include <limits.h>
 #include <string.h>
 
-#define TEMPORARY "index"
-
 static struct gp_statement **insert(struct gp_statement **link, struct gp_statement *statement)
 {
     statement->next = *link;
@@ -39,8 +37,65 @@ static bool is_worth_a_name(const struct gp_expr *expr)
            (expr->kind == GP_EXPR_MUL && a->operand[0]);
 }
 
+/* An expression of a statement. */
+struct use {
+    const struct gp_statement *statement;
+    int index;
+};
+
+/* What the expression is for: its let, the array that it indexes, or the line's first name. */
+static const char *subject_of(struct gp_pool *pool, struct use use)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz_0123456789";
+    if (use.statement->variable)
+        return use.statement->variable->name;
+    const char *text = use.statement->text, *end = text;
+    if (!text)
+        return "edge";
+    for (int hole = 0; hole <= use.index; hole++)
+        end = strchr(end, GP_HOLE) + 1;
+    for (end--; end > text && strchr(" +[(", end[-1]);)
+        end--;
+    const char *start = end;
+    while (start > text && strchr(letters, start[-1]))
+        start--;
+    if (start == end) {
+        text += strncmp(text, "const ", 6) == 0 ? strcspn(text + 6, " ") + 6 : 0;
+        start = text + strcspn(text, letters);
+        end = start + strspn(start, letters);
+    }
+    return gp_pool_text(pool, "%.*s", (int)(end - start), start);
+}
+
+/* A let for `value`, named by what it is made of if that is simple, and else by its first use. */
+static struct gp_statement *make_let(struct gp_source *out, struct use use,
+                                     const struct gp_expr *value)
+{
+    const struct gp_expr *a = value->operand[0], *b = value->operand[1];
+    bool is_constant = b->kind == GP_EXPR_CONSTANT;
+    const char *role = value->kind == GP_EXPR_DIV                                 ? "div"
+                       : value->kind == GP_EXPR_MOD                               ? "mod"
+                       : value->kind == GP_EXPR_XOR                               ? "swizzle"
+                       : value->kind == GP_EXPR_MIN || value->kind == GP_EXPR_MAX ? "clamped"
+                       : value->kind == GP_EXPR_MUL && !is_constant               ? "line"
+                                                                                  : "offset";
+    if (a->variable && is_constant && (value->kind == GP_EXPR_DIV || value->kind == GP_EXPR_MOD))
+        return gp_statement_let(
+            out, gp_text(out, "%s_%s_%d", a->variable->name, role, (int)b->constant), value);
+    if (a->variable && b->variable && value->kind == GP_EXPR_MUL &&
+        strncmp(a->variable->name, "ld", 2) != 0 && strncmp(b->variable->name, "ld", 2) != 0)
+        return gp_statement_let(out, gp_text(out, "%s_by_%s", a->variable->name, b->variable->name),
+                                value);
+    /* A part of an offset is its origin. */
+    const char *subject = subject_of(&out->pool, use), *suffix = strstr(subject, "_offset");
+    int length = (int)(suffix ? (size_t)(suffix - subject) : strlen(subject));
+    role = suffix && strcmp(role, "offset") == 0 ? "origin" : role;
+    return gp_statement_let(out, gp_text(out, "%.*s_%s", length, subject, role), value);
+}
+
 struct hoister {
     struct gp_source *out;
+    struct use use;
     struct gp_statement **before[GP_MOST_DEPTH]; /* the link to each loop that is open */
     struct gp_statement **first[GP_MOST_DEPTH];  /* and to what has been moved out of it */
     int depth;
@@ -60,7 +115,7 @@ static const struct gp_expr *hoist_expr(void *context, const struct gp_expr *exp
          at = &(*at)->next)
         if (gp_expr_equal((*at)->exprs[0], expr))
             return gp_expr_variable(pool, (*at)->variable);
-    struct gp_statement *let = gp_statement_let(hoister->out, TEMPORARY, expr);
+    struct gp_statement *let = make_let(hoister->out, hoister->use, expr);
     let->variable->level = level;
     hoister->before[level] = insert(hoister->before[level], let);
     return gp_expr_variable(pool, let->variable);
@@ -72,8 +127,10 @@ static void hoist(struct hoister *hoister, struct gp_statement **link)
         struct gp_statement *at = *link;
         int level = at->kind == GP_LET ? (int)gp_min(level_of(at->exprs[0]), depth) : depth;
         hoister->depth = level;
-        for (int i = 0; i < at->expr_count; i++)
+        for (int i = 0; i < at->expr_count; i++) {
+            hoister->use = (struct use){at, i};
             at->exprs[i] = hoist_expr(hoister, at->exprs[i]);
+        }
         if (at->kind == GP_FOR) {
             hoister->first[hoister->depth] = link;
             hoister->before[hoister->depth++] = link;
@@ -102,6 +159,7 @@ enum { BUCKETS = 64 };
 /* The expressions of one list of statements, at any depth. */
 struct sharer {
     struct gp_source *out;
+    struct use use;
     struct candidate {
         const struct gp_expr *expr, *name;
         const struct gp_statement *first;
@@ -154,7 +212,7 @@ static const struct gp_expr *share_expr(void *context, const struct gp_expr *exp
         candidate->name = gp_expr_variable(pool, current->variable);
         return shared;
     }
-    struct gp_statement *let = gp_statement_let(sharer->out, TEMPORARY, shared);
+    struct gp_statement *let = make_let(sharer->out, sharer->use, shared);
     sharer->before = insert(sharer->before, let);
     return candidate->name = gp_expr_variable(pool, let->variable);
 }
@@ -162,8 +220,10 @@ static const struct gp_expr *share_expr(void *context, const struct gp_expr *exp
 static void visit(struct sharer *sharer, struct gp_statement *statement, gp_expr_change *change)
 {
     sharer->is_inside = statement != sharer->current;
-    for (int i = 0; i < statement->expr_count; i++)
+    for (int i = 0; i < statement->expr_count; i++) {
+        sharer->use = (struct use){statement, i};
         statement->exprs[i] = change(sharer, statement->exprs[i]);
+    }
     for (struct gp_statement *at = statement->body; at; at = at->next)
         visit(sharer, at, change);
     for (struct gp_statement *at = statement->otherwise; at; at = at->next)

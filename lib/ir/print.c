@@ -83,8 +83,11 @@ static void print_loop(struct printer *printer, const struct gp_statement *loop,
         fprintf(out, "#pragma unroll\n%*s", 4 * depth, "");
     fprintf(out, "for (%s %s", printer->source->index_type, name);
     print_expr(printer, " = ", loop->exprs[0]);
-    fprintf(out, "; %s < ", name);
-    gp_expr_print(out, loop->exprs[1], false, printer->cast);
+    const struct gp_expr *end = loop->exprs[1];
+    bool is_inclusive = end->kind == GP_EXPR_ADD && end->operand[1]->kind == GP_EXPR_CONSTANT &&
+                        end->operand[1]->constant == 1;
+    fprintf(out, "; %s %s ", name, is_inclusive ? "<=" : "<");
+    gp_expr_print(out, is_inclusive ? end->operand[0] : end, false, printer->cast);
     fprintf(out, "; %s", name);
     if (loop->exprs[2]->most == 1)
         fputs("++", out);

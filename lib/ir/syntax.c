@@ -151,6 +151,25 @@ static void print_call(FILE *out, const char *name, const struct gp_expr *expr, 
     fputc(')', out);
 }
 
+/* The simplifier leaves only <, with a constant added on the right. People read the others better.
+ */
+static bool print_comparison(FILE *out, const struct gp_expr *expr, const char *cast)
+{
+    const struct gp_expr *low = expr->operand[0], *high = expr->operand[1];
+    bool adds = high->kind == GP_EXPR_ADD && high->operand[1]->kind == GP_EXPR_CONSTANT;
+    int64_t added = adds ? high->operand[1]->constant : 0;
+    if (low->kind != GP_EXPR_CONSTANT && added != 1)
+        return false;
+    print(out, adds ? high->operand[0] : high, SUM, cast);
+    if (low->kind == GP_EXPR_CONSTANT && low->constant < added)
+        fprintf(out, " >= %" PRId64, low->constant - added + 1);
+    else if (low->kind == GP_EXPR_CONSTANT)
+        fprintf(out, " > %" PRId64, low->constant - added);
+    else if (fputs(" >= ", out) != EOF)
+        print(out, low, SUM, cast);
+    return true;
+}
+
 static void print_operation(FILE *out, const struct symbol *symbol, const struct gp_expr *expr,
                             const char *cast)
 {
@@ -187,7 +206,8 @@ static void print(FILE *out, const struct gp_expr *expr, int precedence, const c
         return;
     }
     fputs(symbol->precedence < precedence ? "(" : "", out);
-    print_operation(out, symbol, expr, cast);
+    if (expr->kind != GP_EXPR_LESS || !print_comparison(out, expr, cast))
+        print_operation(out, symbol, expr, cast);
     fputs(symbol->precedence < precedence ? ")" : "", out);
 }
 

@@ -17,9 +17,9 @@ void gen_for_acc(struct gemm *g, int width)
 
 void gen_acc_declare(struct gemm *g)
 {
-    gp_line(g->out, "%s sums[%d][%d];", gen_acc_type(g, 1), g->plan.sides[LEFT].axis.count,
+    gp_line(g->out, "%s acc[%d][%d];", gen_acc_type(g, 1), g->plan.sides[LEFT].axis.count,
             g->plan.sides[RIGHT].axis.count);
     gen_for_acc(g, 1);
-    gp_line(g->out, "sums[$(i)][$(j)] = 0;");
+    gp_line(g->out, "acc[$(i)][$(j)] = 0;");
     gen_close(g, 2);
 }

@@ -24,6 +24,13 @@ struct gemm {
 
 #define text(g, ...) gp_text((g)->out, __VA_ARGS__)
 
+/* Begins a phase of a kernel, with a comment for its reader. */
+static inline void gen_phase(struct gemm *g, const char *comment)
+{
+    gp_blank(g->out);
+    gp_line(g->out, "/* %s */", comment);
+}
+
 static inline void gen_close(struct gemm *g, int scopes)
 {
     while (scopes-- > 0)

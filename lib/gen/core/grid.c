@@ -92,6 +92,7 @@ static void define(struct gemm *g, const char *name, const char *a, char operato
 void gen_grid_place(struct gemm *g)
 {
     struct gp_source *out = g->out;
+
     define(g, "item", "tile", '/', "row_tiles * column_tiles");
     gp_let(out, "in_item", "tile - item * (row_tiles * column_tiles)");
     if (g->plan.schedule->has_item_tiles) {
@@ -99,15 +100,17 @@ void gen_grid_place(struct gemm *g)
         define(g, "column_tile", "in_item", '%', "column_tiles");
         return;
     }
-    define(g, "band", "in_item", '/', "band_rows * column_tiles");
-    gp_let(out, "in_band", "in_item - band * (band_rows * column_tiles)");
-    gp_let(out, "height", "min(band_rows, row_tiles - band * band_rows)");
+
+    define(g, "swizzle_group", "in_item", '/', "band_rows * column_tiles");
+    gp_let(out, "in_group", "in_item - swizzle_group * (band_rows * column_tiles)");
+
+    gp_let(out, "height", "min(band_rows, row_tiles - swizzle_group * band_rows)");
     bool reorders = g->plan.routine->order_tiles;
-    const char *column = reorders ? "column_turn" : "column_tile";
-    define(g, column, "in_band", '/', "height");
-    gp_define(out, reorders ? "row_turn" : "row_tile",
-              text(g, "$(band * band_rows + in_band - %s * height)", column), 0, gen_most_index(g),
-              false);
+    const char *column = reorders ? "column_rank" : "column_tile";
+    define(g, column, "in_group", '/', "height");
+    gp_define(out, reorders ? "row_rank" : "row_tile",
+              text(g, "$(swizzle_group * band_rows + in_group - %s * height)", column), 0,
+              gen_most_index(g), false);
     if (reorders)
         g->plan.routine->order_tiles(g);
 }
@@ -119,6 +122,8 @@ void gen_grid_work(struct gemm *g)
     bool narrows = g->plan.routine->narrow_steps;
     const char *begin = narrows ? "part_begin" : "step_begin",
                *end = narrows ? "part_end" : "k_end";
+    gen_phase(g, g->plan.config.split > 1 ? "Find the tile of C, and this group's part of split-K."
+                                          : "Find the tile of C.");
     if (g->plan.config.split == 1) {
         gp_let(out, "tile", "work");
         gp_let(out, begin, "0");

@@ -175,6 +175,7 @@ static void print_arguments(const struct gemm *g, FILE *stream)
 
 void gen_header_end(struct gemm *g, FILE *stream)
 {
+    bool has_marks = g->plan.product->features & GP_FEATURE_WGMMA;
     if (g->scratch)
         gen_header_line(g, "scratch: %s", g->scratch);
     fprintf(
@@ -184,7 +185,13 @@ void gen_header_end(struct gemm *g, FILE *stream)
         "a\n"
         " * kernel, its number of work-groups and their size, in one dimension. Each kernel takes\n"
         " * the ARGUMENTS below. If alpha is 0, pass k = 0. kgen(1) has the details.\n"
-        " *\n%s */\n",
+        " *\n%s%s */\n",
+        has_marks ? " * The PTX behind each //@@ needs the target sm_90a, which the driver does "
+                    "not offer. So\n"
+                    " * build the file, blank those marks in the program's binary, which is PTX "
+                    "text, change\n"
+                    " * its .target to sm_90a, and load that. libgpuport and kbench do so.\n *\n"
+                  : "",
         g->header);
     print_arguments(g, stream);
 }

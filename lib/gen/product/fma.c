@@ -37,11 +37,11 @@ void gen_outer_product(struct gemm *g, const char *left, const char *right)
     gp_for(g->out, index[!outer], GP_UNROLLED, "%d", count);
     /* Going back and forth, each product shares a factor with the one before. */
     if (g->plan.config.sweep == GP_SNAKE_ROWS || g->plan.config.sweep == GP_SNAKE_COLUMNS) {
-        gp_let(g->out, "turn", "%s %% 2 ? %d - %s : %s", index[outer], count - 1, index[!outer],
+        gp_let(g->out, "snake", "%s %% 2 ? %d - %s : %s", index[outer], count - 1, index[!outer],
                index[!outer]);
-        index[!outer] = "turn";
+        index[!outer] = "snake";
     }
-    const char *sum = text(g, "sums[$(%s)][$(%s)]", index[LEFT], index[RIGHT]);
+    const char *sum = text(g, "acc[$(%s)][$(%s)]", index[LEFT], index[RIGHT]);
     gp_line(g->out, "%s = %s;", sum,
             gen_multiply_add(g, text(g, "%s[$(%s)]", left, index[LEFT]), 1,
                              text(g, "%s[$(%s)]", right, index[RIGHT]), sum));

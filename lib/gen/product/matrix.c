@@ -129,7 +129,7 @@ void gen_matrix_multiply(struct gemm *g, const char *buffer)
                                size_of(&g->plan, axis) / layout->fragments[axis].lines, "");
     gp_for(g->out, "i", GP_UNROLLED, "%d", sides[LEFT].item / size_of(&g->plan, LEFT));
     gp_for(g->out, "j", GP_UNROLLED, "%d", sides[RIGHT].item / size_of(&g->plan, RIGHT));
-    layout->spelling->call(g, list_of(g, "&sums", "i", rows, column), blocks[LEFT], blocks[RIGHT]);
+    layout->spelling->call(g, list_of(g, "&acc", "i", rows, column), blocks[LEFT], blocks[RIGHT]);
     gp_close(g->out);
     if (has_zeros)
         gp_line(g->out, "mma(%s, %s, ones);", list_of(g, "row_sums", "i", rows, ""), blocks[LEFT]);
@@ -153,7 +153,7 @@ void gen_matrix_end(struct gemm *g)
         g->plan.config.tile_k);
     gen_for_acc(g, 1);
     gp_line(g->out,
-            "sums[$(i)][$(j)] += both - (uint)zero_%c * row_sums[$(i)][0] - (uint)zero_%c * "
+            "acc[$(i)][$(j)] += both - (uint)zero_%c * row_sums[$(i)][0] - (uint)zero_%c * "
             "column_sums[0][$(j)];",
             right, left);
     gen_close(g, 2);

@@ -110,7 +110,7 @@ static void multiply(struct gemm *g, const char *buffer)
     gp_line(g->out, "asm volatile(\"//@@wgmma.fence.sync.aligned;\" ::: \"memory\");");
     gp_for(g->out, "round", GP_UNROLLED, "%d", g->plan.config.tile_k / g->plan.depth);
     gp_for(g->out, "i", GP_UNROLLED, "%d", left->item / ROWS);
-    gp_line(g->out, "wgmma(sums[$(i * 2)], sums[$(i * 2 + 1)],\n    %s,\n    %s);",
+    gp_line(g->out, "wgmma(acc[$(i * 2)], acc[$(i * 2 + 1)],\n    %s,\n    %s);",
             descriptor(g, left, text(g, "i * %d", ROWS)), descriptor(g, right, "0"));
     gen_close(g, 2);
     gp_line(g->out, "asm volatile(\"//@@wgmma.commit_group.sync.aligned;\" ::: \"memory\");");
@@ -125,9 +125,9 @@ static void wait(struct gemm *g, int pending)
 static void end(struct gemm *g)
 {
     wait(g, 0);
-    gp_line(g->out, "/* No use of the sums may move above that wait. */");
+    gp_line(g->out, "/* No use of the accumulators may move above that wait. */");
     gen_for_acc(g, 1);
-    gp_line(g->out, "asm volatile(\"\" : \"+f\"(sums[$(i)][$(j)]) :: \"memory\");");
+    gp_line(g->out, "asm volatile(\"\" : \"+f\"(acc[$(i)][$(j)]) :: \"memory\");");
     gen_close(g, 2);
 }
 

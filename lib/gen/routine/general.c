@@ -92,7 +92,7 @@ static void order_tiles(struct gemm *g)
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         const char *name = gen_axis_names[axis];
         gp_define(g->out, text(g, "%s_tile", name),
-                  text(g, "$(%s > 0 ? %s_tiles - 1 - %s_turn : %s_turn)", zeros_of(g, axis), name,
+                  text(g, "$(%s > 0 ? %s_tiles - 1 - %s_rank : %s_rank)", zeros_of(g, axis), name,
                        name, name),
                   0, gen_most_index(g), false);
     }

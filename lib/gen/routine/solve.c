@@ -154,7 +154,9 @@ static void emit(struct gemm *g)
     gp_let(g->out, "side", "group %% groups * %d + thread", threads);
     gp_let(g->out, "rows", "min(order - solved, %d)", rows);
     const char *busy = gen_busy(g);
+    gen_phase(g, "Load the block on the diagonal.");
     load_square(g, rows, threads, loop, busy);
+    gen_phase(g, "Solve one right-hand side by substitution, a strip at a time.");
     gp_if(g->out, "%s && side < sides", busy);
     gp_line(g->out, "__global %s *c = %s + $(side);", type, unsolved_rows(g));
     gp_line(g->out,

@@ -150,8 +150,8 @@ static void update(struct gemm *g, int rows)
            "((image * %d + out_d) * %d + out_h) * %d + out_w + line * %d", axes[0].out, axes[1].out,
            axes[2].out, sliding == 1 ? axes[2].out : 1);
     gp_let(g->out, gen_axis_names[!positions], "channel");
-    gp_line(g->out, "float sums[1][%d];", lanes);
-    gen_scatter(g, "sums[0]", "0", "", lanes, "totals[$(line)]");
+    gp_line(g->out, "float acc[1][%d];", lanes);
+    gen_scatter(g, "acc[0]", "0", "", lanes, "totals[$(line)]");
     gen_update_acc(g, (const struct axis[]){plan->sides[LEFT].axis, plan->sides[RIGHT].axis},
                    false);
     gen_close(g, 2);
@@ -175,11 +175,12 @@ static void emit(struct gemm *g)
     FOR_SIDES (side, plan)
         gen_view_open(g, side, &side->view, false);
     gp_line(g->out, "%s totals[%d] = {0};", gen_acc_type(g, lanes), rows);
+    gen_phase(g, "Slide the filters down a column of the output.");
     gp_if(g->out, "k > 0");
     load_filters(g, (int)plan->problem->k);
     slide(g, rows);
     gp_close(g->out);
-    gp_blank(g->out);
+    gen_phase(g, "Update the output.");
     update(g, rows);
     gp_close(g->out);
 }

@@ -143,7 +143,7 @@ static void emit(struct gemm *g)
     FOR_SIDES (side, plan)
         gen_view_open(g, side, &side->view, false);
     gen_acc_declare(g);
-    gp_blank(g->out);
+    gen_phase(g, "Multiply straight from global memory: whole steps of k, then the rest.");
     if (plan->config.family == GP_RESHAPED) {
         /* Both copies are filled up to whole steps. */
         emit_steps(g, "0", text(g, "ceil(k, %d)", tile_k), plan->depth, false);
@@ -152,7 +152,6 @@ static void emit(struct gemm *g)
         emit_steps(g, text(g, "k_end / %d * %d", tile_k, plan->depth / run),
                    text(g, "ceil(k_end, %d)", run * plan->config.slices), run, true);
     }
-    gp_blank(g->out);
     gen_finish(g);
     gp_close(g->out);
 }

@@ -179,8 +179,8 @@ static void update_from_totals(struct gemm *g, const struct memory *totals)
     int width = g->plan.sides[RIGHT].axis.run;
     gp_for(g->out, "row_base", GP_ROLLED, "rows");
     gp_for_range(g->out, "column_base", "0", "columns", text(g, "%d", width));
-    gp_line(g->out, "%s sums[1][%d];", gen_acc_type(g, 1), width);
-    gen_scatter(g, "sums[0]", "0", "", width,
+    gp_line(g->out, "%s acc[1][%d];", gen_acc_type(g, 1), width);
+    gen_scatter(g, "acc[0]", "0", "", width,
                 gen_load(g, totals, total_index(g, "row_base", "column_base"), width));
     gen_finish(g);
     gen_close(g, 2);
@@ -207,7 +207,7 @@ static void emit(struct gemm *g)
         gp_let(g->out, text(g, "%s_reach", name), "ceil(%ss, %d) * %d", name, side->item,
                side->item);
     }
-    gp_blank(g->out);
+    gen_phase(g, "In each step of k, pack both blocks, and multiply them by register tiles.");
     gp_for_range(g->out, "step", "step_begin", text(g, "max(ceil(k_end, %d), 1)", tile_k), "1");
     gp_define(g->out, "depth", text(g, "$(min(k_end - step * %d, %d))", tile_k, tile_k), 0, tile_k,
               false);

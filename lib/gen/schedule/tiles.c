@@ -86,6 +86,7 @@ static void emit_prologue(struct gemm *g)
 {
     const struct gp_config *config = &g->plan.config;
     int ahead = steps_ahead(&g->plan);
+    gen_phase(g, "Fill the ring. The last step of k goes first, so that only it needs a mask.");
     gp_let(g->out, "step_last", "max(ceil(k_end, %d), 1) - 1", config->tile_k);
     gen_copy_fetch(g, "step_last", "0", true);
     commit(g);
@@ -156,6 +157,7 @@ static void open_rounds(struct gemm *g, int count)
 static void emit_k_loop(struct gemm *g, const struct product *product)
 {
     bool overlaps = g->plan.config.overlap && product->load;
+    gen_phase(g, "Multiply one step of k while later ones are on their way.");
     if (overlaps)
         product->load(g, "0", "0");
     gp_for_range(g->out, "step", "step_begin", "step_last + 1", "1");
@@ -180,6 +182,7 @@ static void emit_k_loop(struct gemm *g, const struct product *product)
 /* With no step to count, every k of the copy is a constant, or one past a work-item's own. */
 static void emit_only_step(struct gemm *g, const struct product *product)
 {
+    gen_phase(g, "Copy the whole windows and weights, and multiply them.");
     gen_copy_fetch(g, "0", "0", true);
     await_tile(g);
     gp_let(g->out, "stage", "0");
@@ -203,10 +206,9 @@ static void emit(struct gemm *g)
     gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
     gen_grid_work(g);
     gen_copy_declare(g);
-    gp_blank(g->out);
+    gen_phase(g, "Place this work-item in the tile, and clear its accumulators.");
     product->begin(g);
     gen_acc_declare(g);
-    gp_blank(g->out);
     if (g->plan.config.whole) {
         emit_only_step(g, product);
     } else {
@@ -215,7 +217,6 @@ static void emit(struct gemm *g)
     }
     if (product->end)
         product->end(g);
-    gp_blank(g->out);
     gen_finish(g);
     gp_close(g->out);
 }

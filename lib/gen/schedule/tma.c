@@ -246,6 +246,7 @@ void gen_tma(struct gemm *g)
     gen_local_declare(g);
     gen_local_tiles(g);
     gp_define(g->out, "group", "get_group_id(0)", 0, groups, false);
+    gen_phase(g, "Each stage has two barriers, \"full\" and \"empty\".");
     gp_line(g->out, "const uint flags = (uint)(size_t)(bytes + %d);", plan->flags_at);
     gp_if(g->out, "thread < %d", 2 * plan->config.stages);
     gp_line(g->out,
@@ -256,8 +257,7 @@ void gen_tma(struct gemm *g)
     gp_close(g->out);
 
     gen_barrier(g);
-    gp_blank(g->out);
-
+    gen_phase(g, "The last warp feeds the ring through the copy engine; the others multiply.");
     gp_if(g->out, "thread >= %d", plan->threads);
     emit_producer(g);
     gp_else(g->out);

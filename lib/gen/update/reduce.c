@@ -36,7 +36,7 @@ static void shuffle_slices(struct gemm *g, int lanes)
     }
     gp_for(g->out, "round", GP_UNROLLED, "%d", __builtin_ctz((unsigned)lanes));
     gen_for_acc(g, 1);
-    gp_line(g->out, "sums[$(i)][$(j)] += from_lane(sums[$(i)][$(j)], 1 << $(round));");
+    gp_line(g->out, "acc[$(i)][$(j)] += from_lane(acc[$(i)][$(j)], 1 << $(round));");
     gen_close(g, 3);
 }
 
@@ -46,6 +46,7 @@ static void reduce_slices(struct gemm *g)
     const struct plan *plan = &g->plan;
     int lanes = shuffled_slices(plan), count = plan->config.slices / lanes;
     int members = plan->threads / plan->config.slices, columns = plan->sides[RIGHT].axis.count;
+    gen_phase(g, "Add up the slices of k.");
     if (lanes > 1)
         shuffle_slices(g, lanes);
     if (count == 1)
@@ -64,7 +65,7 @@ static void reduce_slices(struct gemm *g)
         gen_barrier(g);
         gp_if(g->out, "%s", gives ? "rank >= low && rank < 2 * low" : "rank < low");
         gen_for_acc(g, 1);
-        gp_line(g->out, gives ? "%s = sums[$(i)][$(j)];" : "sums[$(i)][$(j)] += %s;", cell);
+        gp_line(g->out, gives ? "%s = acc[$(i)][$(j)];" : "acc[$(i)][$(j)] += %s;", cell);
         gen_close(g, 3);
     }
     gp_close(g->out);
@@ -89,12 +90,12 @@ static void move_partials(struct gemm *g, const struct memory *partials, const c
         text(g, "(cut * splits + %s) * %d + (row_base + %s) * %d + column_base + %s", part,
              tile_size(&g->plan), gen_axis_offset(g, &left->axis, "i"), right->tile,
              gen_axis_offset(g, &right->axis, j));
-    const char *sums = gen_gather(g, "sums[$(i)]", j, "", width);
+    const char *acc = gen_gather(g, "acc[$(i)]", j, "", width);
     if (stores)
-        gen_store(g, partials, index, width, sums);
+        gen_store(g, partials, index, width, acc);
     else
-        gen_scatter(g, "sums[$(i)]", j, "", width,
-                    text(g, "%s + %s", sums, gen_load(g, partials, index, width)));
+        gen_scatter(g, "acc[$(i)]", j, "", width,
+                    text(g, "%s + %s", acc, gen_load(g, partials, index, width)));
     gen_close(g, 2);
 }
 
@@ -124,7 +125,7 @@ static void reduce_fused(struct gemm *g, const struct memory *partials, const ch
     count_arrival(g);
     gp_if(g->out, "is_done && %s", holds);
     gen_for_acc(g, 1);
-    gp_line(g->out, "sums[$(i)][$(j)] = 0;");
+    gp_line(g->out, "acc[$(i)][$(j)] = 0;");
     gen_close(g, 2);
     gp_line(g->out, "#pragma unroll %d", (int)gp_max(1, gp_min(16, 64 / count)));
     gp_open(g->out, "for (int other = 0; other < splits; other++)");
@@ -140,6 +141,9 @@ void gen_finish(struct gemm *g)
     if (config->slices > 1)
         reduce_slices(g);
     if (config->split > 1) {
+        gen_phase(g, config->fuse
+                         ? "Split-K: store this part; the last warp to arrive adds them all."
+                         : "Split-K: store this part, for the next kernel to add.");
         gp_define(g->out, "is_done", "$(is_cut == 0)", 0, 1, true);
         gp_if(g->out, "is_cut");
         struct memory partials = open_partials(g);

@@ -135,14 +135,14 @@ static void visit(struct gemm *g, const struct spot *spot, const void *context)
     int width = spot->width;
     const char *index =
         update->is_local ? gen_block_index(g, spot->position) : gen_result_index(g, spot->position);
-    const char *value = at_spot(g, update, "sums", spot, NULL);
+    const char *value = at_spot(g, update, "acc", spot, NULL);
     if (!update->is_preloaded)
         value = g->plan.result->combine(
             g, spot, value,
             g->reads_c ? gen_decode(g, memory.dtype, width, gen_load(g, &memory, index, width))
                        : NULL);
     if (update->is_preload) {
-        at_spot(g, update, "sums", spot, value);
+        at_spot(g, update, "acc", spot, value);
         return;
     }
     if (g->plan.variant.epilogue || g->plan.config.keep) {
@@ -214,7 +214,7 @@ static struct variables list_variables(struct gemm *g, const struct update *upda
     struct variables list = {.parameters = "", .arguments = ""};
     pass(g, &list, text(g, "%s %s *", memory->space, gen_raw_type(g, memory->dtype, 1)),
          memory->pointer, "");
-    pass(g, &list, sum, "sums", shape);
+    pass(g, &list, sum, "acc", shape);
     if (plan->config.keep)
         pass(g, &list, sum, "kept", shape);
     for (int i = 0; i < g->argument_count; i++)
@@ -267,6 +267,7 @@ void gen_update_acc(struct gemm *g, const struct axis axes[2], bool is_local)
 void gen_update(struct gemm *g, const char *holds, const char *is_done)
 {
     const struct side *sides = g->plan.sides;
+    gen_phase(g, g->plan.config.staged ? "Update C, by blocks in local memory." : "Update C.");
     gen_result_open(g);
     if (g->plan.config.keep)
         gp_line(g->out, "%s kept[%d][%d];", gen_acc_type(g, 1), sides[LEFT].axis.count,

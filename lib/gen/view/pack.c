@@ -148,6 +148,8 @@ static void emit(struct gemm *g)
     gp_define(g->out, "number", "get_group_id(0)", 0, gen_most_index(g), false);
     const char *busy = gen_busy(g);
     for (int is_out = 0; is_out < 2; is_out++) {
+        gen_phase(g, is_out ? "Write it along the copy's lines."
+                            : "Read a square along the operand's lines.");
         gp_if(g->out, "%s", busy);
         gp_if(g->out, "%s", count == 1 ? "1" : text(g, "number < %s", groups[0]));
         move_square(g, packed[0], "number", threads, is_out);
