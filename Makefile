@@ -197,14 +197,16 @@ $(BUILD)/tests/bench-offload: $(BUILD)/obj/tests/bench/offload.o $(CLI_OBJECTS) 
 test-programs: $(BUILD)/tests/bench-offload
 
 .PHONY: bench bench-gemm
-bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SHAPES=FILE NAMES= DTYPES= PEERS=)
+bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SEED= SHAPES=FILE NAMES= DTYPES= PEERS=)
 
 .PHONY: bench-port
 bench-port: programs ## time the port of CORPUS=DIR and compile it (HIPIFY_PERL= CHECK=no OUT= OPTIONS=)
 	@PATH="$(abspath $(BUILD))/bin:$$PATH" tests/bench/port '$(CORPUS)' $(OPTIONS)
 
+FRESH = $(if $(SHAPES),,$(or $(SEED),$(if $(NAMES),,$(shell date +%s))))
 bench-gemm: $(BUILD)/tests/bench-gemm $(DATA)
-	@$< $(if $(NAMES),--names '$(NAMES)') $(if $(DTYPES),--dtypes '$(DTYPES)') \
+	@$< $(addprefix --fresh ,$(FRESH)) $(OPTIONS) \
+		$(if $(NAMES),--names '$(NAMES)') $(if $(DTYPES),--dtypes '$(DTYPES)') \
 		$(if $(PEERS),--peers '$(PEERS)') $(SHAPES)
 
 # ---- Heuristics

@@ -7,15 +7,29 @@ gpuport-performance - what was measured, on what, and how
 # METHOD
 
 *make bench* times gpuport through its public library, beside each peer that is
-installed: cuBLAS, CLBlast, OpenBLAS. A ratio comes from one run on one device, with
-the same shapes, layouts, types and data, and every result verified. After a
-warm-up, calls are enqueued back to back from C, with one wait. Samples are taken in
-turns, and the median counts. Packing and reductions are included. There are no CUDA
-graphs, and TF32 is off in f32. Above 1 means that gpuport is faster.
+installed: cuBLAS, cuDNN, CLBlast, OpenBLAS. A ratio comes from one run on one device,
+with the same shapes, layouts, types and data, and every result verified. Samples are
+taken in turns, and the median counts. Packing and reductions are included, and TF32 is
+off in f32. Above 1 means that gpuport is faster.
 
-*NAMES*, *DTYPES* and *PEERS* filter it, *SHAPES* names another table than
-_data/shapes/suite.csv_, and *GPUPORT_HEURISTICS* names the trees. The program,
-_build/tests/bench-gemm_, loads its peers at run time, so it can be built elsewhere.
+On a GPU the times are *device time*: each side enqueues about 2 ms of calls behind a
+long kernel, and is timed by the device's clock from that kernel's end to the last
+call's. The host's cost of a call has its own column. "cuBLAS" is the faster of
+cublasGemmEx and cuBLASLt's first eight heuristics. On a CPU, calls are made back to
+back and timed by the host.
+
+The shapes are *fresh*: drawn from *SEED*, which by default is the time of day, so that no
+tree or model has seen them. Each set gets a geometric mean and its worst shape.
+
+[[ random
+:< 30 each in f32 and f16, and 10 each in f64, c32 and c64. m, n and k are log-uniform from 64 to 16384, with 2mnk from 2e9 to 2e11; NN, NT or TN; a third each in multiples of 64, of 8 and of 1 (8 in 16-bit types).
+|  llm
+:  30 in bf16, NT: the three linear layers of language models with 4 to 13 billion weights, at ten numbers of rows from 1 to 2048.
+
+*DTYPES*, *NAMES* and *PEERS* filter the run, and *GPUPORT_HEURISTICS* names the trees.
+*SHAPES* names a table to time instead; *NAMES* without *SEED* picks from
+_data/shapes/suite.csv_. *OPTIONS* go to the program, _build/tests/bench-gemm_, which
+loads its peers at run time and so can be built elsewhere.
 
 # GEMM ON AN H200
 
@@ -211,8 +225,10 @@ verified in all four types, and timed in f32 only.
 # EXAMPLES
 
 ```
-gpuport-tune --budget 120 data/shapes/suite.csv tuned
-GPUPORT_HEURISTICS=$PWD/tuned/heuristics.mlgo make bench DTYPES=f32 PEERS=cublas
+make bench SEED=7 PEERS=cublas
+build/tests/bench-gemm --fresh 7 --list > fresh.csv
+gpuport-tune --budget 360 fresh.csv tuned
+GPUPORT_HEURISTICS=$PWD/tuned/heuristics.mlgo make bench SEED=7 PEERS=cublas
 ```
 
 # SEE ALSO

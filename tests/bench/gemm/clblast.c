@@ -70,13 +70,14 @@ static bool supports_tuned(const struct gp_problem *problem)
 #define GEMM(name, alpha, beta)                                                                    \
     (p->batch == 1 ? clblast.name(order, trans_a, trans_b, p->m, p->n, p->k, alpha, buffers[GP_A], \
                                   a.offset, a.ld, buffers[GP_B], b.offset, b.ld, beta,             \
-                                  buffers[GP_C], c.offset, c.ld, &queue, NULL)                     \
+                                  buffers[GP_C], c.offset, c.ld, &queue, done)                     \
                    : clblast.name##_batch(order, trans_a, trans_b, p->m, p->n, p->k, alpha,        \
                                           buffers[GP_A], a.offset, a.ld, a.stride, buffers[GP_B],  \
                                           b.offset, b.ld, b.stride, beta, buffers[GP_C], c.offset, \
-                                          c.ld, c.stride, p->batch, &queue, NULL))
+                                          c.ld, c.stride, p->batch, &queue, done))
 
-static int gemm(cl_command_queue queue, const struct gp_problem *p, const cl_mem buffers[3])
+static int gemm(cl_command_queue queue, const struct gp_problem *p, const cl_mem buffers[3],
+                cl_event *done)
 {
     int order = peer_order(p), trans_a = peer_transpose(p->trans_a);
     int trans_b = peer_transpose(p->trans_b);
@@ -100,16 +101,16 @@ static void prepare(struct harness *harness, const struct task *task)
         return;
     gp_problem_pack(&tiny);
     cl_mem any = harness->values.memory; /* the next load fills it again */
-    gemm(harness->queue, &tiny, (const cl_mem[]){any, any, any});
+    gemm(harness->queue, &tiny, (const cl_mem[]){any, any, any}, NULL);
 }
 
 static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     if (task->problem.op != GP_GEMM)
-        return clblast_routine(harness, &task->problem, err);
+        return clblast_routine(harness, task, err);
     const cl_mem buffers[] = {harness->operand[GP_A].memory, harness->operand[GP_B].memory,
                               harness->c};
-    int code = gemm(harness->queue, &task->problem, buffers);
+    int code = gemm(harness->queue, &task->problem, buffers, task->done);
     return code == 0 ? GP_OK : gp_fail_as(err, GP_LAUNCH, "error %d", code);
 }
 
@@ -120,6 +121,7 @@ const struct peer peer_clblast = {
     .prepare = prepare,
     .call = call,
     .wait = harness_finish,
+    .stopwatch = stopwatch_for,
 };
 
 const struct peer peer_clblast_tuned = {
@@ -130,4 +132,5 @@ const struct peer peer_clblast_tuned = {
     .prepare = prepare,
     .call = call,
     .wait = harness_finish,
+    .stopwatch = stopwatch_for,
 };

@@ -22,9 +22,10 @@ bool clblast_has_routine(const struct gp_problem *problem)
            !problem->is_reversed[GP_B] && !problem->is_reversed[GP_C];
 }
 
-enum gp_status clblast_routine(struct harness *harness, const struct gp_problem *p,
+enum gp_status clblast_routine(struct harness *harness, const struct task *task,
                                struct gp_error *err)
 {
+    const struct gp_problem *p = &task->problem;
     __typeof__(&functions[0]) call = &functions[p->op];
     if (!call->found) {
         char name[32];
@@ -40,7 +41,7 @@ enum gp_status clblast_routine(struct harness *harness, const struct gp_problem 
     float alpha = (float)p->alpha[0], beta = (float)p->beta[0];
 #define A harness->operand[GP_A].memory, p->layout[GP_A].offset, p->layout[GP_A].ld
 #define B harness->operand[GP_B].memory, p->layout[GP_B].offset, p->layout[GP_B].ld
-#define C harness->c, p->layout[GP_C].offset, p->layout[GP_C].ld, &harness->queue, NULL
+#define C harness->c, p->layout[GP_C].offset, p->layout[GP_C].ld, &harness->queue, task->done
     if (p->op == GP_GEMV)
         code = call->gemv(order, trans, m, n, alpha, A, B, beta, C);
     else if (p->op == GP_SYMV)

@@ -1,59 +1,17 @@
 #include "contest.h"
 
+#include "base/number.h"
 #include "base/statistics.h"
+#include "cli/cli.h"
 #include "verify/verdict.h"
 
-#include "base/number.h"
-#include "cli/cli.h"
-
 #include <math.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <unistd.h>
 
-/* Seconds. Beside a sample, the one wait at its end must be small. */
-#define GPU_SAMPLE 8e-3
+/* Seconds. Beside a sample, the cost of starting and ending it must be small. */
+#define GPU_SAMPLE 2e-3
 #define CPU_SAMPLE 5e-2
-#define SLOW_CALL 0.5 /* beyond this, three rounds will do */
-enum { MOST_CALLS = 1000, MOST_THREADS = 16 };
-
-struct preparation {
-    struct harness *harness;
-    const struct contest *contests;
-    size_t count;
-    unsigned entrants;
-    atomic_size_t next;
-};
-
-/* The last peers first: their few builds are the long ones. */
-static void *prepare_some(void *shared)
-{
-    struct preparation *work = shared;
-    for (size_t i; (i = work->next++) < PEERS * work->count;) {
-        size_t peer = PEERS - 1 - i / work->count;
-        const struct task *task = &work->contests[i % work->count].task;
-        if (work->entrants & 1u << peer && peers[peer]->prepare &&
-            peers[peer]->supports(&task->problem))
-            peers[peer]->prepare(work->harness, task);
-    }
-    return NULL;
-}
-
-void contest_prepare(struct harness *harness, const struct contest *contests, size_t count,
-                     unsigned entrants)
-{
-    struct preparation work = {harness, contests, count, entrants, 0};
-    pthread_t threads[MOST_THREADS];
-    int64_t helpers = gp_min(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS) - 1, started = 0;
-    /* PoCL builds one program at a time. */
-    while (!(harness->device.features & GP_FEATURE_CPU) && started < helpers &&
-           pthread_create(&threads[started], NULL, prepare_some, &work) == 0)
-        started++;
-    prepare_some(&work);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-    clFinish(harness->queue);
-}
+#define SLOW_CALL 0.5                                /* beyond this, three rounds will do */
+enum { MOST_CALLS = 1000, MOST_QUEUED_CALLS = 100 }; /* a driver's queue is only so long */
 
 /* Enqueues `calls` calls back to back, and waits once. */
 static enum gp_status time_calls(struct harness *harness, const struct peer *peer,
@@ -138,26 +96,55 @@ static unsigned verify(struct harness *harness, struct contest *contest, unsigne
     return entrants;
 }
 
+/* One peer's samples of one task. */
 struct series {
+    struct harness *harness;
+    const struct peer *peer;
+    struct task task;
+    struct batch batch;
     int calls, count;
     float samples[MOST_ROUNDS];
 };
 
-/* A short call is first made untimed, which brings back the peer's context and its caches. */
-static enum gp_status take_sample(struct harness *harness, const struct peer *peer,
-                                  const struct task *task, struct series *series,
-                                  struct gp_error *err)
+static enum gp_status enqueue(void *self, cl_event *done, struct gp_error *err)
 {
-    double wanted = harness->device.features & GP_FEATURE_CPU ? CPU_SAMPLE : GPU_SAMPLE, seconds;
+    struct series *series = self;
+    series->task.done = done;
+    enum gp_status status = series->peer->call(series->harness, &series->task, err);
+    series->task.done = NULL;
+    return status;
+}
+
+static bool has_device_time(const struct series *series)
+{
+    return series->peer->stopwatch && !(series->harness->device.features & GP_FEATURE_CPU);
+}
+
+static enum gp_status measure(struct series *series, int calls, double *seconds,
+                              struct gp_error *err)
+{
+    if (!has_device_time(series))
+        return time_calls(series->harness, series->peer, &series->task, calls, seconds, err);
+    struct stopwatch stopwatch = series->peer->stopwatch(series->harness);
+    GP_TRY(stopwatch_time(&stopwatch, &series->batch, calls, seconds, err));
+    return *seconds > 0 ? GP_OK : gp_fail(err, "the device's clock gives no time");
+}
+
+/* A short call is first made untimed, which brings back the peer's context and its caches. */
+static enum gp_status take_sample(struct series *series, struct gp_error *err)
+{
+    bool is_cpu = series->harness->device.features & GP_FEATURE_CPU;
+    double wanted = is_cpu ? CPU_SAMPLE : GPU_SAMPLE, seconds = 0;
     if (series->count >= 3 && series->samples[0] > SLOW_CALL)
         return GP_OK;
     if (series->calls != 1)
-        GP_TRY(time_calls(harness, peer, task, 1, &seconds, err));
+        GP_TRY(time_calls(series->harness, series->peer, &series->task, 1, &seconds, err));
     if (series->calls == 0 && seconds < wanted)
-        GP_TRY(time_calls(harness, peer, task, seconds < wanted / 32 ? 16 : 1, &seconds, err));
+        GP_TRY(measure(series, seconds < wanted / 16 ? 8 : 1, &seconds, err));
     if (series->calls == 0)
-        series->calls = (int)fmin(ceil(wanted / seconds), MOST_CALLS);
-    GP_TRY(time_calls(harness, peer, task, series->calls, &seconds, err));
+        series->calls = (int)fmin(ceil(wanted / seconds),
+                                  has_device_time(series) ? MOST_QUEUED_CALLS : MOST_CALLS);
+    GP_TRY(measure(series, series->calls, &seconds, err));
     series->samples[series->count++] = (float)seconds;
     return GP_OK;
 }
@@ -165,19 +152,23 @@ static enum gp_status take_sample(struct harness *harness, const struct peer *pe
 /* The peers take turns, in an order that alternates, so that heat and noise fall on all alike. */
 static void race(struct harness *harness, struct contest *contest, unsigned entrants, int rounds)
 {
-    struct series series[PEERS] = {0};
+    struct series series[PEERS];
     struct gp_error err;
+    for (int peer = 0; peer < PEERS; peer++)
+        series[peer] = (struct series){harness, peers[peer], contest->task,
+                                       .batch = {.enqueue = enqueue, .self = &series[peer]}};
     for (int round = 0; round < rounds; round++)
         for (int i = 0; i < PEERS; i++) {
             int peer = round % 2 ? PEERS - 1 - i : i;
             if (entrants & 1u << peer && !contest->scores[peer].failure &&
-                take_sample(harness, peers[peer], &contest->task, &series[peer], &err) != GP_OK)
+                take_sample(&series[peer], &err) != GP_OK)
                 disqualify(contest, peer, "failed", err.message);
         }
     for (int peer = 0; peer < PEERS; peer++)
         if (series[peer].count > 0 && !contest->scores[peer].failure) {
             struct gp_summary summary = gp_summarise(series[peer].samples, series[peer].count);
-            contest->scores[peer] = (struct score){summary.median, summary.spread, NULL};
+            contest->scores[peer] = (struct score){summary.median, summary.spread,
+                                                   series[peer].batch.host_seconds, NULL};
         }
 }
 

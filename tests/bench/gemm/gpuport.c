@@ -55,7 +55,7 @@ static enum gp_status call(struct harness *harness, const struct task *task, str
     if (task->problem.op != GP_GEMM)
         return gpuport_routine(harness, task, err);
     struct gp_gemm_args args = make_arguments(harness, task);
-    return gp_gemm(harness->queue, &args, 0, NULL, NULL, err);
+    return gp_gemm(harness->queue, &args, 0, NULL, task->done, err);
 }
 
 void peer_gpuport_config(struct harness *harness, const struct task *task, char *config,
@@ -70,8 +70,11 @@ void peer_gpuport_config(struct harness *harness, const struct task *task, char 
     gp_text_print(config, size, "%s", is_known ? explanation.config : "");
 }
 
-const struct peer peer_gpuport = {.name = "gpuport",
-                                  .supports = supports,
-                                  .prepare = prepare,
-                                  .call = call,
-                                  .wait = harness_finish};
+const struct peer peer_gpuport = {
+    .name = "gpuport",
+    .supports = supports,
+    .prepare = prepare,
+    .call = call,
+    .wait = harness_finish,
+    .stopwatch = stopwatch_for,
+};

@@ -60,10 +60,10 @@ enum gp_status gpuport_routine(struct harness *harness, const struct task *task,
         [GP_GEMV] = gp_gemv,   [GP_SYMV] = gp_symv,   [GP_HEMV] = gp_hemv};
     if (task->problem.op == GP_CONV) {
         struct gp_conv_args args = conv_arguments(harness, task);
-        return gp_conv(harness->queue, &args, 0, NULL, NULL, err);
+        return gp_conv(harness->queue, &args, 0, NULL, task->done, err);
     }
     struct gp_blas_args args = blas_arguments(harness, task);
-    return functions[task->problem.op](harness->queue, &args, 0, NULL, NULL, err);
+    return functions[task->problem.op](harness->queue, &args, 0, NULL, task->done, err);
 }
 
 enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct harness *harness,

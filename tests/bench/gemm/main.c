@@ -1,12 +1,15 @@
 /* bench-gemm: times gp_gemm beside other libraries, in one run on one device. */
 #include "contest.h"
+#include "fresh.h"
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "gen/gen.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,40 +18,47 @@ static const char usage[] =
     "Verifies and times gpuport beside its peers, on the jobs or problems of a table (without\n"
     "one, the suite). In a column x_PEER, above 1 means that gpuport is faster.\n"
     "\n"
+    "  --fresh SEED    draw fresh shapes instead: random ones, and language models' layers\n"
+    "  --count N       of them in each set (30; 10 in f64, c32 and c64)\n"
+    "  --gflop N       the most work in a random shape (200); the least is a hundredth\n"
+    "  --list          print the fresh shapes, for ktune, and time nothing\n"
     "  --names LIST    only the shapes whose names match one of these patterns\n"
     "  --dtypes LIST   run each shape in these types; a shape with a dtype runs if it is listed\n"
     "  --peers LIST    of cublas, cudnn, clblast, clblast-tuned and openblas; or none\n"
     "  --rounds N      samples of each library, taken in turn (5)\n"
+    "  --budget S      start no shape after this many seconds\n"
     "  --device DEVICE an index, part of a name, gpu or cpu\n"
     "  --csv           print CSV, and the summary on standard error\n"
     "  --help, --version\n"
     "\n"
     "Lists are separated by commas. GPUPORT_HEURISTICS names the trees that gp_gemm uses.\n";
 
-enum { NAMES = 256, DTYPES, PEER_LIST, ROUNDS, DEVICE, CSV };
+enum { NAMES = 256, DTYPES, PEER_LIST, ROUNDS, DEVICE, CSV, FRESH, COUNT, GFLOP, LIST, BUDGET };
 
 static const struct option long_options[] = {
-    {"names", required_argument, NULL, NAMES},
-    {"dtypes", required_argument, NULL, DTYPES},
-    {"peers", required_argument, NULL, PEER_LIST},
-    {"rounds", required_argument, NULL, ROUNDS},
-    {"device", required_argument, NULL, DEVICE},
-    {"csv", no_argument, NULL, CSV},
-    {0},
+    {"names", required_argument, NULL, NAMES},     {"dtypes", required_argument, NULL, DTYPES},
+    {"peers", required_argument, NULL, PEER_LIST}, {"rounds", required_argument, NULL, ROUNDS},
+    {"device", required_argument, NULL, DEVICE},   {"csv", no_argument, NULL, CSV},
+    {"fresh", required_argument, NULL, FRESH},     {"count", required_argument, NULL, COUNT},
+    {"gflop", required_argument, NULL, GFLOP},     {"list", no_argument, NULL, LIST},
+    {"budget", required_argument, NULL, BUDGET},   {0},
 };
 
-/* A CPU would need minutes for a larger shape of the suite, so it gets those only by name. */
+/* A CPU would need minutes for a larger shape of our own choice, so it gets those only by name. */
 #define MOST_CPU_FLOPS 2e10
 
 static struct bench {
     const char *names, *device;
     unsigned dtypes, peers; /* sets of bits; 0 if none were asked for */
     int rounds;
-    bool as_csv;
+    double deadline;
+    bool is_fresh, is_suite, lists;
+    struct fresh fresh;
+    struct report report;
     struct contest *contests;
     size_t count;
     struct harness harness;
-} bench = {.rounds = 5};
+} bench = {.rounds = 5, .deadline = INFINITY, .fresh.most_gflop = 200};
 
 static unsigned read_set(const char *option, char *list, const char *const *choices)
 {
@@ -78,8 +88,22 @@ static void read_options(int argc, char **argv)
             bench.rounds = (int)cli_integer("--rounds", optarg, 1, MOST_ROUNDS);
         else if (option == DEVICE)
             bench.device = optarg;
+        else if (option == FRESH) {
+            bench.fresh.seed = (uint64_t)cli_integer("--fresh", optarg, 0, INT64_MAX);
+            bench.is_fresh = true;
+        } else if (option == COUNT)
+            bench.fresh.count = (int)cli_integer("--count", optarg, 1, 100000);
+        else if (option == GFLOP)
+            bench.fresh.most_gflop = cli_real("--gflop", optarg, 0.01, 8000);
+        else if (option == BUDGET)
+            bench.deadline = gp_clock_now() + cli_real("--budget", optarg, 0, 1e9);
+        else if (option == LIST)
+            bench.lists = true;
         else
-            bench.as_csv = true;
+            bench.report.as_csv = true;
+    bench.fresh.dtypes = bench.dtypes;
+    if (bench.is_fresh ? optind < argc : bench.lists)
+        cli_die("--list needs --fresh, and --fresh takes no shapes; see bench-gemm --help");
 }
 
 static bool is_named(const char *name)
@@ -92,7 +116,7 @@ static bool is_named(const char *name)
     return is_match;
 }
 
-static void add_contest(struct gp_row *row, bool is_suite)
+static void add_contest(struct gp_row *row)
 {
     struct gp_error err;
     struct gp_problem problem;
@@ -111,28 +135,24 @@ static void add_contest(struct gp_row *row, bool is_suite)
     if (!is_named(gp_row_get(row, "name")) ||
         (bench.dtypes && !(bench.dtypes & 1u << problem.dtype)))
         return;
-    if (is_suite && !bench.names && bench.harness.device.features & GP_FEATURE_CPU &&
-        gp_problem_flops(&problem) > MOST_CPU_FLOPS) {
-        cli_remark("on a CPU, %s runs only if --names asks for it", gp_row_get(row, "name"));
-        return;
-    }
     bench.contests =
         cli_need(reallocarray(bench.contests, bench.count + 1, sizeof *bench.contests));
     bench.contests[bench.count++] =
         (struct contest){.name = cli_need(strdup(gp_row_get(row, "name"))),
-                         .task = {problem, cli_need(strdup(text))}};
+                         .set = cli_need(strdup(gp_row_get(row, "set"))),
+                         .task = {problem, cli_need(strdup(text)), NULL}};
 }
 
-static void add_in_each_type(struct gp_row *row, bool is_suite)
+static void add_in_each_type(struct gp_row *row)
 {
     if (!bench.dtypes || *gp_row_get(row, "dtype")) {
-        add_contest(row, is_suite);
+        add_contest(row);
         return;
     }
     for (int dtype = 0; gp_dtype_names[dtype]; dtype++)
         if (bench.dtypes & 1u << dtype) {
             gp_row_set(row, "dtype", gp_dtype_names[dtype]);
-            add_contest(row, is_suite);
+            add_contest(row);
         }
 }
 
@@ -150,13 +170,34 @@ static void read_contests(int count, char **operands)
         all[count] = cli_need(gp_data_path("shapes/suite.csv"));
     cli_input_open(&input, count + is_suite, all, gp_columns);
     while (cli_input_next(&input, &row))
-        add_in_each_type(&row, is_suite);
+        add_in_each_type(&row);
     cli_input_close(&input);
     gp_row_free(&row);
     free(all[count]);
     free(all);
-    if (bench.count == 0)
-        cli_die("no shape is left to run; see --names and --dtypes");
+    bench.is_suite = is_suite;
+}
+
+static void list_shape(struct gp_row *row)
+{
+    if (!is_named(gp_row_get(row, "name")))
+        return;
+    if (bench.count++ == 0)
+        cli_write(row, NULL);
+    cli_write(row, row);
+}
+
+static void drop_slow_contests(void)
+{
+    size_t kept = 0;
+    for (const struct contest *contest = bench.contests; contest < bench.contests + bench.count;
+         contest++)
+        if (gp_problem_flops(&contest->task.problem) > MOST_CPU_FLOPS)
+            cli_remark("on a CPU, %s in %s runs only if --names asks for it", contest->name,
+                       gp_dtype_names[contest->task.problem.dtype]);
+        else
+            bench.contests[kept++] = *contest;
+    bench.count = kept;
 }
 
 static void open_device(void)
@@ -170,68 +211,97 @@ static void open_device(void)
     cli_remark("on %s", device.name);
 }
 
-/* Whether the peer is wanted, has something to do, and is installed. */
-static bool open_peer(int index)
+static bool is_wanted(int index)
 {
     const struct peer *peer = peers[index];
-    struct gp_error err;
     bool has_work = false;
     for (size_t i = 0; i < bench.count; i++)
         has_work |= peer->supports(&bench.contests[i].task.problem);
-    bool is_wanted = bench.peers ? bench.peers & 1u << index
-                                 : !peer->suits || peer->suits(&bench.harness.device);
-    if (!has_work || !is_wanted)
-        return false;
-    if (peer->open(&bench.harness, &err) == GP_OK)
-        return true;
-    cli_remark("%s is left out: %s", peer->name, err.message);
-    return false;
+    return has_work && (bench.peers ? bench.peers & 1u << index
+                                    : !peer->suits || peer->suits(&bench.harness.device));
 }
 
-static void hold_contests(unsigned entrants)
+/* The peer's bit, if it is wanted and installed. */
+static unsigned open_peer(int index)
 {
-    contest_prepare(&bench.harness, bench.contests, bench.count, entrants);
-    for (struct contest *contest = bench.contests; contest < bench.contests + bench.count;
-         contest++) {
-        char times[256] = "";
-        contest_hold(&bench.harness, contest, entrants, bench.rounds);
-        for (int peer = 0; peer < PEERS; peer++)
-            if (entrants & 1u << peer && contest->scores[peer].seconds > 0)
-                gp_text_print(times + strlen(times), sizeof times - strlen(times), ", %s %.1f us",
-                              peers[peer]->name, contest->scores[peer].seconds * 1e6);
-        if (*times)
-            cli_remark("%s in %s%s", contest->name, gp_dtype_names[contest->task.problem.dtype],
-                       times);
+    struct gp_error err;
+    if (!is_wanted(index))
+        return 0;
+    if (peers[index]->open(&bench.harness, &err) == GP_OK)
+        return 1u << index;
+    cli_remark("%s is left out: %s", peers[index]->name, err.message);
+    return 0;
+}
+
+static void hold_contests(unsigned entrants, bool prints)
+{
+    for (size_t i = 0; i < bench.count; i++) {
+        if (entrants & 1u << GPUPORT && gp_clock_now() > bench.deadline) {
+            cli_remark("the budget ran out after %zu of %zu shapes", i, bench.count);
+            bench.count = i;
+            return;
+        }
+        contest_hold(&bench.harness, &bench.contests[i], entrants, bench.rounds);
+        if (prints)
+            report_row(&bench.report, &bench.contests[i]);
     }
+}
+
+static void run(bool is_cpu)
+{
+    unsigned entrants = 1u << GPUPORT;
+    for (int peer = GPUPORT + 1; peer < CLBLAST_TUNED; peer++)
+        entrants |= open_peer(peer);
+    bool has_second_pass = is_wanted(CLBLAST_TUNED) && (bench.peers || entrants & 1u << CLBLAST);
+    contest_prepare(&bench.harness, bench.contests, bench.count, entrants);
+    for (size_t i = 0; i < bench.count && bench.report.bandwidth == 0; i++)
+        if (contest_streams(&bench.contests[i]))
+            bench.report.bandwidth = contest_measure_bandwidth(&bench.harness);
+    report_start(&bench.report, bench.contests, bench.count,
+                 entrants | (unsigned)has_second_pass << CLBLAST_TUNED, !is_cpu);
+    hold_contests(entrants, !has_second_pass);
+    if (!has_second_pass)
+        return;
+    entrants = open_peer(CLBLAST_TUNED);
+    contest_prepare(&bench.harness, bench.contests, bench.count, entrants);
+    hold_contests(entrants, true);
+}
+
+static int sum_up(void)
+{
+    FILE *remarks = bench.report.as_csv ? stderr : stdout;
+    fprintf(remarks, "\n%s, driver %s\n", bench.harness.device.name, bench.harness.device.driver);
+    if (bench.is_fresh)
+        fprintf(remarks, "fresh shapes of seed %" PRIu64 "\n", bench.fresh.seed);
+    if (bench.report.bandwidth > 0)
+        fprintf(remarks, "measured memory bandwidth: %.0f GB/s\n", bench.report.bandwidth / 1e9);
+    report_summary(bench.contests, bench.count, remarks);
+    for (size_t i = 0; i < bench.count; i++) {
+        const char *failure = bench.contests[i].scores[GPUPORT].failure;
+        if (failure && strcmp(failure, "unfit") != 0)
+            return CLI_NEGATIVE;
+    }
+    return CLI_DONE;
 }
 
 int main(int argc, char **argv)
 {
     cli_start("bench-gemm");
     read_options(argc, argv);
+    if (bench.is_fresh)
+        fresh_draw(&bench.fresh, bench.lists ? list_shape : add_contest);
+    else
+        read_contests(argc - optind, argv + optind);
+    if (bench.lists)
+        return cli_finish(CLI_DONE);
+
+    contest_start_builds(bench.device, bench.contests, bench.count);
     open_device();
-    read_contests(argc - optind, argv + optind);
-
-    unsigned entrants = 1u << GPUPORT;
-    for (int peer = GPUPORT + 1; peer < CLBLAST_TUNED; peer++)
-        entrants |= (unsigned)open_peer(peer) << peer;
-    hold_contests(entrants);
-    if (open_peer(CLBLAST_TUNED))
-        hold_contests(1u << CLBLAST_TUNED);
-
-    bool has_vector = false, has_failure = false;
-    for (const struct contest *contest = bench.contests; contest < bench.contests + bench.count;
-         contest++) {
-        const char *failure = contest->scores[GPUPORT].failure;
-        has_vector |= contest_streams(contest);
-        has_failure |= failure && strcmp(failure, "unfit") != 0;
-    }
-    double bandwidth = has_vector ? contest_measure_bandwidth(&bench.harness) : 0;
-    FILE *remarks = bench.as_csv ? stderr : stdout;
-    report_table(bench.contests, bench.count, bandwidth, bench.as_csv);
-    fprintf(remarks, "\n%s, driver %s\n", bench.harness.device.name, bench.harness.device.driver);
-    if (bandwidth > 0)
-        fprintf(remarks, "measured memory bandwidth: %.0f GB/s\n", bandwidth / 1e9);
-    report_summary(bench.contests, bench.count, remarks);
-    return cli_finish(has_failure ? CLI_NEGATIVE : CLI_DONE);
+    bool is_cpu = bench.harness.device.features & GP_FEATURE_CPU;
+    if (is_cpu && (bench.is_fresh || bench.is_suite) && !bench.names)
+        drop_slow_contests();
+    if (bench.count == 0)
+        cli_die("no shape is left to run; see --names and --dtypes");
+    run(is_cpu);
+    return cli_finish(sum_up());
 }

@@ -2,11 +2,12 @@
 #ifndef BENCH_PEER_H
 #define BENCH_PEER_H
 
-#include "verify/harness.h"
+#include "verify/stopwatch.h"
 
 struct task {
     struct gp_problem problem;
     const char *config; /* gpuport's; "" for its own choice */
+    cl_event *done;     /* if not null, a peer on OpenCL sets it to the call's last event */
 };
 
 /* Any function but `supports` and `call` may be null. */
@@ -22,6 +23,8 @@ struct peer {
     /* Enqueues one product. */
     enum gp_status (*call)(struct harness *harness, const struct task *task, struct gp_error *err);
     enum gp_status (*wait)(struct harness *harness, struct gp_error *err);
+    /* For device time. It makes the peer's context current. */
+    struct stopwatch (*stopwatch)(struct harness *harness);
     /* Copies the result back to the harness. */
     enum gp_status (*collect)(struct harness *harness, const struct task *task,
                               struct gp_error *err);
@@ -66,7 +69,7 @@ enum gp_status gpuport_routine(struct harness *harness, const struct task *task,
 enum gp_status gpuport_explain_routine(cl_command_queue queue, const struct harness *harness,
                                        const struct task *task, struct gp_explanation *explanation);
 bool clblast_has_routine(const struct gp_problem *problem);
-enum gp_status clblast_routine(struct harness *harness, const struct gp_problem *problem,
+enum gp_status clblast_routine(struct harness *harness, const struct task *task,
                                struct gp_error *err);
 
 /* CBLAS's numbers for these, which are CLBlast's too. */

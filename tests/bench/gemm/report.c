@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+#include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* How many times faster gpuport is than the peer; 0 if either has no time. */
@@ -30,15 +30,21 @@ static double least_bytes(const struct gp_problem *p)
            ((m + n) * k * gp_dtype_bytes(p->dtype) + m * n * gp_dtype_bytes(p->out_dtype));
 }
 
-static void write_score(struct gp_row *row, const struct contest *contest, int peer)
+static void write_score(struct gp_row *row, const struct contest *contest, int peer,
+                        bool has_device_time)
 {
     const struct score *score = &contest->scores[peer];
-    char time[32], against[32];
+    char time[32], host[32], against[32];
     gp_text_print(time, sizeof time, "%s_us", peers[peer]->name);
+    gp_text_print(host, sizeof host, "%s_host_us", peers[peer]->name);
     gp_text_print(against, sizeof against, "x_%s", peers[peer]->name);
     gp_row_set(row, time, score->failure ? score->failure : "");
     if (score->seconds > 0)
-        gp_row_print(row, time, "%.1f", score->seconds * 1e6);
+        gp_row_print(row, time, "%.2f", score->seconds * 1e6);
+    if (has_device_time && peers[peer]->stopwatch)
+        gp_row_set(row, host, "");
+    if (score->host_seconds > 0)
+        gp_row_print(row, host, "%.1f", score->host_seconds * 1e6);
     if (peer == GPUPORT)
         return;
     gp_row_set(row, against, "");
@@ -46,16 +52,21 @@ static void write_score(struct gp_row *row, const struct contest *contest, int p
         gp_row_print(row, against, "%.2f", ratio(contest, peer));
 }
 
-static void make_row(struct gp_row *row, const struct contest *contest, double bandwidth)
+static void make_row(struct gp_row *row, const struct contest *contest, double bandwidth,
+                     unsigned entrants, bool has_device_time)
 {
+    static const char *const transposes = "NTC";
     const struct gp_problem *problem = &contest->task.problem;
     const struct score *ours = &contest->scores[GPUPORT];
-    static const char *const figures[] = {"gflops", "spread", "of_bandwidth"};
     gp_row_set(row, "name", contest->name);
     gp_row_set(row, "dtype", gp_dtype_names[problem->dtype]);
-    write_score(row, contest, GPUPORT);
-    for (size_t i = 0; i < GP_COUNT(figures); i++)
-        gp_row_set(row, figures[i], "");
+    gp_row_print(row, "shape", "%" PRId64 "x%" PRId64 "x%" PRId64 "-%c%c", problem->m, problem->n,
+                 problem->k, transposes[problem->trans_a], transposes[problem->trans_b]);
+    write_score(row, contest, GPUPORT, has_device_time);
+    gp_row_set(row, "gflops", "");
+    gp_row_set(row, "spread", "");
+    if (bandwidth > 0)
+        gp_row_set(row, "of_bandwidth", "");
     if (ours->seconds > 0) {
         gp_row_print(row, "gflops", "%.1f", gp_problem_flops(problem) / ours->seconds / 1e9);
         gp_row_print(row, "spread", "%.2f", ours->spread);
@@ -63,78 +74,87 @@ static void make_row(struct gp_row *row, const struct contest *contest, double b
     if (ours->seconds > 0 && bandwidth > 0 && contest_streams(contest))
         gp_row_print(row, "of_bandwidth", "%.2f", least_bytes(problem) / ours->seconds / bandwidth);
     for (int peer = GPUPORT + 1; peer < PEERS; peer++)
-        write_score(row, contest, peer);
+        if (entrants & 1u << peer)
+            write_score(row, contest, peer, has_device_time);
     gp_row_set(row, "config", contest->config);
 }
 
-/* Names and configs stand to the left, figures to the right. */
-static void print_aligned(const struct gp_row *header, const int *widths, const struct gp_row *row)
+/* Text stands to the left, figures to the right. A null row is the header. */
+static void print_row(const struct report *report, const struct gp_row *row)
 {
-    for (size_t i = 0; i < header->count; i++) {
+    const struct gp_row *header = &report->header;
+    const int text_widths[] = {report->name_width, 5, 20};
+    for (size_t i = 0; !report->as_csv && i < header->count; i++) {
         const char *name = header->cells[i].name, *text = row ? gp_row_get(row, name) : name;
-        printf("%s%*s", i ? "  " : "",
-               strcmp(name, "config") == 0 ? 0
-               : i < 2                     ? -widths[i]
-                                           : widths[i],
-               *text ? text : "-");
+        bool is_last = i + 1 == header->count;
+        int width =
+            i < GP_COUNT(text_widths) ? -text_widths[i] : (int)gp_max((int64_t)strlen(name), 8);
+        printf("%*s%s", is_last ? 0 : width, *text ? text : "-", is_last ? "\n" : "  ");
     }
-    putchar('\n');
+    if (report->as_csv)
+        cli_write(header, row);
+    if (fflush(stdout) != 0)
+        cli_die("cannot write to standard output: %m");
 }
 
-void report_table(const struct contest *contests, size_t count, double bandwidth, bool as_csv)
+void report_start(struct report *report, const struct contest *contests, size_t count,
+                  unsigned entrants, bool has_device_time)
 {
-    struct gp_row *rows = cli_need(calloc(count, sizeof *rows)), header = {0};
-    int widths[8 + 2 * PEERS] = {0};
     for (size_t i = 0; i < count; i++)
-        make_row(&rows[i], &contests[i], bandwidth);
-    for (size_t column = 0; column < rows[0].count; column++) {
-        const char *name = rows[0].cells[column].name;
-        int64_t width = 0;
-        for (size_t i = 0; i < count; i++)
-            width = gp_max(width, (int64_t)strlen(gp_row_get(&rows[i], name)));
-        if (width == 0)
+        report->name_width = (int)gp_max(report->name_width, (int64_t)strlen(contests[i].name));
+    make_row(&report->header, contests, report->bandwidth, entrants, has_device_time);
+    print_row(report, NULL);
+}
+
+void report_row(const struct report *report, const struct contest *contest)
+{
+    struct gp_row row = {0};
+    make_row(&row, contest, report->bandwidth, UINT_MAX, false);
+    print_row(report, &row);
+    gp_row_free(&row);
+}
+
+static bool is_same_set(const struct contest *a, const struct contest *b)
+{
+    return a->task.problem.dtype == b->task.problem.dtype && strcmp(a->set, b->set) == 0;
+}
+
+static void summarise_set(const struct contest *first, const struct contest *end, int peer,
+                          FILE *stream)
+{
+    const struct contest *worst = NULL;
+    double logs = 0, ours = 0, theirs = 0, calls = 0;
+    int compared = 0, shapes = 0;
+    for (const struct contest *contest = first; contest < end; contest++) {
+        shapes += is_same_set(contest, first);
+        if (!is_same_set(contest, first) || ratio(contest, peer) == 0)
             continue;
-        widths[header.count] = (int)gp_max(width, (int64_t)strlen(name));
-        gp_row_set(&header, name, "");
+        logs += log(ratio(contest, peer));
+        compared++;
+        calls += contest->task.problem.count;
+        ours += contest->task.problem.count * contest->scores[GPUPORT].seconds;
+        theirs += contest->task.problem.count * contest->scores[peer].seconds;
+        if (!worst || ratio(contest, peer) < ratio(worst, peer))
+            worst = contest;
     }
-    for (size_t i = 0; i <= count; i++)
-        if (as_csv)
-            cli_write(&header, i ? &rows[i - 1] : NULL);
-        else
-            print_aligned(&header, widths, i ? &rows[i - 1] : NULL);
-    for (size_t i = 0; i < count; i++)
-        gp_row_free(&rows[i]);
-    gp_row_free(&header);
-    free(rows);
+    if (worst)
+        fprintf(stream,
+                "%s%s%s against %s: geometric mean %.3fx over %d of %d shapes; worst %.3fx, %s\n",
+                first->set, *first->set ? " " : "", gp_dtype_names[first->task.problem.dtype],
+                peers[peer]->name, exp(logs / compared), compared, shapes, ratio(worst, peer),
+                worst->name);
+    if (calls > compared && ours > 0)
+        fprintf(stream, "  summed by count: %.3f ms against %.3f ms, %.3fx\n", ours * 1e3,
+                theirs * 1e3, theirs / ours);
 }
 
 void report_summary(const struct contest *contests, size_t count, FILE *stream)
 {
-    for (enum gp_dtype dtype = 0; dtype < GP_I32; dtype++)
-        for (int peer = GPUPORT + 1; peer < PEERS; peer++) {
-            const struct contest *worst = NULL;
-            double logs = 0, ours = 0, theirs = 0, calls = 0;
-            int compared = 0, shapes = 0;
-            for (const struct contest *contest = contests; contest < contests + count; contest++) {
-                shapes += contest->task.problem.dtype == dtype;
-                if (contest->task.problem.dtype != dtype || ratio(contest, peer) == 0)
-                    continue;
-                logs += log(ratio(contest, peer));
-                compared++;
-                calls += contest->task.problem.count;
-                ours += contest->task.problem.count * contest->scores[GPUPORT].seconds;
-                theirs += contest->task.problem.count * contest->scores[peer].seconds;
-                if (!worst || ratio(contest, peer) < ratio(worst, peer))
-                    worst = contest;
-            }
-            if (worst)
-                fprintf(stream,
-                        "%s against %s: geometric mean %.3fx over %d of %d shapes; "
-                        "worst %.3fx, %s\n",
-                        gp_dtype_names[dtype], peers[peer]->name, exp(logs / compared), compared,
-                        shapes, ratio(worst, peer), worst->name);
-            if (calls > compared && ours > 0)
-                fprintf(stream, "  summed by count: %.3f ms against %.3f ms, %.3fx\n", ours * 1e3,
-                        theirs * 1e3, theirs / ours);
-        }
+    for (const struct contest *contest = contests; contest < contests + count; contest++) {
+        const struct contest *first = contests;
+        while (!is_same_set(first, contest))
+            first++;
+        for (int peer = GPUPORT + 1; first == contest && peer < PEERS; peer++)
+            summarise_set(first, contests + count, peer, stream);
+    }
 }
