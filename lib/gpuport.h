@@ -40,8 +40,11 @@ enum gp_order { GP_ROW_MAJOR, GP_COL_MAJOR };
 
 enum gp_transpose { GP_NO_TRANS, GP_TRANS, GP_CONJ_TRANS };
 
-/* Flags, applied in this order to alpha * A * B + beta * C. The bias has one value per column. */
+/* Flags, applied in this order to alpha * A * B + beta * C. */
 enum gp_epilogue { GP_BIAS = 1, GP_RELU = 2, GP_GELU = 4 };
+
+/* Whether a bias has a value for each of C's n columns, or for each of its m rows. */
+enum gp_bias_by { GP_BY_COLUMN, GP_BY_ROW };
 
 /* The release of the library that is loaded, such as "0.1.0". */
 const char *gp_version(void);
@@ -71,7 +74,7 @@ struct gp_gemm_args {
     int64_t m, n, k, batch;
     double alpha[2], beta[2]; /* real and imaginary parts */
     struct gp_matrix a, b, c;
-    cl_mem bias; /* n values, for GP_BIAS */
+    cl_mem bias; /* for GP_BIAS */
     /*
      * Not 0: a number of the caller's that stands for the contents of B. Calls with the same
      * buffer and tag promise the same contents, so B is packed only once. A new buffer is never
@@ -79,6 +82,8 @@ struct gp_gemm_args {
      */
     uint64_t b_tag;
     const char *config; /* null or "" for the library's own choice; see gpuport-config(5) */
+    enum gp_bias_by bias_by;
+    int64_t bias_offset; /* in elements */
 };
 
 /* C = A * B, on dense row-major matrices of one type. */
@@ -93,7 +98,7 @@ static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t
         {a, 0, GP_DENSE, GP_DENSE, 0},
         {b, 0, GP_DENSE, GP_DENSE, 0},
         {c, 0, GP_DENSE, GP_DENSE, 0},
-        NULL, 0, NULL,
+        NULL, 0, NULL, GP_BY_COLUMN, 0,
     };
     /* clang-format on */
     return args;
@@ -212,6 +217,7 @@ struct gp_conv_args {
     int64_t input_offset, weights_offset, output_offset;
     uint64_t weights_tag; /* as gp_gemm_args.b_tag */
     const char *config;
+    int64_t bias_offset;
 };
 
 static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
@@ -221,7 +227,7 @@ static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
     /* clang-format off */
     struct gp_conv_args args = {
         sizeof args, dtype, dtype, GP_NCHW, 0, *shape, 1, 0,
-        input, weights, output, NULL, 0, 0, 0, 0, NULL,
+        input, weights, output, NULL, 0, 0, 0, 0, NULL, 0,
     };
     /* clang-format on */
     return args;

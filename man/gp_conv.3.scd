@@ -47,8 +47,8 @@ Start from *gp_conv_args_make*(), and then change fields:
 :  GP_NCHW (the default) or GP_NHWC, for the weights too
 |  *epilogue*
 :  Any of GP_BIAS, GP_RELU and GP_GELU, applied in that order
-|  *bias*
-:  A buffer of oc values of *out_dtype*
+|  *bias*, *bias_offset*
+:  A buffer of oc values of *out_dtype*, and the element where they begin
 |  *alpha*, *beta*
 :  1 and 0 by default. With beta 0 the output is not read
 |  *input_offset*, *weights_offset*, *output_offset*

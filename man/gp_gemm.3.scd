@@ -45,7 +45,9 @@ it, and then change fields:
 |  *epilogue*
 :  Any of GP_BIAS, GP_RELU and GP_GELU, applied in that order
 |  *bias*
-:  A buffer of n values, one for each column, of *out_dtype*, or 32-bit integers for qasymm8
+:  A buffer of values of *out_dtype*, or of 32-bit integers for qasymm8, which all items of a batch share
+|  *bias_by*, *bias_offset*
+:  GP_BY_COLUMN for n values, or GP_BY_ROW for m, as cuBLASLt has them; and the element where they begin
 |  *b_tag*
 :  If not 0, a promise that calls with this tag and buffer have the same B, which is then packed only once
 |  *config*

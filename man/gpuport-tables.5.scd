@@ -40,7 +40,9 @@ op(B) is k by n. *gpuport-routines*(7) has the other values of *op* and their co
 |  *alpha* (1), *beta* (0)
 :  Complex ones as 1+2i. With beta 0, C is not read; with alpha 0, A and B are not.
 |  *epilogue* (none)
-:  bias, relu and gelu, joined by + in this order. The bias has a value for each column. GELU is the exact form. Complex types take only bias, and qasymm8 no gelu.
+:  bias, relu and gelu, joined by + in this order. GELU is the exact form. Complex types take only bias, and qasymm8 no gelu.
+|  *bias_by* (column), *offset_bias* (0)
+:  Whether the bias has a value for each column of C or for each row, and where it begins in its buffer.
 |  *zero_a*, *zero_b*, *zero_c* (0)
 :  The zero points of qasymm8.
 |  *name*, *count* (1)

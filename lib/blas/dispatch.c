@@ -34,6 +34,7 @@ static void make_key(const struct gp_request *request, struct gp_plan_key *key)
         if (offset > 0 && offset < FAR)
             problem->layout[operand].offset = -(bits & -bits);
     }
+    problem->bias_offset = 0;
     key->config_hash = hash_config(request->config);
 }
 

@@ -24,7 +24,11 @@ static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_
     problem->count = 1;
     memcpy(problem->alpha, args->alpha, sizeof args->alpha);
     memcpy(problem->beta, args->beta, sizeof args->beta);
-    request->bias = args->bias;
+    if (args->epilogue & GP_BIAS) {
+        request->bias = args->bias;
+        problem->bias_by = args->bias_by;
+        problem->bias_offset = args->bias_offset;
+    }
     request->b_tag = args->b_tag;
     request->config = args->config;
     GP_TRY(gp_request_matrix(&args->a, GP_A, request, err));

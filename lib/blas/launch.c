@@ -26,7 +26,8 @@ static const char *const givens[] = {"m",           "n",
                                      "b_x_step",    "b_k_step",
                                      "b_triangle",  "b_form",
                                      "c_triangle",  "c_is_hermitian",
-                                     "a_is_b",      "alpha_is_last"};
+                                     "a_is_b",      "alpha_is_last",
+                                     "offset_bias"};
 
 /* By enum launch_argument_kind. */
 static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias", "owner",
@@ -84,6 +85,7 @@ void launch_evaluate(const struct launch *launch, const struct gp_problem *call,
     *value++ = lowering->is_hermitian;
     *value++ = lowering->a_is_b;
     *value++ = lowering->alpha_is_last;
+    *value++ = call->bias_offset;
     for (int id = GP_COUNT(givens); id < launch->pool.variable_count; id++)
         values[id] = gp_expr_evaluate(launch->lets[id], values);
 }

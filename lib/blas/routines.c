@@ -122,6 +122,7 @@ static enum gp_status read_conv(const struct gp_conv_args *args, struct gp_reque
     request->buffers[GP_B] = args->weights;
     request->buffers[GP_C] = args->output;
     request->bias = args->bias;
+    problem->bias_offset = args->epilogue & GP_BIAS ? args->bias_offset : 0;
     request->b_tag = args->weights_tag;
     request->config = args->config;
     return GP_OK;

@@ -11,12 +11,14 @@ const char *const gp_columns[] = {
     "trans_a", "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c",
     "stride_a", "stride_b", "stride_c", "incx", "incy", "alpha", "beta", "side", "uplo", "diag",
     "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout",
+    "bias_by", "offset_bias",
     "config", "kernel", "device", "driver", "generator", "timestamp", "cold", "status", "time_ms",
     "spread", "gflops", "error", "detail", NULL,
 };
 /* clang-format on */
 
 static const char *const order_names[] = {"row", "col", NULL};
+static const char *const bias_names[] = {"column", "row", "col", NULL};
 static const char *const layout_names[] = {"nchw", "nhwc", NULL};
 /* The values of each enum, and then other spellings in the same order. */
 static const char *const side_names[] = {"left", "right", "L", "R", NULL};
@@ -213,7 +215,11 @@ static enum gp_status read_layouts(struct gp_row *row, struct gp_problem *proble
         GP_TRY(read_integer(row, names->zero, 255, &zero, err));
         problem->zero[i] = (int)zero;
     }
-    return GP_OK;
+    if (!(problem->epilogue & GP_BIAS))
+        return GP_OK;
+    problem->bias_by = read_choice(row, "bias_by", bias_names, GP_BY_COLUMN, err) % 2;
+    GP_TRY(err->status);
+    return read_integer(row, "offset_bias", GP_MOST_ELEMENTS, &problem->bias_offset, err);
 }
 
 static enum gp_status read_problem(struct gp_row *row, struct gp_problem *problem,
@@ -323,6 +329,8 @@ void gp_problem_write(const struct gp_problem *problem, struct gp_row *row)
     write_choice(row, "dtype", gp_dtype_names, problem->dtype, GP_F32);
     write_choice(row, "out_dtype", gp_dtype_names, problem->out_dtype, problem->dtype);
     write_epilogue(row, problem->epilogue);
+    write_choice(row, "bias_by", bias_names, problem->bias_by, GP_BY_COLUMN);
+    write_integer(row, "offset_bias", problem->bias_offset, 0);
     if (problem->op != GP_CONV) {
         write_choice(row, "order", order_names, problem->order, GP_ROW_MAJOR);
         write_choice(row, "trans_a", transposes, problem->trans_a, GP_NO_TRANS);

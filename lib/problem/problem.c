@@ -29,9 +29,10 @@ enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem)
 
 int64_t gp_problem_bias_elements(const struct gp_problem *problem)
 {
-    return !(problem->epilogue & GP_BIAS) ? 0
-           : problem->op == GP_CONV       ? problem->conv.oc
-                                          : problem->n;
+    int64_t values = problem->op == GP_CONV          ? problem->conv.oc
+                     : problem->bias_by == GP_BY_ROW ? problem->m
+                                                     : problem->n;
+    return problem->epilogue & GP_BIAS && values ? problem->bias_offset + values : 0;
 }
 
 static bool is_vector(const struct gp_problem *problem, enum gp_operand operand)
@@ -88,6 +89,7 @@ int64_t gp_problem_elements(const struct gp_problem *problem, enum gp_operand op
 
 void gp_problem_pack(struct gp_problem *problem)
 {
+    problem->bias_offset = 0;
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         struct gp_extent extent = gp_problem_extent(problem, operand);
         int64_t ld = gp_max(extent.length, 1);
@@ -239,6 +241,9 @@ enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_erro
         return gp_fail(err, "stride_%c %" PRId64 " makes the results of the batch overlap",
                        gp_operand_letter(problem->op, GP_C), problem->layout[GP_C].stride);
     GP_TRY(check_types(problem, err));
+    GP_TRY(check_range("offset_bias", 0, problem->bias_offset, GP_MOST_ELEMENTS, err));
+    if ((unsigned)problem->bias_by > (problem->op == GP_CONV ? GP_BY_COLUMN : GP_BY_ROW))
+        return gp_fail(err, "bias_by is column, or for a gemm also row");
     enum gp_dtype dtype = problem->dtype;
     if (problem->op == GP_CONV && dtype != GP_F32 && dtype != GP_F16 && dtype != GP_BF16)
         return gp_fail(err, "op conv takes dtype f32, f16 or bf16, not %s", gp_dtype_names[dtype]);

@@ -58,6 +58,8 @@ struct gp_problem {
     enum gp_op op;
     enum gp_dtype dtype, out_dtype;
     unsigned epilogue; /* enum gp_epilogue flags */
+    enum gp_bias_by bias_by;
+    int64_t bias_offset;
     enum gp_order order;
     enum gp_transpose trans_a, trans_b;
     int64_t m, n, k, batch;
@@ -144,7 +146,7 @@ int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand opera
                          int64_t row, int64_t column);
 
 enum gp_dtype gp_problem_bias_dtype(const struct gp_problem *problem);
-int64_t gp_problem_bias_elements(const struct gp_problem *problem); /* 0 without a bias */
+int64_t gp_problem_bias_elements(const struct gp_problem *problem); /* with its offset; or 0 */
 
 double gp_problem_flops(const struct gp_problem *problem);
 

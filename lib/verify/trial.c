@@ -38,10 +38,12 @@ static void shape_gemm(struct trial *trial)
     trial_shape_matrix(trial, GP_A, problem->m, problem->k);
     trial_shape_matrix(trial, GP_B, problem->k, problem->n);
     trial_shape_matrix(trial, GP_C, problem->m, problem->n);
-    trial->tensor[BIAS] = (struct tensor){
-        .size = {problem->epilogue & GP_BIAS ? 1 : 0, 1, problem->n, 1},
-        .index.weight[COLUMN] = 1,
-    };
+    int axis = problem->bias_by == GP_BY_ROW ? ROW : COLUMN;
+    struct tensor *bias = &trial->tensor[BIAS];
+    *bias = (struct tensor){.size = {problem->epilogue & GP_BIAS ? 1 : 0, 1, 1, 1},
+                            .index.base = problem->bias_offset};
+    bias->size[axis] = trial->tensor[GP_C].size[axis];
+    bias->index.weight[axis] = 1;
     trial->factor[LEFT_FACTOR] = (struct factor){1u << GP_A, ROW};
     trial->factor[RIGHT_FACTOR] = (struct factor){1u << GP_B, COLUMN};
     trial->depth = problem->k;

@@ -43,6 +43,10 @@ static inline void choose_variant(struct gp_problem *p, enum gp_dtype dtype)
 static inline void choose_layouts(struct gp_problem *p, int64_t unit)
 {
     gp_problem_pack(p);
+    if (p->epilogue & GP_BIAS) {
+        p->bias_by = p->op == GP_GEMM ? p->m % 2 : GP_BY_COLUMN;
+        p->bias_offset = p->n % 3;
+    }
     for (enum gp_operand i = GP_A; i <= GP_C; i++) {
         struct gp_layout *layout = &p->layout[i];
         layout->offset = unit * below(4);

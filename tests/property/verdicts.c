@@ -91,7 +91,7 @@ static double _Complex sum_products(const struct product *product, int64_t item,
 }
 
 static double _Complex update(const struct product *product, double _Complex sum, int64_t index,
-                              int64_t column)
+                              int64_t row, int64_t column)
 {
     const struct gp_problem *p = product->problem;
     if (p->dtype != GP_QASYMM8)
@@ -99,7 +99,7 @@ static double _Complex update(const struct product *product, double _Complex sum
     if (p->beta[0] != 0)
         sum += (p->beta[0] + I * p->beta[1]) * load(product, GP_C, index);
     if (p->epilogue & GP_BIAS)
-        sum += load(product, BIAS, column);
+        sum += load(product, BIAS, p->bias_offset + (p->bias_by == GP_BY_ROW ? row : column));
     if (p->epilogue & GP_RELU)
         sum = fmax(creal(sum), 0);
     if (p->epilogue & GP_GELU)
@@ -120,7 +120,7 @@ static void multiply(const struct product *product)
             row -= row >= 256 ? 256 : 1;
         if (product->flaw != ONE_UNWRITTEN || index != last)
             store(product, index,
-                  update(product, sum_products(product, item, row, column), index, column));
+                  update(product, sum_products(product, item, row, column), index, row, column));
     }
     if (product->flaw == ONE_NAN || product->flaw == STRAYS)
         store(product, last + (product->flaw == STRAYS), product->flaw == STRAYS ? 1 : NAN);

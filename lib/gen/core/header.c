@@ -92,11 +92,13 @@ static void declare_operands(struct gemm *g)
                      operand == GP_A ? "a_buffer" : "b_buffer");
     gen_argument(g, text(g, "__global %s *restrict", gen_raw_type(g, variant->out_dtype, 1)),
                  "c_buffer");
-    if (variant->epilogue & GP_BIAS)
+    if (variant->epilogue & GP_BIAS) {
         gen_argument(g,
                      text(g, "__global const %s *restrict",
                           gen_raw_type(g, gp_problem_bias_dtype(g->plan.problem), 1)),
                      "bias");
+        gen_argument(g, "long", "offset_bias");
+    }
     if (g->options.debug & GP_DEBUG_OWNER)
         gen_argument(g, "__global long *", "owner");
     add_number(g, "m", 1);

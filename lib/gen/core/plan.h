@@ -30,7 +30,7 @@ struct variant {
     int dtype, out_dtype, epilogue, order, trans_a, trans_b;
     int along[3]; /* the size that adjacent elements of each operand run along: 'm', 'n' or 'k' */
     int align[3]; /* runs of this many elements are aligned, and never cross the operand's edge */
-    int reads_c;
+    int reads_c, bias_by;
     int is_wide; /* indexes need 64 bits */
     int routine; /* an index of gen_routines */
     int conjugates_a;

@@ -108,6 +108,7 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .dtype = problem->dtype,
         .out_dtype = problem->out_dtype,
         .epilogue = (int)problem->epilogue,
+        .bias_by = problem->bias_by,
         .order = problem->order,
         .trans_a = problem->trans_a,
         .trans_b = problem->trans_b,

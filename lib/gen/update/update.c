@@ -55,18 +55,21 @@ static const char *at_spot(struct gemm *g, const struct update *update, const ch
     return NULL;
 }
 
-/* The bias has one value for each of the problem's n columns, whichever axis those are.
+/* The bias has one value for each of the problem's n columns or m rows, whichever axis those are.
  * A convolution has such a bias for each group. */
 static const char *bias_at(struct gemm *g, const struct update *update, const struct spot *spot)
 {
     enum gp_dtype dtype = gp_problem_bias_dtype(g->plan.problem);
-    int axis = g->plan.sides[RIGHT].operand == GP_B, width = spot->width;
+    enum gp_operand operand = g->plan.variant.bias_by == GP_BY_ROW ? GP_A : GP_B;
+    int axis = g->plan.sides[RIGHT].operand == operand, width = spot->width;
     const char *list = "";
     for (int lane = 0; lane < width; lane++) {
         const char *index =
             text(g, "%s + %d", spot->position[axis], axis == g->plan.inner ? lane : 0);
         /* A local block is updated whole, also where it lies past the edge. */
-        const char *raw = text(g, update->is_local ? "bias[$(%smin(%s, n - 1))]" : "bias[$(%s%s)]",
+        if (update->is_local)
+            index = text(g, "min(%s, %s - 1)", index, g->plan.sides[axis].extent);
+        const char *raw = text(g, "bias[offset_bias + $(%s%s)]",
                                g->plan.routine->has_item_bias ? "item * n + " : "", index);
         list = text(g, "%s%s%s", list,
                     !lane      ? ""
@@ -210,7 +213,8 @@ static struct variables list_variables(struct gemm *g, const struct update *upda
     const struct plan *plan = &g->plan;
     const struct memory *memory = &update->memory;
     const char *shape = text(g, "[][%d]", plan->sides[RIGHT].axis.count), *sum = gen_acc_type(g, 1);
-    static const char *const borrowed[] = {"alpha", "beta", "bias", "zero_c", "owner", "c_buffer"};
+    static const char *const borrowed[] = {"alpha",  "beta",  "bias",    "offset_bias",
+                                           "zero_c", "owner", "c_buffer"};
     struct variables list = {.parameters = "", .arguments = ""};
     pass(g, &list, text(g, "%s %s *", memory->space, gen_raw_type(g, memory->dtype, 1)),
          memory->pointer, "");

@@ -26,6 +26,8 @@ static struct gp_gemm_args make_arguments(const struct harness *harness, const s
                                           layout->stride, problem->zero[i]};
     }
     args.bias = problem->epilogue & GP_BIAS ? harness->operand[BIAS].memory : NULL;
+    args.bias_by = problem->bias_by;
+    args.bias_offset = problem->bias_offset;
     args.config = task->config;
     return args;
 }

@@ -44,6 +44,7 @@ static struct gp_conv_args conv_arguments(const struct harness *harness, const s
     args.alpha = problem->alpha[0];
     args.beta = problem->beta[0];
     args.bias = harness->operand[BIAS].memory;
+    args.bias_offset = problem->bias_offset;
     args.input_offset = problem->layout[GP_A].offset;
     args.weights_offset = problem->layout[GP_B].offset;
     args.output_offset = problem->layout[GP_C].offset;
