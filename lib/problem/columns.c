@@ -10,8 +10,8 @@ const char *const gp_columns[] = {
     "m", "n", "k", "batch", "op", "dtype", "out_dtype", "epilogue", "name", "count",
     "trans_a", "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c",
     "stride_a", "stride_b", "stride_c", "incx", "incy", "alpha", "beta", "side", "uplo", "diag",
-    "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout",
     "bias_by", "offset_bias",
+    "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout", "kl", "ku",
     "config", "kernel", "device", "driver", "generator", "timestamp", "cold", "status", "time_ms",
     "spread", "gflops", "error", "detail", NULL,
 };
@@ -163,7 +163,7 @@ static enum gp_status read_sizes(struct gp_row *row, struct gp_problem *problem,
     const char *const names[] = {"m", "n", "k"};
     int64_t *const sizes[] = {&problem->m, &problem->n, &problem->k};
     enum gp_op op = problem->op;
-    if (op == GP_CONV)
+    if (gp_op_is(op, GP_OP_DESCRIBED))
         return read_descriptor(row, problem, err);
     if (*gp_row_get(row, "descriptor"))
         return gp_fail(err, "a descriptor names a convolution, and op is %s", gp_op_names[op]);
@@ -178,6 +178,10 @@ static enum gp_status read_sizes(struct gp_row *row, struct gp_problem *problem,
                            gp_op_takes(op, 'k') ? " and k" : "");
         GP_TRY(read_integer(row, names[i], GP_MOST_SIZE, sizes[i], err));
     }
+    if (op == GP_GBMV) {
+        GP_TRY(read_integer(row, "kl", GP_MOST_SIZE, &problem->kl, err));
+        GP_TRY(read_integer(row, "ku", GP_MOST_SIZE, &problem->ku, err));
+    }
     return read_integer(row, "batch", GP_MOST_SIZE, &problem->batch, err);
 }
 
@@ -187,8 +191,9 @@ static enum gp_status read_distances(struct gp_row *row, struct gp_problem *prob
     const struct operand_columns *names = columns_of(problem->op, operand);
     struct gp_layout *layout = &problem->layout[operand];
     const char *increment = increment_columns[operand];
-    if (!increment || !gp_op_is(problem->op, GP_OP_VECTOR)) {
-        GP_TRY(read_integer(row, names->ld, GP_MOST_SIZE, &layout->ld, err));
+    if (!gp_operand_is_vector(problem->op, operand)) {
+        if (gp_operand_has_ld(problem->op, operand))
+            GP_TRY(read_integer(row, names->ld, GP_MOST_SIZE, &layout->ld, err));
     } else if (*gp_row_get(row, increment)) {
         GP_TRY(gp_text_integer(increment, gp_row_get(row, increment), -GP_MOST_SIZE, GP_MOST_SIZE,
                                &layout->ld, err));
@@ -209,7 +214,7 @@ static enum gp_status read_layouts(struct gp_row *row, struct gp_problem *proble
         int64_t zero = 0;
         if (!gp_op_has_operand(problem->op, i))
             continue;
-        if (problem->op != GP_CONV)
+        if (!gp_op_is(problem->op, GP_OP_DESCRIBED))
             GP_TRY(read_distances(row, problem, i, err));
         GP_TRY(read_integer(row, names->offset, GP_MOST_ELEMENTS, &problem->layout[i].offset, err));
         GP_TRY(read_integer(row, names->zero, 255, &zero, err));
@@ -291,7 +296,7 @@ static void write_sizes(const struct gp_problem *problem, struct gp_row *row)
 {
     char descriptor[GP_CONV_TEXT];
     int64_t sizes[3];
-    if (problem->op == GP_CONV) {
+    if (gp_op_is(problem->op, GP_OP_DESCRIBED)) {
         gp_conv_format(&problem->conv, descriptor);
         gp_row_set(row, "descriptor", descriptor);
         write_choice(row, "layout", layout_names, problem->conv_layout, GP_NCHW);
@@ -301,6 +306,8 @@ static void write_sizes(const struct gp_problem *problem, struct gp_row *row)
     write_integer(row, "m", sizes[0], -1);
     write_integer(row, "n", sizes[1], -1);
     write_integer(row, "k", sizes[2], -1);
+    write_integer(row, "kl", problem->kl, 0);
+    write_integer(row, "ku", problem->ku, 0);
     write_integer(row, "batch", problem->batch, 1);
 }
 
@@ -310,13 +317,13 @@ static void write_layout(const struct gp_problem *problem, enum gp_operand opera
     const struct operand_columns *names = columns_of(problem->op, operand);
     const struct gp_layout *layout = &problem->layout[operand];
     struct gp_extent extent = gp_problem_extent(problem, operand);
-    if (operand != GP_A && gp_op_is(problem->op, GP_OP_VECTOR))
+    if (gp_operand_is_vector(problem->op, operand))
         write_integer(row, increment_columns[operand],
                       problem->is_reversed[operand] ? -layout->ld : layout->ld, 1);
     else
         write_integer(row, names->ld, layout->ld, extent.length ? extent.length : 1);
     write_integer(row, names->offset, layout->offset, 0);
-    if (problem->batch > 1 && problem->op != GP_CONV)
+    if (problem->batch > 1 && problem->op != GP_CONV && !problem->has_items)
         write_integer(row, names->stride, layout->stride, extent.lines * layout->ld);
     write_integer(row, names->zero, problem->zero[operand], 0);
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "problem/stream.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -35,18 +36,13 @@ int64_t gp_problem_bias_elements(const struct gp_problem *problem)
     return problem->epilogue & GP_BIAS && values ? problem->bias_offset + values : 0;
 }
 
-static bool is_vector(const struct gp_problem *problem, enum gp_operand operand)
-{
-    return operand != GP_A && gp_op_is(problem->op, GP_OP_VECTOR);
-}
-
 /* Whether neighbours in a row of op(A), op(B) or C are neighbours in memory. */
 static bool has_adjacent_columns(const struct gp_problem *problem, enum gp_operand operand)
 {
     enum gp_transpose trans[] = {problem->trans_a, problem->trans_b, GP_NO_TRANS};
     if (operand == GP_B && gp_op_is(problem->op, GP_OP_RANK))
         operand = GP_A;
-    return is_vector(problem, operand) ||
+    return gp_operand_is_vector(problem->op, operand) ||
            (problem->order == GP_ROW_MAJOR) == (trans[operand] == GP_NO_TRANS);
 }
 
@@ -56,6 +52,8 @@ struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_ope
     int64_t columns = operand == GP_A ? problem->k : problem->n;
     if (problem->op == GP_CONV)
         return gp_conv_extent(&problem->conv, operand);
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return gp_stream_extent(problem, operand);
     if (!gp_op_has_operand(problem->op, operand))
         return (struct gp_extent){0, 0};
     if (operand == GP_B && gp_op_is(problem->op, GP_OP_RANK))
@@ -101,6 +99,8 @@ void gp_problem_pack(struct gp_problem *problem)
 
 double gp_problem_flops(const struct gp_problem *problem)
 {
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return gp_stream_flops(problem);
     bool has_triangle = gp_op_is(problem->op, GP_OP_RANK | GP_OP_IN_PLACE);
     double share = has_triangle && !gp_op_is(problem->op, GP_OP_TWOFOLD) ? 0.5 : 1;
     return (gp_dtype_is_complex(problem->dtype) ? 8.0 : 2.0) * share * (double)problem->m *
@@ -110,6 +110,8 @@ double gp_problem_flops(const struct gp_problem *problem)
 struct gp_problem gp_problem_row_major(const struct gp_problem *problem)
 {
     struct gp_problem same = *problem;
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return same;
     if (problem->order == GP_COL_MAJOR && problem->op != GP_GEMM) {
         gp_routine_turn(&same);
     } else if (problem->order == GP_COL_MAJOR) {
@@ -165,7 +167,7 @@ static enum gp_status check_layout(const struct gp_problem *problem, enum gp_ope
     const struct gp_layout *layout = &problem->layout[operand];
     struct gp_extent extent = gp_problem_extent(problem, operand);
     char letter = gp_operand_letter(problem->op, operand), name = (char)(letter - 'a' + 'A');
-    if (is_vector(problem, operand) && (layout->ld < 1 || layout->ld > GP_MOST_SIZE))
+    if (gp_operand_is_vector(problem->op, operand) && (layout->ld < 1 || layout->ld > GP_MOST_SIZE))
         return gp_fail(err, "inc%c must not be 0, nor past the limit of %d either way",
                        operand == GP_B ? 'x' : 'y', GP_MOST_SIZE);
     GP_TRY(check_range("ld", letter, layout->ld, GP_MOST_SIZE, err));
@@ -183,11 +185,12 @@ static enum gp_status check_layout(const struct gp_problem *problem, enum gp_ope
 }
 
 /* The results of a batch may follow one another, or lie side by side within the lines of C. */
-static bool results_overlap(const struct gp_problem *problem)
+static bool results_overlap(const struct gp_problem *problem, enum gp_operand operand)
 {
-    const struct gp_layout *layout = &problem->layout[GP_C];
-    struct gp_extent extent = gp_problem_extent(problem, GP_C);
-    if (problem->op == GP_CONV || problem->batch <= 1 || extent.lines == 0 || extent.length == 0)
+    const struct gp_layout *layout = &problem->layout[operand];
+    struct gp_extent extent = gp_problem_extent(problem, operand);
+    if (problem->op == GP_CONV || problem->has_items || problem->batch <= 1 || extent.lines == 0 ||
+        extent.length == 0)
         return false;
     bool follow = layout->stride >= (extent.lines - 1) * layout->ld + extent.length;
     bool side_by_side = layout->stride >= extent.length &&
@@ -207,7 +210,8 @@ static enum gp_status check_types(const struct gp_problem *p, struct gp_error *e
     if ((unsigned)p->dtype >= GP_I32 || (unsigned)p->out_dtype > GP_I32)
         return gp_fail(err, "dtype is not a type of input; i32 is for out_dtype only");
     const char *dtype = gp_dtype_names[p->dtype];
-    if (!is_output_of(p->out_dtype, p->dtype))
+    bool narrows = p->op == GP_OMATCOPY && p->dtype == GP_F32 && p->out_dtype == GP_F16;
+    if (!is_output_of(p->out_dtype, p->dtype) && !narrows)
         return gp_fail(err, "dtype %s cannot give out_dtype %s", dtype,
                        gp_dtype_names[p->out_dtype]);
     if (!gp_dtype_is_complex(p->dtype) && (p->alpha[1] != 0 || p->beta[1] != 0))
@@ -235,11 +239,13 @@ enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_erro
     GP_TRY(check_range("n", 0, problem->n, GP_MOST_SIZE, err));
     GP_TRY(check_range("k", 0, problem->k, GP_MOST_SIZE, err));
     GP_TRY(check_range("batch", 0, problem->batch, GP_MOST_SIZE, err));
-    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         GP_TRY(check_layout(problem, operand, err));
-    if (results_overlap(problem))
-        return gp_fail(err, "stride_%c %" PRId64 " makes the results of the batch overlap",
-                       gp_operand_letter(problem->op, GP_C), problem->layout[GP_C].stride);
+        if (gp_op_writes(problem->op, operand) && results_overlap(problem, operand))
+            return gp_fail(err, "stride_%c %" PRId64 " makes the results of the batch overlap",
+                           gp_operand_letter(problem->op, operand),
+                           problem->layout[operand].stride);
+    }
     GP_TRY(check_types(problem, err));
     GP_TRY(check_range("offset_bias", 0, problem->bias_offset, GP_MOST_ELEMENTS, err));
     if ((unsigned)problem->bias_by > (problem->op == GP_CONV ? GP_BY_COLUMN : GP_BY_ROW))

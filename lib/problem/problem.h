@@ -22,6 +22,11 @@ enum gp_op {
     GP_SYMV,
     GP_HEMV,
     GP_CONV,
+#define OP(constant, ...) GP_##constant,
+#include "problem/stream.def"
+#undef OP
+    GP_OPS,
+    GP_FIRST_STREAM = GP_SWAP,
 };
 
 enum gp_op_trait {
@@ -32,7 +37,9 @@ enum gp_op_trait {
     GP_OP_RANK = 16,
     GP_OP_TWOFOLD = 32, /* a rank-2k update */
     GP_OP_HERMITIAN = 64,
-    GP_OP_VECTOR = 128, /* B and C are the vectors x and y */
+    GP_OP_VECTOR = 128,    /* B and C are the vectors x and y */
+    GP_OP_STREAM = 256,    /* it is no tiled product: see stream.h */
+    GP_OP_DESCRIBED = 512, /* it has a descriptor in place of sizes */
 };
 
 enum gp_operand { GP_A, GP_B, GP_C };
@@ -53,6 +60,7 @@ struct gp_layout {
  * For every op, m, n and k are the sizes of the product behind it, and operand GP_C is the result:
  * the B of trmm and trsm, and y, which has m elements. A convolution multiplies its windows (A) by
  * its weights (B), for each group as an item of the batch. An op's unused fields are zero.
+ * The streaming ops differ: see stream.h.
  */
 struct gp_problem {
     enum gp_op op;
@@ -70,6 +78,8 @@ struct gp_problem {
     enum gp_uplo uplo;
     enum gp_diag diag;
     bool is_reversed[3]; /* the increment of x or y is -ld */
+    bool has_items;      /* each item of the batch has offsets and scalars of its own */
+    int64_t kl, ku;      /* the diagonals of a band below the main one, and above it */
     enum gp_conv_layout conv_layout;
     struct gp_conv_shape conv;
     double count; /* how often the application makes this call */
@@ -85,6 +95,13 @@ extern const char *const gp_columns[];
 bool gp_op_is(enum gp_op op, unsigned traits);
 bool gp_op_takes(enum gp_op op, char size);
 bool gp_op_has_operand(enum gp_op op, enum gp_operand operand);
+
+/* Whether the op writes the operand; whether that has an increment; whether it has an `ld`. */
+bool gp_op_writes(enum gp_op op, enum gp_operand operand);
+bool gp_operand_is_vector(enum gp_op op, enum gp_operand operand);
+bool gp_operand_has_ld(enum gp_op op, enum gp_operand operand);
+
+enum gp_dtype gp_operand_dtype(const struct gp_problem *problem, enum gp_operand operand);
 
 /* The letter that the op's columns and arguments have for the operand. */
 char gp_operand_letter(enum gp_op op, enum gp_operand operand);

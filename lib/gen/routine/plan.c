@@ -173,6 +173,8 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
                         const struct gp_device *device, struct plan *plan, struct gp_error *err)
 {
     enum gp_dtype dtype = problem->dtype;
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return unfit(err, "op %s is no tiled product", gp_op_names[problem->op]);
     *plan = (struct plan){
         .call = problem,
         .problem = problem,
