@@ -81,6 +81,26 @@ static void check_string(struct unit *unit, int token)
     }
 }
 
+/* Before ROCm 7.0, hipGetLastError gives the last call's result, and not the last error. */
+static void check_last_error(struct unit *unit, int name)
+{
+    enum { FARTHEST = 256 };
+    bool has_call = false;
+    for (int i = name - 1; i > name - FARTHEST && i >= MARGIN && !is_any(unit, i, "{ }"); i--) {
+        if (is_any(unit, i, "cudaGetLastError cudaPeekAtLastError"))
+            return;
+        if (is(unit, i, ">>>") && has_call) {
+            warn(
+                unit, name, "version", NULL,
+                "misses a failed launch before ROCm 7.0, as the call between them clears the error",
+                "call it straight after the launch");
+            return;
+        }
+        has_call |= unit->tokens[i].rule && begins_with(unit, i, "cuda") && is(unit, i + 1, "(") &&
+                    unit->tokens[i + 1].partner < name;
+    }
+}
+
 void check_hazards(struct unit *unit)
 {
     for (int i = MARGIN; i < unit->end; i++) {
@@ -89,6 +109,9 @@ void check_hazards(struct unit *unit)
         if (is_inline_ptx(unit, i))
             warn(unit, i, "ptx", "inline PTX", "does not assemble for AMD GPUs",
                  "rewrite it in C++, or with __builtin_amdgcn_ functions");
+        if (unit->tokens[i].rule && is_any(unit, i, "cudaGetLastError cudaPeekAtLastError") &&
+            unit->options->hip_version < version_parse("7.0"))
+            check_last_error(unit, i);
         if (label_rule(unit, i))
             check_merged_label(unit, i);
         if (unit->tokens[i].kind == LITERAL && !unit->is_hip)

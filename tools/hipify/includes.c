@@ -312,6 +312,24 @@ static void insert_needed(struct unit *unit, const struct includes *all)
     unit->insertion.start = unit->insertion.end = at;
 }
 
+/* Thrust's headers bring more of each other than rocThrust's. One is added beside the first. */
+static void add_thrust_header(struct unit *unit, const struct includes *all, const char *header)
+{
+    const struct include *first = NULL;
+    for (int i = all->count - 1; i >= 0; i--) {
+        if (strcmp(all->items[i].path, header) == 0)
+            return;
+        if (has_prefix(all->items[i].path, "thrust/") &&
+            !unit->tokens[all->items[i].directive].is_frozen)
+            first = &all->items[i];
+    }
+    if (!first)
+        return;
+    char *line = cli_format("#include <%s>%s", header, line_ending(unit));
+    surround(unit, (struct range){first->directive, first->directive}, line, "");
+    free(line);
+}
+
 void port_includes(struct unit *unit)
 {
     struct includes all = find_includes(unit);
@@ -324,7 +342,10 @@ void port_includes(struct unit *unit)
         if (all.items[i].rule)
             port_include(unit, &all, &all.items[i]);
     for (int i = needed.count - 1; i >= 0; i--)
-        need_header(unit, needed.items[i]);
+        if (has_prefix(needed.items[i], "thrust/"))
+            add_thrust_header(unit, &all, needed.items[i]);
+        else
+            need_header(unit, needed.items[i]);
     insert_needed(unit, &all);
     for (int i = 0; i < all.count; i++) {
         free(all.items[i].path);

@@ -64,6 +64,8 @@ static const struct rule *find_rule(const struct unit *unit, int token,
             return NULL;
         if (is(unit, token + 1, "##"))
             return find_key(unit, 0, "", token, "##");
+        if (in_condition(unit, token) && find_key(unit, 0, "#if ", token, ""))
+            return find_key(unit, 0, "#if ", token, "");
     }
     if (is(unit, token - 1, ".") || is(unit, token - 1, "->")) {
         const struct rule *rule = find_key(unit, 0, ".", token, "");
@@ -277,7 +279,7 @@ void port_names(struct unit *unit)
             drop_token(unit, i);
         } else if (!is(unit, i, rule->target))
             replace(unit, (struct range){i, i}, "%s", rule->target);
-        if (!is(unit, i, rule->target) || rule->needs)
+        if (!is(unit, i, rule->target) || (rule->needs && !has_prefix(rule->needs, "thrust/")))
             count_reference(unit, i, rule, CONVERTED);
     }
 }

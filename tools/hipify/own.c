@@ -117,6 +117,9 @@ static bool is_own_global(const struct unit *unit, CXCursor cursor, int name)
     if (has_suffix(rule->name, "*") || (rule_is(rule, "device_function") && !rule->arguments &&
                                         (!rule->target || is(unit, name, rule->target))))
         return true;
+    /* The user's stand-in takes the place of ours. */
+    if (rule->needs && rule->target && is(unit, name, rule->target))
+        return clang_isCursorDefinition(cursor);
     if ((branch != unit->branches && !branch->is_guard) || !clang_isCursorDefinition(cursor))
         return false;
     for (int i = range_of(unit, cursor).first; i < name && rule->target; i++)

@@ -78,6 +78,36 @@ static void check_unknown_values(struct unit *unit, int open)
             allow_all_narrowing(unit);
 }
 
+/* ---- Arrays of variable size */
+
+/* `T a[n] = {0};` is cleared by a statement of its own. The token lies in the first size. */
+static void clear_array(struct unit *unit, int token)
+{
+    int open = token;
+    while (open && !is(unit, open, "["))
+        open = unit->tokens[open].parent;
+    while (open && is(unit, open - 1, "]"))
+        open = unit->tokens[open - 1].partner;
+    int sign = open;
+    while (is(unit, sign, "[") && unit->tokens[sign].partner > sign)
+        sign = unit->tokens[sign].partner + 1;
+    int list = sign + is(unit, sign, "="), close = unit->tokens[list].partner;
+    bool is_zero = close == list + 1 ||
+                   (close == list + 2 &&
+                    (integer_value(unit, list + 1) == 0 || is_any(unit, list + 1, "NULL nullptr")));
+    if (!open || unit->tokens[open].is_frozen || !is(unit, list, "{") || !is_zero ||
+        !is(unit, close + 1, ";") || !is(unit, unit->tokens[open].parent, "{") ||
+        spaces_at(unit, open) != ON_HOST) {
+        warn(unit, token, "review", "variable-sized array", "cannot have an initializer in clang",
+             "clear it with memset, or use std::vector");
+        return;
+    }
+    char *name = spell(unit, open - 1);
+    replace(unit, (struct range){sign, close}, "; __builtin_memset(%s, 0, sizeof %s)", name, name)
+        ->start = unit->tokens[sign - 1].end;
+    free(name);
+}
+
 /* ---- __shared__ objects, whose constructors nvcc does not run */
 
 static bool is_copied_by_lambda(const struct unit *unit, int name)
@@ -185,8 +215,7 @@ static int mend_diagnosed(struct unit *unit)
         else if (has_prefix(message, "initialization is not supported for __shared__"))
             leave_unconstructed(unit, token);
         else if (has_prefix(message, "variable-sized object may not be initialized"))
-            warn(unit, token, "review", "variable-sized array",
-                 "cannot have an initializer in clang", "clear it with memset, or use std::vector");
+            clear_array(unit, token);
         else if (!is_syntax_error(diagnostic) || strstr(message, "namespace name"))
             lacking = token ? token : lacking;
         else if (is_explained(unit, token, lacking))

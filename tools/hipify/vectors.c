@@ -145,6 +145,35 @@ static void port_half_member(struct unit *unit, int dot)
     free(name);
 }
 
+/* In CUDA a dim3 and a uint3 convert to each other, and in HIP they do not. */
+static void port_size_conversions(struct unit *unit)
+{
+    const struct ast *ast = ast_of(unit);
+    for (int i = 1; i < ast->count; i++) {
+        const struct node *it = &ast->nodes[i];
+        if (it->cursor.kind != CXCursor_CallExpr || !it->range.first ||
+            unit->tokens[it->range.first].is_frozen)
+            continue;
+        CXType to = clang_getCanonicalType(clang_getCursorType(it->cursor));
+        enum CXCursorKind callee = clang_getCursorReferenced(it->cursor).kind;
+        bool is_to_dim3 = callee == CXCursor_Constructor && is_cuda_type(to, "dim3");
+        if (!is_to_dim3 && !(callee == CXCursor_ConversionFunction && is_cuda_type(to, "uint3")))
+            continue;
+        int last = i;
+        for (int child = i + 1; child < it->end; child = ast->nodes[child].end)
+            last = child;
+        struct range value = ast->nodes[last].range;
+        /* The built-in vectors convert to a dim3 in HIP too. */
+        if (last == i || is_surrounded(unit, value.first) || unit->tokens[value.first].edit ||
+            (is_to_dim3 && has_trait(unit, value.first, "index")) ||
+            !is_cuda_type(clang_getCanonicalType(type_of(unit, value)),
+                          is_to_dim3 ? "uint3" : "dim3"))
+            continue;
+        surround(unit, value, is_to_dim3 ? "gpuport_dim3(" : "gpuport_uint3(", ")");
+        need_header(unit, "gpuport/dimensions.h");
+    }
+}
+
 static bool defines_struct(const struct unit *unit, int tag)
 {
     for (int i = MARGIN; i < tag; i++)
@@ -180,4 +209,6 @@ void port_vectors(struct unit *unit)
             drop_token(unit, i);
         }
     }
+    if (is_cuda && !unit->is_hip)
+        port_size_conversions(unit);
 }

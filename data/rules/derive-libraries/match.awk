@@ -225,6 +225,9 @@ $1 == "rocm" && $3 ~ /^_*(hip|HIP|Hip|roc|ROC|miopen|MIOPEN|nccl|NCCL|CUB_|BEGIN
         last_bound[$3] = rocm_count
         next
     }
+    # A later release may take a deprecation back.
+    if ($4 == "function" && !$6 && latest[$3] != rocm_count)
+        rocm_deprecated[$3] = ""
     if ($4 == "function" && $6 && !rocm_deprecated[$3])
         rocm_deprecated[$3] = rocm_count > 1 ? $2 : "yes"
     latest[$3] = last_headers = rocm_count

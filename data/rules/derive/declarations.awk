@@ -61,7 +61,7 @@ function take(token) {
     if (last ~ /^[A-Za-z_]/)
         classify(token)
     count_parameters(token)
-    if (token ~ /DEPRECATED/)
+    if (token ~ /DEPRECATED/ && token !~ /^DEPRECATED_CUDA_/) # hipSPARSE's hold only on NVIDIA
         deprecated = 1
     if (token == "typedef" && scope[depth] == "open")
         in_typedef = 1
