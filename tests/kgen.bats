@@ -56,7 +56,7 @@ refuses() {
     local job=(m=64 n=64 k=64)
     refuses "a group of 1024 work-items is more than the device's 256" "${job[@]}" config='item_m=2 item_n=2'
     refuses "this product or copy needs NVIDIA's PTX, which the device lacks" "${job[@]}" dtype=f16 config=product=mma
-    refuses "product mma does not multiply f32" "${job[@]}" config=product=mma
+    refuses "product wgmma does not multiply f32" "${job[@]}" config=product=wgmma
     run -2 kgen --for "$DEVICES/mali-g710.csv" "${job[@]}" dtype=f64
     [ "$output" = "kgen: dtype f64 needs doubles, which the device lacks" ]
 }

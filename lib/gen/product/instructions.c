@@ -25,9 +25,10 @@ static const struct instruction instructions[] = {
 const struct instruction *gen_instruction(enum gp_product product, enum gp_dtype dtype,
                                           unsigned sets)
 {
+    dtype = dtype == GP_C64 ? GP_F64 : dtype == GP_C32 ? GP_F32 : dtype;
     for (const struct instruction *at = instructions; at < instructions + GP_COUNT(instructions);
          at++)
         if (at->product == product && at->dtype == dtype && at->set & sets)
             return at;
-    return NULL;
+    return dtype == GP_F32 ? gen_instruction(product, GP_F64, sets) : NULL;
 }

@@ -12,6 +12,12 @@ static int size_of(const struct plan *plan, int axis)
     return axis == LEFT ? plan->instruction->m : plan->instruction->n;
 }
 
+/* The type that fragments are loaded as. */
+static const char *part_type(struct gemm *g)
+{
+    return gen_has_planes(&g->plan) ? gen_planes_part_type(g) : gen_word_type(g);
+}
+
 void gen_matrix_plan(struct plan *plan)
 {
     const struct lane_layout *layout = plan->instruction->layout;
@@ -61,9 +67,11 @@ void gen_matrix_begin(struct gemm *g)
         gp_let(g->out, text(g, "%s_base", gen_axis_names[axis]), "%s_team + %s",
                gen_axis_names[axis], g->plan.instruction->layout->first_result[axis]);
     for (int axis = LEFT; axis <= RIGHT; axis++)
-        gp_line(g->out, "%s %c_part[%d][%d][%d];", gen_word_type(g), left[axis].letter,
+        gp_line(g->out, "%s %c_part[%d][%d][%d];", part_type(g), left[axis].letter,
                 1 + g->plan.config.overlap, left[axis].item / fragment_of(&g->plan, axis)->lines,
                 fragment_of(&g->plan, axis)->words);
+    if (gen_has_planes(&g->plan))
+        gen_planes_begin(g);
     if (g->plan.variant.dtype != GP_QASYMM8)
         return;
     gp_line(g->out,
@@ -95,11 +103,16 @@ void gen_matrix_load(struct gemm *g, const char *buffer, const char *round)
         bool is_loaded = spelling->load_blocks(g, axis, part, k);
         gp_for(g->out, "i", GP_UNROLLED, "%d", side->item / fragment->lines);
         gp_for(g->out, "j", GP_UNROLLED, "%d", fragment->words);
-        if (!is_loaded)
-            gp_line(g->out, "%s = as_%s(from[$(%s)]);", word, gen_word_type(g),
-                    gen_matrix_at(g, axis, fragment->x, fragment->k,
-                                  text(g, "i * %d + j * %d", fragment->lines, fragment->word_x),
-                                  text(g, "%s + j * %d", k, fragment->word_k)));
+        if (!is_loaded) {
+            const char *value =
+                text(g, "from[$(%s)]",
+                     gen_matrix_at(g, axis, fragment->x, fragment->k,
+                                   text(g, "i * %d + j * %d", fragment->lines, fragment->word_x),
+                                   text(g, "%s + j * %d", k, fragment->word_k)));
+            gp_line(g->out, "%s = %s;", word,
+                    side->is_conjugate ? gen_operand_value(g, side, 1, value)
+                                       : text(g, "as_%s(%s)", part_type(g), value));
+        }
         spelling->convert(g, word);
         gen_close(g, 2);
     }
@@ -116,7 +129,7 @@ static const char *list_of(struct gemm *g, const char *before, const char *index
     return list;
 }
 
-void gen_matrix_multiply(struct gemm *g, const char *buffer)
+void gen_matrix_products(struct gemm *g, const char *acc, const char *left, const char *right)
 {
     const struct side *sides = g->plan.sides;
     const struct lane_layout *layout = g->plan.instruction->layout;
@@ -124,12 +137,12 @@ void gen_matrix_multiply(struct gemm *g, const char *buffer)
     int rows = layout->results[LEFT].count;
     bool has_zeros = g->plan.variant.dtype == GP_QASYMM8;
     for (int axis = LEFT; axis <= RIGHT; axis++)
-        blocks[axis] = list_of(g, text(g, "%c_part[$(%s)]", sides[axis].letter, buffer),
-                               axis == LEFT ? "i" : "j",
+        blocks[axis] = list_of(g, axis == LEFT ? left : right, axis == LEFT ? "i" : "j",
                                size_of(&g->plan, axis) / layout->fragments[axis].lines, "");
     gp_for(g->out, "i", GP_UNROLLED, "%d", sides[LEFT].item / size_of(&g->plan, LEFT));
     gp_for(g->out, "j", GP_UNROLLED, "%d", sides[RIGHT].item / size_of(&g->plan, RIGHT));
-    layout->spelling->call(g, list_of(g, "&acc", "i", rows, column), blocks[LEFT], blocks[RIGHT]);
+    layout->spelling->call(g, list_of(g, text(g, "&%s", acc), "i", rows, column), blocks[LEFT],
+                           blocks[RIGHT]);
     gp_close(g->out);
     if (has_zeros)
         gp_line(g->out, "mma(%s, %s, ones);", list_of(g, "row_sums", "i", rows, ""), blocks[LEFT]);
@@ -142,9 +155,20 @@ void gen_matrix_multiply(struct gemm *g, const char *buffer)
     }
 }
 
+void gen_matrix_multiply(struct gemm *g, const char *buffer)
+{
+    if (gen_has_planes(&g->plan))
+        gen_planes_multiply(g, buffer);
+    else
+        gen_matrix_products(g, "acc", text(g, "%c_part[$(%s)]", g->plan.sides[LEFT].letter, buffer),
+                            text(g, "%c_part[$(%s)]", g->plan.sides[RIGHT].letter, buffer));
+}
+
 void gen_matrix_end(struct gemm *g)
 {
     char left = g->plan.sides[LEFT].letter, right = g->plan.sides[RIGHT].letter;
+    if (gen_has_planes(&g->plan))
+        gen_planes_end(g);
     if (g->plan.variant.dtype != GP_QASYMM8)
         return;
     gp_line(

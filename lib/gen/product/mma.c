@@ -3,8 +3,8 @@
 
 static int padding(const struct side *side)
 {
-    if (side->format.bits == 64)
-        return 4;
+    if (side->format.bits >= 64)
+        return side->format.bits == 64 || side->view.along_k ? 4 : 2;
     return side->view.along_k ? VECTOR_BYTES / side->format.bytes : side->tile % 16 ? 0 : 8;
 }
 
@@ -73,7 +73,8 @@ static void emit_instruction(struct gemm *g)
 
 static void call(struct gemm *g, const char *results, const char *left, const char *right)
 {
-    const char *acc = gen_acc_type(g, 1), *word = gen_word_type(g);
+    const char *word = gen_word_type(g);
+    const char *acc = g->plan.instruction->dtype == GP_F64 ? word : gen_acc_type(g, 1);
     if (gp_helper(g->out, "void", "mma",
                   "%s *top, %s *low, const %s *a_top, const %s *a_low, const %s *b", acc, acc, word,
                   word, word)) {

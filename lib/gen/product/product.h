@@ -42,7 +42,10 @@ struct spelling {
 };
 extern const struct spelling gen_ptx_spelling;
 
-/* The product's instruction for the type, in one of these sets; null if there is none. */
+/*
+ * The product's instruction for the type or its parts, in one of these sets; null if there is none.
+ * Where floats have none, they get that of doubles.
+ */
 const struct instruction *gen_instruction(enum gp_product product, enum gp_dtype dtype,
                                           unsigned sets);
 
@@ -53,10 +56,21 @@ void gen_matrix_begin(struct gemm *g);
 void gen_matrix_load(struct gemm *g, const char *buffer, const char *round);
 void gen_matrix_multiply(struct gemm *g, const char *buffer);
 void gen_matrix_end(struct gemm *g);
+/* Adds the products of two arrays of fragments to an array of accumulators. */
+void gen_matrix_products(struct gemm *g, const char *acc, const char *left, const char *right);
 const char *gen_word_type(const struct gemm *g);
 /* Declares `from` at a lane's own place, and gives the offset of what lies x and k past that. */
 const char *gen_matrix_at(struct gemm *g, int axis, const char *lane_x, const char *lane_k,
                           const char *x, const char *k);
+
+/* ---- planes.c: what those do for a complex type, or one narrower than the instruction's */
+
+bool gen_has_planes(const struct plan *plan);
+int gen_planes_words(const struct plan *plan); /* that they take beyond the accumulators' own */
+const char *gen_planes_part_type(struct gemm *g);
+void gen_planes_begin(struct gemm *g);
+void gen_planes_multiply(struct gemm *g, const char *buffer);
+void gen_planes_end(struct gemm *g);
 
 void gen_warp_barrier(struct gemm *g);
 

@@ -78,6 +78,8 @@ static void estimate_occupancy(struct plan *plan)
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
     bool has_ring = plan->schedule->has_ring;
     plan->registers = left->axis.count * right->axis.count * plan->acc.bytes / 4 + 24;
+    if (plan->instruction)
+        plan->registers += gen_planes_words(plan);
     if (plan->product->fragment_words)
         plan->registers += plan->product->fragment_words(plan) *
                            (1 + (has_ring && (config->overlap || plan->depth == 1)));

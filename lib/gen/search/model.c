@@ -110,8 +110,9 @@ static double step_cycles(const struct plan *plan)
                others +
                (plan->threads == plan->product->team || !config->overlap ? fit.wgmma_lone : 0);
     if (plan->instruction)
-        return overlapped(products *
-                              (dtype == GP_F64 ? fit.mma_double / 128 : fit.mma * bytes / 5200),
+        return overlapped(products * (gp_dtype_is_complex(dtype) ? 4 : 1) *
+                              (plan->instruction->dtype == GP_F64 ? fit.mma_double / 128
+                                                                  : fit.mma * bytes / 5200),
                           fit.mma_local * (fragments * bytes / 128 + stored)) +
                others;
     double arithmetic = products * (gp_dtype_is_complex(dtype) ? 4 : 1) *

@@ -82,7 +82,8 @@ const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_
 {
     const struct target *target = gen_target(device);
     unsigned sets = gen_products[product]->features & ~device->features ? 0 : target->sets;
-    return gen_instruction(product, dtype, sets & ~target->slow_sets);
+    const struct instruction *found = gen_instruction(product, dtype, sets & ~target->slow_sets);
+    return found && found->dtype == GP_F64 && (dtype == GP_F32 || dtype == GP_C32) ? NULL : found;
 }
 
 static struct gp_config from_rule(enum gp_family family, const struct rule *rule)

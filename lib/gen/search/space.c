@@ -148,7 +148,7 @@ static void add_fma_shapes(struct space *space)
 static void add_mma_shapes(struct space *space)
 {
     struct gp_config c = gp_config_make(GP_TILES);
-    int depth = space->bytes == 8 ? 8 : 32 / space->bytes;
+    int depth = space->bytes >= 8 ? 8 : 32 / space->bytes;
     c.product = GP_MMA;
     c.staged = space->bytes <= 2;
     for (c.swap = 0; c.swap <= (space->extent[LEFT] <= 8); c.swap++)
