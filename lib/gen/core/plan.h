@@ -110,7 +110,7 @@ struct plan {
     struct {
         int team, runs[2], pitch, size, at;
     } block;
-    int flags_at; /* of the barriers of `copy=tma`, in local memory */
+    int flags_at; /* of the barriers of a pipeline, in local memory */
 };
 
 #define FOR_SIDES(side, plan)                                                                      \

@@ -19,14 +19,16 @@ static void plan_product(struct plan *plan)
     left->axis = (struct axis){left->item / ROWS * 2, 2, 8, ROWS, 16};
     right->axis = (struct axis){right->item / 4, 2, 1, 8, 8};
     for (struct side *side = left; side <= right; side++) {
-        /* It transposes only 16-bit types, and only whole columns of the swizzle. */
-        if (!side->view.along_k && (side->format.bits != 16 || side->item % wide != 0))
+        /* It transposes only 16-bit types, and each team starts at a column of the swizzle. */
+        if (!side->view.along_k &&
+            (side->format.bits != 16 || (side->item % wide != 0 && side->teams > 1)))
             gen_plan_pack(side, true);
         else if (side->view.align * side->format.bytes < plan->copy_align)
             gen_plan_pack(side, side->view.along_k);
         side->layout = TILE_SWIZZLED;
         side->pitch = wide;
-        side->stage_size = side->tile * config->tile_k;
+        side->stage_size =
+            (int)gp_round_up(side->tile, side->view.along_k ? 1 : wide) * config->tile_k;
     }
 }
 
@@ -52,6 +54,7 @@ static void begin(struct gemm *g)
     gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
     gp_declare(g->out, "warp", 0, g->plan.threads / WARP - 1);
     gp_let(g->out, "slice", "0");
+    gp_let(g->out, "member", "thread");
     gp_let(g->out, "row_team", "warp / 4 / %d * %d + warp %% 4 * 16", right->teams, left->item);
     gp_let(g->out, "column_team", "warp / 4 %% %d * %d", right->teams, right->item);
     gp_let(g->out, "row_base", "row_team + thread %% 32 / 4");

@@ -44,6 +44,8 @@ const struct gp_param gp_params[] = {
      false},
     {KEY(vector), 0, 16, 0, OURS, NULL, "the most elements per load; 0 for the widest", false},
     {KEY(stages), 1, 16, 2, TILES, NULL, "tiles that local memory holds at once", false},
+    {KEY(producers), 0, 4, 0, TILES, NULL, "warps that only copy, for wgmma with copy async",
+     false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},

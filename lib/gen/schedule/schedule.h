@@ -17,9 +17,26 @@ static inline int gen_sliding_axis(const struct geometry *geometry)
     return geometry->axes[1].out > 1 ? 1 : 2;
 }
 
-/* The tiles schedule with `copy=tma`. */
-void gen_plan_tma(struct plan *plan);
-void gen_tma(struct gemm *g);
+/* ---- pipeline.c: the tiles schedule with producer warps */
+
+struct producer {
+    void (*declare)(struct gemm *); /* its formulas and scratch */
+    void (*emit)(struct gemm *);    /* all that its warps do */
+    int local_bytes;                /* of its own, at gen_producer_local_at */
+    bool is_one_work_item;          /* that arrives at a "full" barrier; else all do */
+    bool needs_publishing;          /* see product.publish */
+};
+extern const struct producer gen_tma, gen_async_producer;
+
+void gen_plan_pipeline(struct plan *plan);
+void gen_pipeline(struct gemm *g);
+int gen_producer_local_at(const struct plan *plan);
+/* Opens the loop over the group's pieces of work, with gen_grid_work's variables and step_end. */
+void gen_for_works(struct gemm *g);
+/* Waits until `stage` is empty, or full; and goes on to the next. */
+void gen_await(struct gemm *g, bool for_empty);
+void gen_advance(struct gemm *g);
+const char *gen_full_flag(struct gemm *g, const char *stage);
 
 /* ---- copy.c: a tile's way from global to local memory. Only `is_ragged` tiles may pass k_end */
 

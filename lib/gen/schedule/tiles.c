@@ -22,13 +22,15 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
 {
     struct gp_config *config = &plan->config;
     (void)err;
-    plan->copy_align = config->copy == GP_COPY_TMA ? VECTOR_BYTES : 1;
+    if (config->copy != GP_COPY_ASYNC || !plan->product->wait)
+        config->producers = config->copy == GP_COPY_TMA;
+    plan->copy_align = config->producers ? VECTOR_BYTES : 1;
     plan->product->plan(plan);
     plan->group_size = plan->threads;
     FOR_SIDES (side, plan)
         side->width = gen_width(side->view.along_k ? config->tile_k : side->tile,
                                 (int)gp_min(plan->widest, side->view.align));
-    if (config->copy == GP_COPY_ASYNC && !can_copy_async(plan))
+    if (config->copy == GP_COPY_ASYNC && !config->producers && !can_copy_async(plan))
         config->copy = GP_COPY_REGISTERS;
     if (config->copy == GP_COPY_REGISTERS)
         config->stages = (int)gp_min(config->stages, 2);
@@ -46,8 +48,8 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
         side->stage_size = (int)gp_round_up(side->stage_size, VECTOR_BYTES / bytes);
         plan->local_bytes += config->stages * side->stage_size * bytes;
     }
-    if (config->copy == GP_COPY_TMA)
-        gen_plan_tma(plan);
+    if (config->producers)
+        gen_plan_pipeline(plan);
     gen_plan_slices(plan);
     gen_plan_block(plan);
     plan->local_bytes += plan->product->local_align;
@@ -196,8 +198,8 @@ static void emit_only_step(struct gemm *g, const struct product *product)
 static void emit(struct gemm *g)
 {
     const struct product *product = g->plan.product;
-    if (g->plan.config.copy == GP_COPY_TMA) {
-        gen_tma(g);
+    if (g->plan.config.producers) {
+        gen_pipeline(g);
         return;
     }
     gen_kernel(g, "gemm", "works", g->plan.group_size);

@@ -1,20 +1,10 @@
 /*
- * The tiles schedule with Hopper's copy engine. Groups stay for many tiles. One warp more than
- * those that multiply feeds the ring, and runs ahead into the next tile during the update. Each
- * stage has two barriers, "full" and "empty". OpenCL cannot make tensor maps on the host, so that
- * warp builds them in scratch.
+ * The producer that feeds the ring through Hopper's copy engine. OpenCL cannot make tensor maps on
+ * the host, so its warp builds them in scratch.
  */
 #include "gen/schedule/schedule.h"
 
-enum { MAP_BYTES = 128, MOST_BOX = 256, FLAGS_BYTES = 256 };
-
-void gen_plan_tma(struct plan *plan)
-{
-    plan->group_size = plan->threads + gen_subgroup(plan);
-    plan->is_persistent = true;
-    plan->flags_at = plan->local_bytes;
-    plan->local_bytes += FLAGS_BYTES + 2 * MAP_BYTES;
-}
+enum { MAP_BYTES = 128, MOST_BOX = 256 };
 
 /* The lines of a tile, and how many of them one instruction copies. */
 static int tile_lines(const struct gemm *g, const struct side *side)
@@ -87,7 +77,7 @@ static void emit_maps(struct gemm *g)
                 "make_map(maps + %d, (__local uint *)(bytes + %d), (ulong)(%s),\n"
                 "    $(%s), $(%s), %s ? items : 1,\n    ((long)%s * %d + 15) & -16, max((%s * %d + "
                 "15) & -16, 16L), %d);",
-                s * MAP_BYTES, g->plan.flags_at + FLAGS_BYTES + s * MAP_BYTES,
+                s * MAP_BYTES, gen_producer_local_at(&g->plan) + s * MAP_BYTES,
                 is_packed ? text(g, "scratch + packed_%c_at", c)
                           : text(g, "%c_buffer + offset_%c", c, c),
                 along_k ? "max(k, 1)" : side->extent, along_k ? side->extent : "max(k, 1)", stride,
@@ -101,36 +91,12 @@ static void emit_maps(struct gemm *g)
                 "@@tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu\"\n"
                 "    \".sync.aligned [%%0], [%%1], 128;\" :: \"l\"(maps + %d), \"r\"(flags + %d) : "
                 "\"memory\");",
-                s * MAP_BYTES, FLAGS_BYTES + s * MAP_BYTES);
+                s * MAP_BYTES, gen_producer_local_at(&g->plan) - g->plan.flags_at + s * MAP_BYTES);
     for (int s = LEFT; s <= RIGHT; s++)
         gp_line(g->out,
                 "asm volatile(\"//@@fence.proxy.tensormap::generic.acquire.gpu [%%0], 128;\"\n"
                 "    :: \"l\"(maps + %d) : \"memory\");",
                 s * MAP_BYTES);
-}
-
-/* The barriers of stage s are at flags + 16 s: "full", and 8 bytes on, "empty". */
-static void emit_wait(struct gemm *g, bool for_empty)
-{
-    if (gp_helper(g->out, "void", "await", "uint flag, uint phase")) {
-        gp_line(g->out, "uint is_open, tries = 0;");
-        gp_open(g->out, "do");
-        gp_line(g->out, "asm volatile(\"{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 "
-                        "p, [%%1], %%2;\"\n"
-                        "    \" selp.u32 %%0, 1, 0, p; }\" : \"=r\"(is_open) : \"r\"(flag), "
-                        "\"r\"(phase) : \"memory\");");
-        gp_close(g->out);
-        gp_line(g->out,
-                "while (!is_open && ++tries < 1 << 24); /* a wrong result, sooner than a hang */");
-        gp_close(g->out);
-    }
-    gp_line(g->out, "await(flags + $(stage * 16 + %d), %s);", for_empty ? 8 : 0,
-            for_empty ? "!phase" : "phase");
-}
-
-static void emit_advance(struct gemm *g)
-{
-    gp_line(g->out, "if (++stage == %d)\n    stage = 0, phase ^= 1;", g->plan.config.stages);
 }
 
 static void emit_copies(struct gemm *g, int axis)
@@ -152,117 +118,46 @@ static void emit_copies(struct gemm *g, int axis)
     }
     const char *x = gen_origin(g, axis), *k = text(g, "step * %d", tile_k);
     const char *line = text(g, "i * %d", box);
-    gp_for(g->out, "j", GP_UNROLLED, "%d", (along_k ? tile_k : side->tile) / side->pitch);
+    gp_for(g->out, "j", GP_UNROLLED, "%d",
+           (int)gp_ceil_div(along_k ? tile_k : side->tile, side->pitch));
     gp_for(g->out, "i", GP_UNROLLED, "%d", lines / box);
     gp_line(g->out,
             "copy(%c_tile + $(stage * %d + (j * %d + %s) * %d), maps + $(%d),\n    $(%s + j * %d), "
-            "$(%s + %s), %s, flags + $(stage * 16));",
+            "$(%s + %s), %s, %s);",
             side->letter, side->stage_size, lines, line, side->pitch, axis * MAP_BYTES,
             along_k ? k : x, side->pitch, along_k ? x : k, line,
-            gen_is_packed(side) ? "item" : text(g, "stride_%c ? item : 0", side->letter));
+            gen_is_packed(side) ? "item" : text(g, "stride_%c ? item : 0", side->letter),
+            gen_full_flag(g, "stage"));
     gen_close(g, 2);
 }
 
-static void open_work(struct gemm *g)
-{
-    gp_define(g->out, "stage", "0", 0, g->plan.config.stages - 1, true);
-    gp_line(g->out, "uint phase = 0;");
-    gp_for_range(g->out, "work", "group", "works", "groups");
-    gen_grid_work(g);
-}
-
-static void open_steps(struct gemm *g)
-{
-    gp_for_range(g->out, "step", "step_begin", text(g, "ceil(k_end, %d)", g->plan.config.tile_k),
-                 "1");
-}
-
-static void emit_producer(struct gemm *g)
+static void emit(struct gemm *g)
 {
     const struct side *sides = g->plan.sides;
     emit_maps(g);
     gp_if(g->out, "thread == %d", g->plan.threads);
-    open_work(g);
-    open_steps(g);
-    emit_wait(g, true);
+    gen_for_works(g);
+    gp_for_range(g->out, "step", "step_begin", "step_end", "1");
+    gen_await(g, true);
     gp_line(g->out,
             "asm volatile(\"//@@mbarrier.arrive.expect_tx.shared::cta.b64 _, [%%0], %d;\"\n"
-            "    :: \"r\"((uint)(flags + $(stage * 16))) : \"memory\");",
+            "    :: \"r\"(%s) : \"memory\");",
             sides[LEFT].stage_size * sides[LEFT].format.bytes +
-                sides[RIGHT].stage_size * sides[RIGHT].format.bytes);
+                sides[RIGHT].stage_size * sides[RIGHT].format.bytes,
+            gen_full_flag(g, "stage"));
     emit_copies(g, LEFT);
     emit_copies(g, RIGHT);
     for (int s = LEFT; s <= RIGHT && g->options.debug & GP_DEBUG_LOADS; s++)
         gen_debug_load(g, &sides[s], gen_origin(g, s), text(g, "step * %d", g->plan.config.tile_k),
                        1);
-    emit_advance(g);
+    gen_advance(g);
     gen_close(g, 3);
 }
 
-/* One work-item of each warp group says that a stage is free. */
-static void emit_release(struct gemm *g, const char *condition, const char *stage)
+static void declare(struct gemm *g)
 {
-    gp_if(g->out, "%s && thread %% %d == 0", condition, g->plan.product->team);
-    gp_line(g->out,
-            "asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%%0];\"\n"
-            "    :: \"r\"((uint)(flags + %s * 16 + 8)) : \"memory\");",
-            stage);
-    gp_close(g->out);
-}
-
-static void emit_consumer(struct gemm *g)
-{
-    const struct product *product = g->plan.product;
-    bool overlaps = g->plan.config.overlap;
-    product->begin(g);
-    open_work(g);
-    gen_acc_declare(g);
-    if (overlaps)
-        gp_line(g->out, "int before = 0;");
-    open_steps(g);
-    emit_wait(g, false);
-    product->multiply(g, "0");
-    product->wait(g, overlaps);
-    emit_release(g, overlaps ? "step > step_begin" : "1", overlaps ? "before" : "stage");
-    if (overlaps)
-        gp_line(g->out, "before = stage;");
-    emit_advance(g);
-    gp_close(g->out);
-    product->end(g);
-    if (overlaps)
-        emit_release(g, "k > 0", "before");
-    gen_finish(g);
-    gp_close(g->out);
-}
-
-void gen_tma(struct gemm *g)
-{
-    const struct plan *plan = &g->plan;
-    int groups = (int)plan->device->compute_units * plan->occupancy;
-    gen_formula(g, "groups", 1, "min(works, %d)", groups);
     gen_formula(g, "items", 1, "batch");
     gen_scratch(g, "maps_at", text(g, "groups * %d", 2 * MAP_BYTES));
-    gen_kernel(g, "gemm", "groups", plan->group_size);
-    gen_local_declare(g);
-    gen_local_tiles(g);
-    gp_define(g->out, "group", "get_group_id(0)", 0, groups, false);
-    gen_phase(g, "Each stage has two barriers, \"full\" and \"empty\".");
-    gp_line(g->out, "const uint flags = (uint)(size_t)(bytes + %d);", plan->flags_at);
-    gp_if(g->out, "thread < %d", 2 * plan->config.stages);
-    gp_line(g->out,
-            "asm volatile(\"mbarrier.init.shared::cta.b64 [%%0], %%1;\"\n"
-            "    :: \"r\"((uint)(flags + thread * 8)), \"r\"(thread %% 2 ? %d : 1) : \"memory\");",
-            plan->threads / plan->product->team);
-    plan->product->publish(g);
-    gp_close(g->out);
-
-    gen_barrier(g);
-    gen_phase(g, "The last warp feeds the ring through the copy engine; the others multiply.");
-    gp_if(g->out, "thread >= %d", plan->threads);
-    emit_producer(g);
-    gp_else(g->out);
-    emit_consumer(g);
-    gp_close(g->out);
-
-    gp_close(g->out);
 }
+
+const struct producer gen_tma = {declare, emit, 2 * MAP_BYTES, .is_one_work_item = true};

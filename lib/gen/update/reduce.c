@@ -2,7 +2,7 @@
  */
 #include "gen/update/update.h"
 
-enum { REDUCE_GROUP_SIZE = 64 };
+enum { REDUCE_GROUP_SIZE = 64, LARGE_TILE = 4096 };
 
 /* The slices that PTX can add by shuffles. */
 static int shuffled_slices(const struct plan *plan)
@@ -78,18 +78,25 @@ static struct memory open_partials(struct gemm *g)
     return (struct memory){"__global", "partials", g->plan.acc.dtype, .align = 16};
 }
 
-/* Stores the accumulators as part `part` of the tile, or adds that part to them. */
+/*
+ * Stores the accumulators as part `part` of the tile, or adds that part to them. If the same
+ * work-items read it again, it lies in their order, so that each access is a whole run of lines.
+ */
 static void move_partials(struct gemm *g, const struct memory *partials, const char *part,
                           bool stores)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    int width = gen_width(right->axis.run, VECTOR_BYTES / g->plan.acc.bytes);
+    bool is_own = g->plan.config.fuse;
+    int width =
+        gen_width(is_own ? right->axis.count : right->axis.run, VECTOR_BYTES / g->plan.acc.bytes);
     gen_for_acc(g, width);
     const char *j = text(g, "j * %d", width);
-    const char *index =
-        text(g, "(cut * splits + %s) * %d + (row_base + %s) * %d + column_base + %s", part,
-             tile_size(&g->plan), gen_axis_offset(g, &left->axis, "i"), right->tile,
-             gen_axis_offset(g, &right->axis, j));
+    const char *place = is_own ? text(g, "(i * %d + %s) * %d + member * %d", right->axis.count, j,
+                                      g->plan.threads / g->plan.config.slices, width)
+                               : text(g, "(row_base + %s) * %d + column_base + %s",
+                                      gen_axis_offset(g, &left->axis, "i"), right->tile,
+                                      gen_axis_offset(g, &right->axis, j));
+    const char *index = text(g, "(cut * splits + %s) * %d + %s", part, tile_size(&g->plan), place);
     const char *acc = gen_gather(g, "acc[$(i)]", j, "", width);
     if (stores)
         gen_store(g, partials, index, width, acc);
@@ -124,13 +131,15 @@ static void reduce_fused(struct gemm *g, const struct memory *partials, const ch
     int count = g->plan.sides[LEFT].axis.count * g->plan.sides[RIGHT].axis.count;
     count_arrival(g);
     gp_if(g->out, "is_done && %s", holds);
+    gp_line(g->out, "/* The first two parts add up alike in either order, so one can stay. */");
     gen_for_acc(g, 1);
-    gp_line(g->out, "acc[$(i)][$(j)] = 0;");
+    gp_line(g->out, "acc[$(i)][$(j)] = $(part < 2) ? acc[$(i)][$(j)] : (%s)(0);",
+            gen_acc_type(g, 1));
     gen_close(g, 2);
     gp_line(g->out, "#pragma unroll %d", (int)gp_max(1, gp_min(16, 64 / count)));
-    gp_open(g->out, "for (int other = 0; other < splits; other++)");
+    gp_open(g->out, "for (int other = $(part < 2); other < splits; other++)");
     gp_declare(g->out, "other", 0, 4095)->is_mutable = true;
-    move_partials(g, partials, "other", false);
+    move_partials(g, partials, "(part == 1 && other == 1 ? 0 : other)", false);
     gen_close(g, 2);
 }
 
@@ -157,12 +166,16 @@ void gen_finish(struct gemm *g)
     gen_update(g, holds, config->split > 1 ? "is_done" : "1");
 }
 
-/* A work-item for each element of each cut tile. */
+/* A work-item for each element of each cut tile, or for each vector of a large one. */
 static void emit_kernel(struct gemm *g)
 {
     struct plan *plan = &g->plan;
-    int size = tile_size(plan), threads = (int)gp_min(REDUCE_GROUP_SIZE, plan->device->group_size);
-    plan->sides[LEFT].axis = plan->sides[RIGHT].axis = (struct axis){1, 1, 1, 1, 1};
+    int most = tile_size(plan) >= LARGE_TILE ? VECTOR_BYTES / plan->acc.bytes : 1;
+    int width = plan->target->is_cpu ? 1 : gen_width(plan->sides[RIGHT].tile, most);
+    int size = tile_size(plan) / width, across = plan->sides[RIGHT].tile / width;
+    int threads = (int)gp_min(REDUCE_GROUP_SIZE * width, plan->device->group_size);
+    plan->sides[LEFT].axis = (struct axis){1, 1, 1, 1, 1};
+    plan->sides[RIGHT].axis = (struct axis){width, width, 1, width, width};
     plan->config.staged = false;
     plan->config.inlined = true;
     gen_kernel(g, "reduce", text(g, "ceil(cut_tiles * %d, %d)", size, threads), threads);
@@ -172,8 +185,8 @@ static void emit_kernel(struct gemm *g)
     gp_if(g->out, "cut < cut_tiles");
     gp_let(g->out, "tile", "whole_tiles + cut");
     gen_grid_place(g);
-    gp_let(g->out, "row_base", "element %% %d / %d", size, plan->sides[RIGHT].tile);
-    gp_let(g->out, "column_base", "element %% %d", plan->sides[RIGHT].tile);
+    gp_let(g->out, "row_base", "element %% %d / %d", size, across);
+    gp_let(g->out, "column_base", "element %% %d * %d", across, width);
     gen_acc_declare(g);
     struct memory partials = open_partials(g);
     gp_line(g->out, "#pragma unroll 16");

@@ -1,0 +1,136 @@
+/*
+ * The tiles schedule with warp specialisation. Groups stay for many tiles. Producer warps feed the
+ * ring, and run ahead into the next tile while the consumers update C. Each stage has two
+ * barriers, "full" and "empty".
+ */
+#include "gen/schedule/schedule.h"
+
+enum { FLAGS_BYTES = 256 };
+
+static const struct producer *producer_of(const struct plan *plan)
+{
+    return plan->config.copy == GP_COPY_TMA ? &gen_tma : &gen_async_producer;
+}
+
+void gen_plan_pipeline(struct plan *plan)
+{
+    plan->group_size = plan->threads + plan->config.producers * gen_subgroup(plan);
+    plan->is_persistent = true;
+    plan->flags_at = plan->local_bytes;
+    plan->local_bytes += FLAGS_BYTES + producer_of(plan)->local_bytes;
+}
+
+int gen_producer_local_at(const struct plan *plan)
+{
+    return plan->flags_at + FLAGS_BYTES;
+}
+
+const char *gen_full_flag(struct gemm *g, const char *stage)
+{
+    return text(g, "(uint)(flags + $((%s) * 16))", stage);
+}
+
+void gen_await(struct gemm *g, bool for_empty)
+{
+    if (gp_helper(g->out, "void", "await", "uint flag, uint phase")) {
+        gp_line(g->out, "uint is_open, tries = 0;");
+        gp_open(g->out, "do");
+        gp_line(g->out, "asm volatile(\"{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 "
+                        "p, [%%1], %%2;\"\n"
+                        "    \" selp.u32 %%0, 1, 0, p; }\" : \"=r\"(is_open) : \"r\"(flag), "
+                        "\"r\"(phase) : \"memory\");");
+        gp_line(g->out, "if (!is_open && ++tries == 1 << 24)\n"
+                        "    asm volatile(\"trap;\"); /* a failed launch, sooner than a hang */");
+        gp_close(g->out);
+        gp_line(g->out, "while (!is_open);");
+        gp_close(g->out);
+    }
+    gp_line(g->out, "await(flags + $(stage * 16 + %d), %s);", for_empty ? 8 : 0,
+            for_empty ? "!phase" : "phase");
+}
+
+void gen_advance(struct gemm *g)
+{
+    gp_line(g->out, "if (++stage == %d)\n    stage = 0, phase ^= 1;", g->plan.config.stages);
+}
+
+void gen_for_works(struct gemm *g)
+{
+    gp_define(g->out, "stage", "0", 0, g->plan.config.stages - 1, true);
+    gp_line(g->out, "uint phase = 0;");
+    gp_for_range(g->out, "work", "group", "works", "groups");
+    gen_grid_work(g);
+    gp_let(g->out, "step_end", "ceil(k_end, %d)", g->plan.config.tile_k);
+}
+
+/* One work-item of each warp group says that a stage is free. */
+static void emit_release(struct gemm *g, const char *condition, const char *stage)
+{
+    gp_if(g->out, "%s && thread %% %d == 0", condition, g->plan.product->team);
+    gp_line(g->out,
+            "asm volatile(\"mbarrier.arrive.shared::cta.b64 _, [%%0];\"\n"
+            "    :: \"r\"((uint)(flags + %s * 16 + 8)) : \"memory\");",
+            stage);
+    gp_close(g->out);
+}
+
+static void emit_consumer(struct gemm *g)
+{
+    const struct product *product = g->plan.product;
+    bool overlaps = g->plan.config.overlap;
+    product->begin(g);
+    gen_for_works(g);
+    gen_acc_declare(g);
+    if (overlaps)
+        gp_line(g->out, "int before = 0;");
+    gp_for_range(g->out, "step", "step_begin", "step_end", "1");
+    gen_await(g, false);
+    if (producer_of(&g->plan)->needs_publishing)
+        product->publish(g);
+    product->multiply(g, "0");
+    product->wait(g, overlaps);
+    emit_release(g, overlaps ? "step > step_begin" : "1", overlaps ? "before" : "stage");
+    if (overlaps)
+        gp_line(g->out, "before = stage;");
+    gen_advance(g);
+    gp_close(g->out);
+    product->end(g);
+    if (overlaps)
+        emit_release(g, "step_end > step_begin", "before");
+    gen_finish(g);
+    gp_close(g->out);
+}
+
+void gen_pipeline(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    const struct producer *producer = producer_of(plan);
+    int groups = (int)plan->device->compute_units * plan->occupancy;
+    gen_formula(g, "groups", 1, "min(works, %d)", groups);
+    if (producer->declare)
+        producer->declare(g);
+    gen_kernel(g, "gemm", "groups", plan->group_size);
+    gen_local_declare(g);
+    gen_local_tiles(g);
+    gp_define(g->out, "group", "get_group_id(0)", 0, groups, false);
+    gen_phase(g, "Each stage has two barriers: \"full\", and 8 bytes on, \"empty\".");
+    gp_line(g->out, "const uint flags = (uint)(size_t)(bytes + %d);", plan->flags_at);
+    gp_if(g->out, "thread < %d", 2 * plan->config.stages);
+    gp_line(g->out,
+            "asm volatile(\"mbarrier.init.shared::cta.b64 [%%0], %%1;\"\n"
+            "    :: \"r\"((uint)(flags + thread * 8)), \"r\"(thread %% 2 ? %d : %d) : \"memory\");",
+            plan->threads / plan->product->team,
+            producer->is_one_work_item ? 1 : plan->group_size - plan->threads);
+    plan->product->publish(g);
+    gp_close(g->out);
+
+    gen_barrier(g);
+    gen_phase(g, "The last warps feed the ring; the others multiply.");
+    gp_if(g->out, "thread >= %d", plan->threads);
+    producer->emit(g);
+    gp_else(g->out);
+    emit_consumer(g);
+    gp_close(g->out);
+
+    gp_close(g->out);
+}
