@@ -53,6 +53,19 @@ enum gp_status cublaslt_open(struct gp_error *err);
 int cublaslt_plan(const struct cublas_gemm *gemm);
 enum gp_status cublaslt_call(const struct cublas_gemm *gemm, int heuristic, struct gp_error *err);
 
+/* A convolution in cuDNN's terms. Each operand's sizes are in the order of nchw. */
+struct cudnn_conv {
+    int type, axes, sizes[3][5], pads[3], strides[3], dilations[3];
+};
+
+/* cuDNN's graph interface. cudnn_engines_plan returns how many engines can then be called. */
+enum { CUDNN_FLOAT = 0, CUDNN_CROSS_CORRELATION = 1, CUDNN_ENGINES = 12 };
+#define CUDNN_WORKSPACE_BYTES ((size_t)2 << 30)
+enum gp_status cudnn_engines_open(const char *const *files, void *handle, address workspace,
+                                  struct gp_error *err);
+int cudnn_engines_plan(const struct gp_problem *problem, const struct cudnn_conv *conv);
+enum gp_status cudnn_engines_call(int engine, struct gp_error *err);
+
 /* A routine beside gemm, from the library that `files` names. */
 enum gp_status cublas_routine(const char *const *files, void *handle,
                               const struct gp_problem *problem, const void *alpha, const void *beta,

@@ -1,10 +1,9 @@
-/* cuDNN's forward convolution, with the fastest of its algorithms for each problem. */
+/* cuDNN's forward convolution, with the fastest of its algorithms and engines for each problem. */
 #include "cuda.h"
 
 /* From cudnn_graph.h and cudnn_cnn.h. Its formats are our enum gp_conv_layout. */
-enum { DATA_FLOAT = 0, DATA_HALF = 2, DATA_BFLOAT16 = 9, CROSS_CORRELATION = 1 };
+enum { DATA_HALF = 2, DATA_BFLOAT16 = 9 };
 enum { TENSOR_OP_MATH = 1, FMA_MATH = 3, ALGORITHMS = 8 };
-#define WORKSPACE_BYTES ((size_t)2 << 30)
 
 static struct {
     int (*create)(void **), (*create_tensor)(void **), (*create_filter)(void **);
@@ -19,7 +18,7 @@ static struct {
                    const void *beta, void *output, address y);
     void *handle, *input, *filter, *output, *convolution;
     address workspace;
-    int algorithm;
+    int way; /* an algorithm, or ALGORITHMS plus an engine */
 } cudnn;
 
 static enum gp_status open_library(struct harness *harness, struct gp_error *err)
@@ -45,7 +44,8 @@ static enum gp_status open_library(struct harness *harness, struct gp_error *err
         cudnn.create_tensor(&cudnn.output) || cudnn.create_filter(&cudnn.filter) ||
         cudnn.create_convolution(&cudnn.convolution))
         return gp_fail(err, "it cannot make its handle and descriptors");
-    return cuda_allocate(&cudnn.workspace, WORKSPACE_BYTES, err);
+    GP_TRY(cuda_allocate(&cudnn.workspace, CUDNN_WORKSPACE_BYTES, err));
+    return cudnn_engines_open(files, cudnn.handle, cudnn.workspace, err);
 }
 
 static bool supports(const struct gp_problem *problem)
@@ -53,58 +53,71 @@ static bool supports(const struct gp_problem *problem)
     return problem->op == GP_CONV && !problem->epilogue && problem->out_dtype == problem->dtype;
 }
 
-static int describe(const struct gp_problem *problem)
+static struct cudnn_conv translate(const struct gp_problem *problem)
 {
     const struct gp_conv_shape *shape = &problem->conv;
-    int type = problem->dtype == GP_F32   ? DATA_FLOAT
-               : problem->dtype == GP_F16 ? DATA_HALF
-                                          : DATA_BFLOAT16;
-    int axes = shape->axes[0].in * shape->axes[0].out * shape->axes[0].taps > 1 ? 3 : 2;
-    int input[5] = {(int)shape->mb, (int)shape->ic}, output[5] = {(int)shape->mb, (int)shape->oc};
-    int filter[5] = {(int)shape->oc, (int)(shape->ic / shape->groups)};
-    int pads[3], strides[3], dilations[3], format = problem->conv_layout;
-    for (int i = 0; i < axes; i++) {
-        const struct gp_conv_axis *axis = &shape->axes[3 - axes + i];
-        input[2 + i] = (int)axis->in;
-        output[2 + i] = (int)axis->out;
-        filter[2 + i] = (int)axis->taps;
-        pads[i] = (int)axis->pad;
-        strides[i] = (int)axis->stride;
-        dilations[i] = (int)axis->gap + 1;
+    struct cudnn_conv conv = {
+        .type = problem->dtype == GP_F32   ? CUDNN_FLOAT
+                : problem->dtype == GP_F16 ? DATA_HALF
+                                           : DATA_BFLOAT16,
+        .axes = shape->axes[0].in * shape->axes[0].out * shape->axes[0].taps > 1 ? 3 : 2,
+        .sizes = {{(int)shape->mb, (int)shape->ic},
+                  {(int)shape->oc, (int)(shape->ic / shape->groups)},
+                  {(int)shape->mb, (int)shape->oc}},
+    };
+    for (int i = 0; i < conv.axes; i++) {
+        const struct gp_conv_axis *axis = &shape->axes[3 - conv.axes + i];
+        conv.sizes[GP_A][2 + i] = (int)axis->in;
+        conv.sizes[GP_B][2 + i] = (int)axis->taps;
+        conv.sizes[GP_C][2 + i] = (int)axis->out;
+        conv.pads[i] = (int)axis->pad;
+        conv.strides[i] = (int)axis->stride;
+        conv.dilations[i] = (int)axis->gap + 1;
     }
-    return cudnn.set_tensor(cudnn.input, format, type, axes + 2, input) ||
-           cudnn.set_tensor(cudnn.output, format, type, axes + 2, output) ||
-           cudnn.set_filter(cudnn.filter, type, format, axes + 2, filter) ||
-           cudnn.set_convolution(cudnn.convolution, axes, pads, strides, dilations,
-                                 CROSS_CORRELATION, DATA_FLOAT) ||
-           cudnn.set_groups(cudnn.convolution, (int)shape->groups) ||
-           cudnn.set_math(cudnn.convolution, type == DATA_FLOAT ? FMA_MATH : TENSOR_OP_MATH);
+    return conv;
 }
 
-static enum gp_status forward(const struct gp_problem *p, int algorithm, struct gp_error *err)
+static int describe(const struct gp_problem *problem, const struct cudnn_conv *conv)
 {
+    int format = problem->conv_layout, type = conv->type, rank = conv->axes + 2;
+    return cudnn.set_tensor(cudnn.input, format, type, rank, conv->sizes[GP_A]) ||
+           cudnn.set_tensor(cudnn.output, format, type, rank, conv->sizes[GP_C]) ||
+           cudnn.set_filter(cudnn.filter, type, format, rank, conv->sizes[GP_B]) ||
+           cudnn.set_convolution(cudnn.convolution, conv->axes, conv->pads, conv->strides,
+                                 conv->dilations, CUDNN_CROSS_CORRELATION, CUDNN_FLOAT) ||
+           cudnn.set_groups(cudnn.convolution, (int)problem->conv.groups) ||
+           cudnn.set_math(cudnn.convolution, type == CUDNN_FLOAT ? FMA_MATH : TENSOR_OP_MATH);
+}
+
+static enum gp_status forward(const struct gp_problem *p, int way, struct gp_error *err)
+{
+    if (way >= ALGORITHMS)
+        return cudnn_engines_call(way - ALGORITHMS, err);
     const float alpha = (float)p->alpha[0], beta = (float)p->beta[0];
     return cuda_check(cudnn.forward(cudnn.handle, &alpha, cudnn.input, cuda_operand(p, GP_A),
-                                    cudnn.filter, cuda_operand(p, GP_B), cudnn.convolution,
-                                    algorithm, cudnn.workspace, WORKSPACE_BYTES, &beta,
-                                    cudnn.output, cuda_operand(p, GP_C)),
+                                    cudnn.filter, cuda_operand(p, GP_B), cudnn.convolution, way,
+                                    cudnn.workspace, CUDNN_WORKSPACE_BYTES, &beta, cudnn.output,
+                                    cuda_operand(p, GP_C)),
                       "cudnnConvolutionForward", err);
 }
 
 static enum gp_status call(struct harness *harness, const struct task *task, struct gp_error *err)
 {
     (void)harness;
-    return forward(&task->problem, cudnn.algorithm, err);
+    return forward(&task->problem, cudnn.way, err);
 }
 
 /* The library's own search also tries its default arithmetic, which rounds f32 to tf32. */
 static enum gp_status load(struct harness *harness, const struct task *task, struct gp_error *err)
 {
+    const struct cudnn_conv conv = translate(&task->problem);
     GP_TRY(cuda_load(harness, task, GP_A, err));
-    if (describe(&task->problem) != 0)
+    if (describe(&task->problem, &conv) != 0)
         return gp_fail_as(err, GP_UNFIT, "it cannot describe this convolution");
-    cudnn.algorithm = cuda_fastest_way(&task->problem, forward, ALGORITHMS);
-    if (cudnn.algorithm < 0)
+    int ways = ALGORITHMS + cudnn_engines_plan(&task->problem, &conv);
+    cudnn.way = cuda_fastest_way(&task->problem, forward, ways);
+    gp_log(GP_LOG_TRACE, "cuDNN: way %d of %d is the fastest", cudnn.way, ways);
+    if (cudnn.way < 0)
         return gp_fail_as(err, GP_UNFIT, "none of its algorithms takes this convolution");
     return cuda_load(harness, task, GP_C, err);
 }
