@@ -64,7 +64,8 @@ which runs with your rights: use only those that you trust.
 
 *--build-timeout* _SECONDS_
 	The limit on one build (60). A CPU driver compiles again in the first run,
-	which gets the longer of the two limits.
+	which gets the longer of the two limits. Neither limit counts the time that a
+	worker spends waiting for a core, so a busy host does not cause a *timeout*.
 
 *--budget* _SECONDS_
 	Stop after this long, and print the rows that are done.

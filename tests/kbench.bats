@@ -145,6 +145,21 @@ m=40 n=20 k=3 config='${CONFIG/ tile_m=64/}' | kbench" ]
     [ "$(cells status)" = "timeout crash ok" ]
 }
 
+@test "time spent waiting for a core of a busy host is no timeout" {
+    local core hog
+    kgen m=8 n=8 k=8 config="$CONFIG" | begin_with '
+        for (int i = 0; i < 100000000; i++)
+            if (*(volatile __global const float *)b_buffer == 1e9f) break;' >slow.cl
+    kbench --runs 1 slow.cl >rows.csv
+    core=$(taskset -cp $$ | grep -o '[0-9]*$')
+    timeout 60 taskset -c "$core" sh -c 'while :; do :; done' 3>&- &
+    hog=$!
+    nice -n 7 taskset -c "$core" kbench --runs 1 --timeout "$(awk "BEGIN { print $(cells time_ms) / 400 }")" \
+        slow.cl >busy.csv || true
+    kill $hog
+    [ "$(column status <busy.csv)" = ok ]
+}
+
 @test "the time covers every kernel of a call" {
     kgen m=8 n=8 k=8 config=family=reshaped-only-rhs | begin_with '
         for (int i = 0; i < 5000000 && get_global_id(0) == 0; i++)

@@ -2,12 +2,16 @@
 
 #include "worker.h"
 
+#include "base/file.h"
+#include "base/text.h"
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,6 +48,25 @@ int process_end(pid_t pid, int socket)
         continue;
     close(socket);
     return status;
+}
+
+struct cpu_times process_cpu_times(pid_t pid)
+{
+    struct cpu_times times = {0};
+    char pattern[64], *text, *rest;
+    size_t size;
+    glob_t threads;
+    gp_text_print(pattern, sizeof pattern, "/proc/%d/task/*/schedstat", (int)pid);
+    if (glob(pattern, GLOB_NOSORT, NULL, &threads) != 0)
+        return times;
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        if (gp_file_read(threads.gl_pathv[i], BUFSIZ, &text, &size, NULL) == GP_OK) {
+            times.running += 1e-9 * (double)strtoull(text, &rest, 10);
+            times.waiting += 1e-9 * (double)strtoull(rest, NULL, 10);
+            free(text);
+        }
+    globfree(&threads);
+    return times;
 }
 
 int process_count_cores(void)

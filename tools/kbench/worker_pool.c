@@ -1,9 +1,7 @@
 #include "worker_pool.h"
 
-#include "base/statistics.h"
-#include "process.h"
-
 #include "base/number.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -16,6 +14,8 @@
 /* A build may lie in any of WAYS slots. A CPU driver's programs take megabytes each. */
 enum { WAYS = 8, CPU_PROGRAMS = 128 };
 enum { START_SECONDS = 300, CHECK_SECONDS = 60 };
+/* A phase's share of the CPU is measured from this long after its start, for at least as long. */
+#define SAMPLE_SECONDS 0.15
 #define CONTEXT_BYTES (INT64_C(1) << 30) /* of a GPU's memory, for each worker */
 
 static bool is_cpu(const struct worker_pool *pool)
@@ -42,7 +42,7 @@ static void start_worker(struct worker_pool *pool, struct member *member, bool c
         gp_text_print(setup.device, sizeof setup.device, "%s", options->device);
     member->pid = process_start(&member->socket);
     member->phase = PHASE_START;
-    member->seconds = 0;
+    member->seconds = member->sampled_at = 0;
     member->checks_host = checks_host;
     message_send(member->socket, &setup, sizeof setup);
 }
@@ -100,7 +100,7 @@ static void pause_others(struct worker_pool *pool)
 static void enter(struct member *member, enum phase phase)
 {
     member->phase = phase;
-    member->seconds = 0;
+    member->seconds = member->sampled_at = 0;
 }
 
 static double *best_of(struct worker_pool *pool, const struct job *job)
@@ -318,10 +318,30 @@ static double time_limit(const struct worker_pool *pool, const struct member *me
     }
 }
 
+/*
+ * The phase's time, less what the worker spent waiting for a core: a busy host is not a candidate's
+ * fault. Threads wait side by side, so their waits take off no more than their share of the time.
+ */
+static double own_seconds(const struct member *member)
+{
+    struct cpu_times now = process_cpu_times(member->pid);
+    double running = now.running - member->sample.running;
+    double waiting = now.waiting - member->sample.waiting;
+    if (running < 0 || waiting <= 0)
+        return member->seconds;
+    double observed = member->seconds - member->sampled_at;
+    return member->seconds * fmax(1 - waiting / observed, running / (running + waiting));
+}
+
 static void enforce_limit(struct worker_pool *pool, struct member *member)
 {
     double limit = time_limit(pool, member);
-    if (member->seconds <= limit)
+    if (member->sampled_at == 0 && member->seconds > fmin(limit, SAMPLE_SECONDS)) {
+        member->sampled_at = member->seconds;
+        member->sample = process_cpu_times(member->pid);
+    }
+    if (member->seconds <= fmax(limit, member->sampled_at + SAMPLE_SECONDS) ||
+        own_seconds(member) <= limit)
         return;
     if (member->phase == PHASE_START)
         cli_die("the device has not answered in %g s", limit);

@@ -3,6 +3,7 @@
 #define KBENCH_WORKER_POOL_H
 
 #include "job.h"
+#include "process.h"
 
 #include <poll.h>
 #include <sys/types.h>
@@ -14,7 +15,9 @@ struct member {
     int socket;
     struct job *job;
     enum phase phase;
-    double seconds;   /* in that phase, not counting pauses */
+    double seconds;    /* in that phase, not counting pauses */
+    double sampled_at; /* when, in a phase that lasts, `sample` was taken; 0 before that */
+    struct cpu_times sample;
     uint64_t ticket;  /* its place in the queue for the device; 0 if it is not waiting */
     int64_t served;   /* jobs that the process has finished */
     bool checks_host; /* it replaces a failed worker; if it starts, the job was at fault */
