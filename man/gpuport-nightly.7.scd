@@ -90,7 +90,7 @@ Set them before the *include*. No path or device may hold a blank.
 |  _OUT/device/night/results.csv_
 :  The log.
 |  _OUT/device/night/report.html_
-:  The report; _report.txt_ is its table.
+:  The report, led by the verdict; _report.txt_ is its table.
 |  _OUT/device/night/verdict_
 :  Whether the candidate was published; _compared.txt_ has the times.
 |  _OUT/device/night/wrong.csv_

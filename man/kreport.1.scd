@@ -49,6 +49,9 @@ The margin is never below *--threshold*. The verdicts are:
 	progress of the last search, and failures. Past 2,000 problems its table
 	lists only regressions. Without *gnuplot*(1), the charts are left out.
 
+*--verdict* _text_
+	Begin the page with this line. *gpuport-nightly*(7) says there whether it published.
+
 *--csv*
 	Print the table as CSV.
 

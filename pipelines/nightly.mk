@@ -51,6 +51,11 @@ nightly_timing = $(or $(nightly_node),flock $(OUT)/.lock-$$(<$(OUT)/$*/name $(ni
 # Exit status 1 is an answer, such as a shape that no kernel fits, and not a fault.
 nightly_or_no = || [ $$? -eq 1 ]
 
+# Writes tonight's page, led by the verdict $(1). A CANDIDATE has no search to report on.
+nightly_report = $(if $(CANDIDATE),:,{ kreport --verdict "$$(echo "$(1)" | sed 's/./\u&/')" \
+	--html $(@D)/report.html $(call nightly_logs,30) >$(@D)/report.txt $(nightly_or_no); })
+nightly_page = $(if $(CANDIDATE),,$(nightly_dir)/report.html)
+
 nightly_tune = ktune --quiet --kbench $(KBENCH) $(nightly_device) --hints $(@D)/published.csv \
 	--seed $$(echo '$(NIGHT)' | $(nightly_hash)) \
 	$$(for log in $(call nightly_logs,8); do \
@@ -151,13 +156,15 @@ $(nightly_dir)/candidate.mlgo: $(or $(CANDIDATE),$(nightly_dir)/tuned) | $(night
 
 # The picks must be right on the listed shapes, and every leaf on an odd shape and an even one too.
 nightly_resize = lda= ldb= ldc= stride_a= stride_b= stride_c= runs=0
-$(nightly_dir)/verified.csv: $(nightly_dir)/candidate.mlgo $(SHAPES)
+$(nightly_dir)/verified.csv: $(nightly_dir)/candidate.mlgo $(SHAPES) | $(nightly_page)
 	@$(nightly_query) $< $(SHAPES) file=candidate >$(@D)/picks.csv $(nightly_or_no)
 	@mlgo-query --leaves $< >$(@D)/leaves.csv
 	@check() { \
 		$(nightly_timing) $(nightly_kbench) "$$@" >$@.new && return; \
-		[ $$? -eq 1 ] && $(nightly_keep_wrong) $@.new && \
-			echo "nightly: $*: not published, as a pick fails: $(@D)/wrong.csv" >&2; \
+		[ $$? -eq 1 ] && $(nightly_keep_wrong) $@.new || exit 2; \
+		verdict="not published, as a pick fails: $(@D)/wrong.csv"; \
+		echo "nightly: $*: $$verdict" >&2; \
+		$(call nightly_report,$$verdict); \
 		exit 2; \
 	}; \
 	check $(@D)/leaves.csv m=131 n=67 k=259 batch=1 $(nightly_resize); \
@@ -192,8 +199,10 @@ $(nightly_dir)/verdict: $(nightly_dir)/compared.txt
 		mv $(nightly_published).new $(nightly_published) || exit 2; \
 		verdict="published $(nightly_published)"; \
 	fi; \
+	$(call nightly_report,$$verdict) || exit 2; \
 	echo "nightly: $*: $$verdict" | tee $@.new && mv $@.new $@
+	@$(if $(CANDIDATE),:,echo "nightly: $*: the search: $$(tail -n 1 $(@D)/report.txt) See $(@D)/report.html")
 
+# The page comes before the verdict too, so that a night which fails has one.
 $(nightly_dir)/report.html: $(nightly_dir)/tuned
-	@kreport --html $@ $(call nightly_logs,30) >$(@D)/report.txt $(nightly_or_no)
-	@echo "nightly: $*: $$(tail -n 1 $(@D)/report.txt) See $@"
+	@$(call nightly_report,not published: the night has not finished)

@@ -49,6 +49,17 @@ published() {
     [ "$(published)" = "${CONFIGS[1]}" ]
 }
 
+@test "the page of a night that is not published leads with that verdict" {
+    make NIGHT=1
+    grep -q '</h1>' <(grep -B 1 '^<p class="verdict">Published heuristics/gpu.mlgo</p>' nights/gpu/1/report.html)
+    rules ",,,5" "${CONFIGS[1]},,,2" "${CONFIGS[4]},,,1"
+    make NIGHT=2 nightly-tune
+    rules ",,,5" "${CONFIGS[1]},,,2"
+    run -0 make NIGHT=2
+    [ "${lines[0]}" = "nightly: gpu: not published, as it is slower: nights/gpu/2/compared.txt" ]
+    grep -q '^<p class="verdict">Not published, as it is slower' nights/gpu/2/report.html
+}
+
 @test "a finished night does nothing more" {
     make NIGHT=1
     rm jobs

@@ -9,15 +9,17 @@ static const char usage[] =
     "Exits with 1 on a regression.\n"
     "\n"
     "  --html FILE          also write a page, with charts of all the files\n"
+    "  --verdict TEXT       begin the page with this line\n"
     "  --csv                print the table as CSV\n"
     "  --by COLUMN          take each value of this column as a night of its own\n"
     "  --threshold PERCENT  the least change that counts, however low the noise (3)\n"
     "  --help, --version\n";
 
-enum { HTML = 256, CSV, BY, THRESHOLD };
+enum { HTML = 256, VERDICT, CSV, BY, THRESHOLD };
 
 static const struct option options[] = {
     {"html", required_argument, NULL, HTML},
+    {"verdict", required_argument, NULL, VERDICT},
     {"csv", no_argument, NULL, CSV},
     {"by", required_argument, NULL, BY},
     {"threshold", required_argument, NULL, THRESHOLD},
@@ -61,13 +63,15 @@ static void shorten_names(struct study *study)
 int main(int argc, char **argv)
 {
     cli_start("kreport");
-    const char *page = NULL, *column = NULL;
+    const char *page = NULL, *verdict = NULL, *column = NULL;
     bool as_csv = false;
     struct study *study = cli_need(calloc(1, sizeof *study));
     study->threshold = 0.03;
     for (int option; (option = cli_option(argc, argv, options, usage)) != -1;)
         if (option == HTML)
             page = optarg;
+        else if (option == VERDICT)
+            verdict = optarg;
         else if (option == CSV)
             as_csv = true;
         else if (option == BY)
@@ -87,7 +91,7 @@ int main(int argc, char **argv)
     size_t counts[VERDICTS];
     study_tally(study, counts);
     if (page)
-        page_write(study, page);
+        page_write(study, verdict, page);
     table_print(study, as_csv);
     study_free(study);
     return cli_finish(counts[SLOWER] + counts[BROKEN] ? CLI_NEGATIVE : CLI_DONE);

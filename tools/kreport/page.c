@@ -16,6 +16,7 @@ static const char head[] =
     "       max-width: 1180px; margin: 1.5em auto; padding: 0 1em }\n"
     "h1 { font-size: 1.5em; margin: 0 } h2 { font-size: 1.1em; margin: 1.2em 0 .3em }\n"
     "p { margin: .4em 0 } .note, figcaption p { color: #56626f; font-size: .9em }\n"
+    ".verdict { font-size: 1.2em; font-weight: bold; margin: .8em 0 }\n"
     ".conclusion { padding: .5em .8em; background: #eef3f8; border-left: 4px solid #2b6cb0 }\n"
     ".conclusion.slower { background: #fcefee; border-color: #c53030 }\n"
     ".conclusion.inconclusive { background: #fdf6e7; border-color: #b7791f }\n"
@@ -132,13 +133,15 @@ static void write_failures(const struct night *night, FILE *page)
     fputs("</table></div>\n", page);
 }
 
-void page_write(const struct study *study, const char *path)
+void page_write(const struct study *study, const char *verdict, const char *path)
 {
     char *text;
     size_t size;
     struct gp_error err;
     FILE *page = cli_need(open_memstream(&text, &size));
     fputs(head, page);
+    if (verdict)
+        write_element(page, "p", "verdict", verdict);
     write_summary(study, page);
     fputs("\n<div class=\"charts\">\n", page);
     if (!charts_draw(study, page)) {

@@ -107,7 +107,8 @@ void table_print(const struct study *study, bool as_csv);
 
 /* ---- page.c and charts.c */
 
-void page_write(const struct study *study, const char *path);
+/* `verdict` leads the page, and may be null. */
+void page_write(const struct study *study, const char *verdict, const char *path);
 
 /* Writes text into HTML or SVG, as text. */
 void page_escape(FILE *page, const char *text);
