@@ -12,6 +12,11 @@ columns are found by name, unknown ones pass through, and an empty cell has its
 default. _key_=_value_ words on a command line are one row or, beside a file, set that
 column in every row. *-* is standard input, and so is no file and no word.
 
+A word is refused if its key is one edit or transposition away from a column's name of
+five letters or more, as in *dtpye=f16*. These pass through with a warning: such a column in a
+file, another library's name for a column (*datatype*, *batch_count*), and a config's key
+given as a word (*tile_m=32* for *config='tile_m=32'*).
+
 # PROBLEMS
 
 A GEMM is C = epilogue(alpha \* op(A) \* op(B) + beta \* C), where op(A) is m by k and

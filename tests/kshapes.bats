@@ -149,7 +149,7 @@ END
     refused '-:2: the row has 4 cells and the header 3' <<<$'m,n,k\n1,024,1,1'
     refused "-:1: a shape of Arm's tuner is M,N,K,B, and this has 5 fields" <<<1,2,3,4,5
     refused '-: there is no BLAS call in it' <<<hello
-    refused '/dev/zero:1: the line is longer than the limit of 1048576 bytes' /dev/zero
+    refused '/dev/zero: this is binary or UTF-16; save it as UTF-8 text' /dev/zero
     refused '-: this is compressed' < <(gzip <"$LOGS/onednn.log")
 }
 

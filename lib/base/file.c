@@ -13,8 +13,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static enum gp_status read_all(int fd, const char *path, size_t limit, char **data, size_t *size,
-                               struct gp_error *err)
+enum { FIRST_BYTES = 4096 };
+
+static enum gp_status read_all(int fd, const char *path, size_t limit, bool is_text, char **data,
+                               size_t *size, struct gp_error *err)
 {
     struct stat info;
     if (fstat(fd, &info) != 0)
@@ -22,27 +24,29 @@ static enum gp_status read_all(int fd, const char *path, size_t limit, char **da
     size_t expected = S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
     for (size_t room = 0; expected <= limit && *size <= limit;) {
         if (*size == room) {
-            room = room ? 2 * room : expected + 4096;
+            room = room ? 2 * room : expected + FIRST_BYTES;
             char *grown = realloc(*data, room + 1);
             if (!grown)
                 return gp_fail_memory(err);
             *data = grown;
         }
-        ssize_t got = read(fd, *data + *size, room - *size);
+        /* A short first read, so that a huge file that is not text is refused quickly. */
+        ssize_t got = read(fd, *data + *size, *size ? room - *size : FIRST_BYTES);
         if (got == 0) {
             (*data)[*size] = '\0';
             return GP_OK;
         }
-        if (got > 0)
-            *size += (size_t)got;
-        else if (errno != EINTR)
+        if (got < 0 && errno != EINTR)
             return gp_fail_errno(err, path);
+        if (got > 0 && is_text)
+            GP_TRY(gp_text_check(path, *data + *size, (size_t)got, err));
+        *size += got > 0 ? (size_t)got : 0;
     }
     return gp_fail(err, "%s: is larger than the limit of %zu bytes", path, limit);
 }
 
-enum gp_status gp_file_read(const char *path, size_t limit, char **data, size_t *size,
-                            struct gp_error *err)
+static enum gp_status read_path(const char *path, size_t limit, bool is_text, char **data,
+                                size_t *size, struct gp_error *err)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -50,7 +54,7 @@ enum gp_status gp_file_read(const char *path, size_t limit, char **data, size_t 
     *size = 0;
     if (fd < 0)
         return gp_fail_errno(err, path);
-    enum gp_status status = read_all(fd, path, limit, data, size, err);
+    enum gp_status status = read_all(fd, path, limit, is_text, data, size, err);
     if (!is_stdin)
         close(fd);
     if (status != GP_OK) {
@@ -58,6 +62,18 @@ enum gp_status gp_file_read(const char *path, size_t limit, char **data, size_t 
         *data = NULL;
     }
     return status;
+}
+
+enum gp_status gp_file_read(const char *path, size_t limit, char **data, size_t *size,
+                            struct gp_error *err)
+{
+    return read_path(path, limit, false, data, size, err);
+}
+
+enum gp_status gp_file_read_text(const char *path, size_t limit, char **text, size_t *size,
+                                 struct gp_error *err)
+{
+    return read_path(path, limit, true, text, size, err);
 }
 
 enum gp_status gp_file_write(int fd, const char *path, const void *data, size_t size,

@@ -13,6 +13,10 @@
 enum gp_status gp_file_read(const char *path, size_t limit, char **data, size_t *size,
                             struct gp_error *err);
 
+/* The same with gp_text_check, which stops the reading at once. A byte-order mark is kept. */
+enum gp_status gp_file_read_text(const char *path, size_t limit, char **text, size_t *size,
+                                 struct gp_error *err);
+
 /* Writes a file beside `path`, then renames it into place. `mode` is subject to the umask. */
 enum gp_status gp_file_replace(const char *path, const void *data, size_t size, unsigned mode,
                                struct gp_error *err);

@@ -52,16 +52,15 @@ static enum gp_status read_line(struct gp_table *table, size_t limit, struct gp_
         byte = getc_unlocked(table->stream);
     table->line++;
     for (; byte != EOF; byte = getc_unlocked(table->stream)) {
-        if (byte == '\0')
-            return gp_fail(err, "this is not text; save the table as CSV in UTF-8");
         if (length >= limit)
             return gp_fail(err, "the row is longer than the limit of %d bytes", GP_TABLE_ROW_BYTES);
         table->text[length++] = (char)byte;
-        if (byte == '\n' || byte == '\r')
+        if (byte == '\n' || byte == '\r' || byte == '\0')
             break;
     }
     if (ferror(table->stream))
         return gp_fail_as(err, GP_HOST, "%m");
+    GP_TRY(gp_text_check(NULL, table->text, length, err));
     if (byte == EOF && length > 0)
         table->text[length++] = '\n';
     table->text[length] = '\0';
@@ -137,7 +136,7 @@ static size_t count_names(struct gp_table *table, const char *line, char separat
 /* Whether the current line is the header. If so, the parser has its separator. */
 static bool parse_header(struct gp_table *table, const char *const *known)
 {
-    const char *line = table->text + (strncmp(table->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    const char *line = table->text + gp_text_mark_bytes(table->text);
     char best = 0;
     size_t most = 0;
     for (const char *separator = ",;\t"; *separator; separator++) {
@@ -284,7 +283,7 @@ static bool is_aside(const struct gp_table *table)
     bool is_header = record->count == names->count && names->count > 1;
     for (size_t i = 0; is_header && i < names->count; i++) {
         const char *text = record->cells[i].text;
-        text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        text += gp_text_mark_bytes(text);
         is_header = find_known((const char *const[]){names->cells[i].name, NULL}, text) == 0 ||
                     gp_text_same(names->cells[i].name, text);
     }

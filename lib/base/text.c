@@ -68,6 +68,23 @@ void gp_text_append(char *buffer, size_t size, const char *format, ...)
     va_end(args);
 }
 
+enum gp_status gp_text_check(const char *path, const char *text, size_t size, struct gp_error *err)
+{
+    bool has_mark =
+        size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0);
+    if (!has_mark && !memchr(text, '\0', size))
+        return GP_OK;
+    gp_error_set(err, GP_INVALID, "this is %sUTF-16; save it as UTF-8 text",
+                 has_mark ? "" : "binary or ");
+    gp_error_locate(err, path, 0);
+    return GP_INVALID;
+}
+
+size_t gp_text_mark_bytes(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 bool gp_text_same(const char *a, const char *b)
 {
     return strcasecmp_l(a, b, c_locale) == 0;

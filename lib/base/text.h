@@ -23,6 +23,15 @@ float gp_text_strtof(const char *text, char **end);
 /* Adds to the end of the text in `buffer`, as far as it fits. */
 void gp_text_append(char *buffer, size_t size, const char *format, ...) GP_PRINTF(3, 4);
 
+/*
+ * The check that every reader of text makes, on a whole file or on its start. It refuses UTF-16 by
+ * name, and any NUL. `path` is for the message, and may be null.
+ */
+enum gp_status gp_text_check(const char *path, const char *text, size_t size, struct gp_error *err);
+
+/* 3 if `text` begins with UTF-8's byte-order mark, else 0. */
+size_t gp_text_mark_bytes(const char *text);
+
 /* Equality and search in a null-terminated list (-1 if absent), ignoring ASCII letter case. */
 bool gp_text_same(const char *a, const char *b);
 int gp_text_find(const char *const *list, const char *text);

@@ -61,7 +61,7 @@ static enum gp_status add_file(struct gp_heuristics *heuristics, const char *pat
 {
     char *text;
     size_t size;
-    if (gp_file_read(path, GP_MLGO_MOST_BYTES, &text, &size, err) != GP_OK)
+    if (gp_file_read_text(path, GP_MLGO_MOST_BYTES, &text, &size, err) != GP_OK)
         return gp_fail(err, "%s", err->message);
     enum gp_status status = gp_heuristics_add_text(heuristics, path, text, size, err);
     free(text);

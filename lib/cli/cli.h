@@ -44,6 +44,15 @@ double cli_real(const char *option, const char *text, double least, double most)
 void cli_write(const struct gp_row *header, const struct gp_row *row);
 
 /*
+ * gp_row_set_word for an operand. Dies if its key is a misspelt column, and warns if it is a key of
+ * a config or another library's name for a column.
+ */
+bool cli_word(struct gp_row *words, const char *operand);
+
+/* Warns of each column that seems meant as one of ours, which the table lacks. */
+void cli_check_columns(const char *path, const struct gp_row *header);
+
+/*
  * The rows that a command line gives. KEY=VALUE words are one row or, beside files, set that
  * column in every row. With neither, the rows come from standard input.
  */

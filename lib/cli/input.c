@@ -7,6 +7,7 @@ static void open_table(struct cli_input *input, const char *path, const char *co
     struct gp_error err;
     struct gp_table **table = &input->tables[input->table_count++];
     cli_check(gp_table_open(path, known, table, &err), &err);
+    cli_check_columns(path, gp_table_header(*table));
     gp_row_merge(&input->header, gp_table_header(*table));
 }
 
@@ -14,7 +15,7 @@ void cli_input_open(struct cli_input *input, int count, char **operands, const c
 {
     *input = (struct cli_input){.tables = cli_need(calloc(count + 1, sizeof *input->tables))};
     for (int i = 0; i < count; i++)
-        if (!gp_row_set_word(&input->words, operands[i]))
+        if (!cli_word(&input->words, operands[i]))
             open_table(input, operands[i], known);
     if (count == 0)
         open_table(input, "-", known);

@@ -94,6 +94,8 @@ static int sort_operands(int count, char **operands)
     if (count == 0 && is_kernel_piped())
         intake.kernels[intake.kernel_count++] = "-";
     intake.has_rows = tables > 0 || intake.kernel_count == 0;
+    for (int i = 0; i < left && !intake.has_rows; i++)
+        cli_word(&intake.words, operands[i]);
     return left;
 }
 

@@ -47,9 +47,11 @@ static enum gp_status read_kernel(struct kernel_file *file, struct gp_error *err
         return t1_load(file->path, true, &file->t1, err);
     /* Standard input has been looked at, so its start lies in the stream's buffer. */
     if (strcmp(file->path, "-") != 0)
-        GP_TRY(gp_file_read(file->path, MOST_KERNEL_BYTES, &file->text, &size, err));
+        GP_TRY(gp_file_read_text(file->path, MOST_KERNEL_BYTES, &file->text, &size, err));
     else if (getdelim(&file->text, &size, '\0', stdin) < 0)
         return gp_fail(err, "standard input holds no kernel");
+    char *start = file->text + gp_text_mark_bytes(file->text);
+    memmove(file->text, start, strlen(start) + 1);
     enum gp_status status = gp_kernel_job(file->text, &file->row, err);
     if (status != GP_OK)
         gp_error_locate(err, file->path, 0);

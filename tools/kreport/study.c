@@ -278,6 +278,7 @@ void study_read(struct study *study, const char *path, const char *column)
     struct gp_row row = {0};
     struct gp_error err;
     cli_check(gp_table_open(path, gp_columns, &table, &err), &err);
+    cli_check_columns(path, gp_table_header(table));
     const char *const needed[] = {"status", "time_ms", column, NULL};
     for (const char *const *name = needed; *name; name++)
         if (!gp_row_has(gp_table_header(table), *name))

@@ -41,7 +41,7 @@ int main(int argc, char **argv)
 
     struct gp_row words = {0};
     for (int i = optind; i < argc; i++)
-        if (!gp_row_set_word(&words, argv[i]))
+        if (!cli_word(&words, argv[i]))
             argv[files++] = argv[i];
     struct tally *tally = tally_make(&words, is_coarse);
     for (int i = 0; i < files; i++)

@@ -35,6 +35,7 @@ static void fill(struct source *source)
 
 struct source *source_open(const char *path)
 {
+    struct gp_error err;
     struct source *source = cli_need(calloc(1, sizeof *source));
     source->place.file = path;
     source->fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -42,8 +43,11 @@ struct source *source_open(const char *path)
         cli_die("%s: %m", path);
     while (source->end < BLOCK && !source->is_drained)
         fill(source);
-    if (starts(source->bytes, "\xef\xbb\xbf"))
-        source->start = 3;
+    if (starts(source->bytes, "\x1f\x8b"))
+        cli_die("%s: this is compressed; pipe it through zcat", path);
+    /* Only its first character, since a crash can leave NULs within a log. */
+    cli_check(gp_text_check(path, source->bytes, source->end < 2 ? source->end : 2, &err), &err);
+    source->start = gp_text_mark_bytes(source->bytes);
     return source;
 }
 
@@ -101,6 +105,7 @@ static void read_table(struct source *source, struct tally *tally)
     struct gp_row row = {0};
     FILE *stream = cli_need(fopencookie(source, "r", (cookie_io_functions_t){.read = read_rest}));
     cli_check(gp_table_open_stream(stream, source->place.file, gp_columns, &table, &err), &err);
+    cli_check_columns(source->place.file, gp_table_header(table));
     while (gp_table_next(table, &row, &err))
         tally_row(tally, &row);
     cli_check(err.status, &err);
@@ -178,10 +183,6 @@ static enum format detect(struct source *source)
     static const char *const marks[] = {"I! cuBLAS", "[cublasLt]",     "blas-bench ",
                                         "_verbose,", "gpuport call: ", NULL};
     char *text = source->bytes + source->start;
-    if (starts(text, "\xff\xfe") || starts(text, "\xfe\xff"))
-        cli_die("%s: this is UTF-16; save it in UTF-8", source->place.file);
-    if (starts(text, "\x1f\x8b"))
-        cli_die("%s: this is compressed; pipe it through zcat", source->place.file);
     for (int i = 0; marks[i]; i++)
         if (strstr(text, marks[i]))
             return FORMAT_LOG;

@@ -31,14 +31,11 @@ static char *read_with_header(const char *path)
     struct gp_error err;
     char *list, header[] = "0,1,2,3,4,5,6,7,8,9";
     size_t size;
-    cli_check(gp_file_read(path, MOST_LIST_BYTES, &list, &size, &err), &err);
-    if (strlen(list) != size)
-        cli_die("%s: this is not text; save the list as CSV in UTF-8", path);
+    cli_check(gp_file_read_text(path, MOST_LIST_BYTES, &list, &size, &err), &err);
     const char *separator = strpbrk(list, ",;\t");
     for (size_t i = 1; separator && i < strlen(header); i += 2)
         header[i] = *separator;
-    char *text =
-        gp_text_format("%s\n%s", header, list + (strncmp(list, "\xef\xbb\xbf", 3) ? 0 : 3));
+    char *text = gp_text_format("%s\n%s", header, list + gp_text_mark_bytes(list));
     free(list);
     return cli_need(text);
 }

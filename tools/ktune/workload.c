@@ -76,7 +76,7 @@ static void read_problems(struct reading *reading, int count, char **operands)
     } else if (options->is_arm) {
         int files = 0;
         for (int i = 0; i < count; i++)
-            if (!gp_row_set_word(&reading->words, operands[i]))
+            if (!cli_word(&reading->words, operands[i]))
                 operands[files++] = operands[i];
         for (int i = 0; i < files; i++)
             arm_read_shapes(operands[i], add_problem, reading);

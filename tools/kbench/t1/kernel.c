@@ -222,7 +222,7 @@ static enum gp_status read_source(struct t1 *t1, json_t *specification, struct g
     const char *path = beside(t1, name), *slash = path ? strrchr(path, '/') : NULL;
     if (!path)
         return gp_fail_memory(err);
-    GP_TRY(gp_file_read(path, MOST_SOURCE_BYTES, &source, &size, err));
+    GP_TRY(gp_file_read_text(path, MOST_SOURCE_BYTES, &source, &size, err));
     t1->kernel.source = t1_keep(t1, source);
     /* Drivers do not agree on how to quote a folder. */
     t1->kernel.options = !slash ? "-I."

@@ -249,8 +249,8 @@ enum gp_status t1_load(const char *path, bool with_kernel, struct t1 **t1, struc
     char *text;
     size_t size;
     json_error_t fault;
-    GP_TRY(gp_file_read(path, MOST_FILE_BYTES, &text, &size, err));
-    size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    GP_TRY(gp_file_read_text(path, MOST_FILE_BYTES, &text, &size, err));
+    size_t mark = gp_text_mark_bytes(text);
     json_t *json = json_loadb(text + mark, size - mark, 0, &fault);
     free(text);
     if (!json)
