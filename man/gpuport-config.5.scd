@@ -23,7 +23,7 @@ change places, so that a config has the same memory traffic in both.
 *family* names the schedule.
 
 [[ *tiles*
-:< For GPUs, and the default. A group multiplies through a ring of tiles in local memory.
+:< For GPUs, and the default. A group multiplies from a ring buffer of tiles in local memory.
 |  *panels*
 :  For CPUs. A group of one work-item packs blocks into the cache, and multiplies them with register tiles of whole vectors.
 |  *vector*
@@ -42,19 +42,19 @@ For tiles, panels and vector. Defaults are in parentheses.
 |  *tile_k* (16)
 :  The depth of one step. Tensor cores round it up to what they take.
 |  *item_m*, *item_n* (0)
-:  Rows and columns for a work-item; for a warp with mma, for four warps with wgmma. They divide the tile. 0 means up to 4, 32 or 64. A work-item holds at most 256 sums, and does at most 8192 products a step.
+:  Rows and columns for a work-item; for a warp with mma, for four warps with wgmma. They divide the tile. 0 means up to 4, 32 or 64. A work-item holds at most 256 accumulators, and does at most 8192 products a step.
 |  *vector* (0)
 :  The most elements in a load. 0 is 16 bytes, or a CPU's own width.
 |  *slices* (1)
-:  Parts of each step's depth, within a group: a power of two. Not for panels.
+:  Split-K within a group: its work-items form this many sets, each of which takes a part of every step. A power of two. Not for panels.
 |  *split* (1)
-:  Parts of k, each for a group of its own. They are added in a fixed order, so results repeat exactly.
+:  Split-K among groups: k is cut into this many parts. Their partial sums are added in a fixed order, so results repeat exactly.
 |  *wave* (0)
 :  0 splits every tile. Otherwise only the tiles left over after whole waves of this many groups for each compute unit are split.
 |  *fuse* (1)
-:  With PTX, the last part to finish adds them all, and no second launch does.
+:  With PTX, the last group to finish a tile adds its partial sums, which saves the launch of a reduction.
 |  *band* (8)
-:  Rows of tiles that are worked on together, for the sake of the cache.
+:  The swizzle group: tiles are taken down this many rows before the next column, so that groups which run together share operands in the cache.
 |  *swap* (0)
 :  Compute the transpose of C: A and B change places for all other keys.
 |  *registers* (0)
@@ -69,11 +69,11 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 |  *copy* (registers)
 :  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine.
 |  *stages* (2)
-:  Tiles in the ring; at most 2 through registers.
+:  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*.
 |  *overlap* (0)
-:  Load each round's fragments during the round before; with wgmma, leave one step running.
+:  Double-buffer the fragments in registers. With wgmma, begin a step while the last is still running.
 |  *turn* (1)
-:  For fma, transpose a tile that runs along k as it is stored.
+:  For fma, transpose a tile whose lines run along k while copying it to local memory.
 |  *sweep* (rows)
 :  The order of a work-item's products: *rows*, *columns*, *snake-rows* or *snake-columns*.
 |  *whole* (0)
@@ -90,7 +90,7 @@ The keys are the fields of Arm's DotMLGO leaves, and packed operands have Arm's 
 |  *v0*, *h0* (1)
 :  Tiles of A and of B in a packed row, cut down to those that the matrix has. *h0*=0 is all.
 |  *interleave_lhs*, *interleave_rhs* (0)
-:  Weave those tiles line by line.
+:  Interleave the tiles of a packed row: first line 0 of each, then line 1 of each, and so on.
 |  *transpose_rhs* (0)
 :  Packed tiles run along k.
 |  *export_cl_image* (0)
@@ -110,7 +110,7 @@ alpha and beta.
 |  *staged* (0)
 :  Update blocks of C in local memory, and copy them out in whole lines. For tiles and vector.
 |  *preload* (1)
-:  The reverse direction: add all of beta \* C into the registers before any store.
+:  Load all of a work-item's C, and add beta \* C to its accumulators, before the first store. 0 loads each vector just before it is stored.
 |  *inlined* (1)
 :  0 makes the update a function.
 |  *keep* (0)
@@ -123,8 +123,8 @@ their matrix in place. See *gpuport-routines*(7) for both.
 # SCRATCH
 
 Packed operands may take an eighth of the device's memory, half of its largest
-buffer, and 2 GiB; past any of these a config is unfit. Partial sums take at most
-128 MiB, and fewer tiles are split to keep to that. *gp_gemm_explain*(3) tells the size
+buffer, and 2 GiB; past any of these a config is unfit. The partial sums of split-K take
+at most 128 MiB, and fewer tiles are split to keep to that. *gp_gemm_explain*(3) tells the size
 beforehand.
 
 # EXIT STATUS

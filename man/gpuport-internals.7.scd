@@ -18,7 +18,7 @@ gpuport-internals - how gpuport is built, and how to add to it
 :  bats suites, C property tests, conformance checks and benchmarks.
 
 In _lib/_, dependencies point one way: _base_ (errors, files, tables), _problem_, then
-_ir_ and _gen_, _mlgo_ and _cl_, then _blas_. The generator never calls OpenCL: it takes a
+_ir_, _mlgo_ and _cl_, then _gen_, then _blas_. The generator never calls OpenCL: it takes a
 *gpuport-device*(5), and so is tested anywhere. The library returns a status and a
 message, and neither prints nor exits. _lib/cli_, which does, is linked into the tools.
 
@@ -29,25 +29,61 @@ does all three on a bare machine.
 
 # THE GENERATOR
 
-One tiled product serves every routine. It has four independent parts:
+One tiled matrix product serves every routine. Its parts reach each other only through the
+descriptors of _core/parts.h_. A folder of _lib/gen_ may include those above it in this table, except that
+_product_ and _update_ are independent. _tests/layers_ checks that, in *make lint*.
 
-[[ *view*
-:< Where element (x, k) of an operand lies, and whether it is there: _view.c_, _window.c_, _mirror.c_. _pack.c_ copies one view to another.
-|  *schedule*
-:  Who loads what, and when: _tiles.c_ with _copy.c_ and _tma.c_, _panels.c_, _direct.c_. _grid.c_ hands out tiles and parts of k, and _reduce.c_ adds the parts.
-|  *product*
-:  The inner instruction: _fma.c_, _mma.c_, _wgmma.c_.
-|  *update*
-:  From the sums to C: _update.c_, _walk.c_ for the edges, _block.c_ through local memory.
+[[ _target_
+:< Data on each family of devices: sub-group width, registers, occupancy rules, instruction sets, and the constants of the cost model.
+|  _core_
+:  The plan, the descriptors, and what all parts print with: types, accumulators, local memory, the grid of tiles, the header comment.
+|  _view_
+:  Where element (x, k) of an operand lies, and whether it is there. _pack.c_ copies one view to another.
+|  _product_
+:  The inner instruction: _fma.c_, or a row of _instructions.c_ with the shared loads and products of _matrix.c_.
+|  _update_
+:  From the accumulators to C: alpha, beta, the epilogue, edges, and the reduction of split-K.
+|  _schedule_
+:  Who loads what, and when: one for each value of the key *family*.
+|  _routine_
+:  Puts the parts together. _params.c_ has the keys of a config, _plan.c_ makes a plan, and the other files turn an op into the product.
+|  _search_
+:  The cost model, the search space and the built-in rules. They work on plans, and print nothing.
 
-Generation has two steps. *gen_plan* settles a config for a variant of problem and a
-device, without allocating; fitting, the cost model (_model.c_, _cost.c_), the search
-space (_space.c_) and the built-in rules (_rules.c_) work on plans alone. Then the parts
-print it. The header comment that they write is the only thing that the launcher reads.
+Generation has two steps. *gen_plan* settles a config for a variant and a device, without
+allocating. Then each stage prints its kernel. The header comment that they write is the
+only thing that the launcher reads.
 
-A product tells the update where its sums lie through a *struct axis* for rows and one
-for columns. So a new matrix instruction needs a plan function, a *struct product*, and
-a value of the key *product*, and inherits every view and update.
+## Glossary
+
+[[ accumulators
+:< A work-item's share of the tile of C, in registers. A *struct axis* for rows and one for columns say where they lie.
+|  epilogue
+:  The bias and activation, applied as C is stored.
+|  format
+:  An operand's type, bits and scales.
+|  fragment
+:  A lane's share of an operand of a matrix instruction.
+|  implicit GEMM
+:  A convolution as a product whose A is a view of the input's windows, and is never stored.
+|  occupancy
+:  The work-groups that a compute unit runs at once.
+|  side
+:  The left or right factor. They are A and B, unless column-major order or *swap* exchanges them.
+|  split-K
+:  Cutting k among work-groups (*split*) or within one (*slices*), and adding the partial sums.
+|  stage
+:  One kernel of a call: transform, pack, multiply or reduce. The key *stages* is unrelated: it counts tiles in local memory.
+|  step
+:  One turn of the loop over k, *tile_k* deep. A round is one instruction's depth of it.
+|  swizzle group
+:  Rows of tiles that run together and share the cache (*band*).
+|  team
+:  The work-items that issue one instruction together: one for fma, a sub-group for mma, four for wgmma.
+|  variant
+:  What a build depends on, of a problem: types, transposes, alignment, whether C is read, and a convolution's geometry.
+
+## The emitter
 
 The emitter (_lib/ir/source.h_) takes printf-like lines, in which each $(...) is an
 integer expression over variables with ranges. Five passes rewrite those: *unroll*,
@@ -98,16 +134,38 @@ scripts there derive rows from CUDA's and ROCm's headers. What a rename cannot d
 a pass in _tools/hipify_, which adds edits on the original bytes. Add the case to
 _tests/hipify.bats_.
 
+# ADDING A MATRIX INSTRUCTION
+
+. Add its row to _product/instructions.c_: the type, m, n and k, the instruction set and the name.
+. If its lanes hold other elements than any present instruction's, add a *struct lane_layout*.
+. For a new vendor, add a *struct spelling*, which prints the call, as _product/mma.c_ does.
+. Name the set in the rows of _target/target.c_ that offer it.
+
+Every view, update and routine then has it.
+
+# ADDING A VIEW
+
+. Fill in a *struct view_kind* in a file of _view_: the index of element (x, k), and a mask if some
+  elements are absent. _window.c_ has both, and _mirror.c_ also changes the value.
+. Set it as a side's *source* and *view* in the *plan_views* of a *struct routine*.
+. Put what its text depends on into *struct variant*, in that routine's *describe*.
+
+# ADDING A TARGET
+
+. Add a row to _target/target.c_, keyed by the start of the device's *architecture*, with a
+  *struct occupancy* from the vendor's documents.
+. If the driver's name for the device gives no architecture yet, teach _lib/cl/describe.c_ one.
+. Add a description to _data/devices_, so that *kgen --for* and the tests reach it.
+
 # ADDING A SCHEDULE
 
-. Add the family, and any keys, to *struct gp_config* and the table in _params.c_. Parsing,
+. Add the family, and any keys, to *struct gp_config* and the table in _routine/params.c_. Parsing,
   *kgen --keys*, the search and the trees all read that table. A new key needs a default
   that keeps old configs as they were.
-. Write its share of the plan, which sets the group size, local memory and both axes,
-  and call it from *gen_plan*.
-. Write its kernel: *gen_kernel*, *gen_grid_work*, loads through *gen_view_value*, and
-  *gen_finish* with the results in *sums*. _direct.c_ is the shortest example.
-. Offer it in _space.c_, and give it a time in the model.
+. Fill in a *struct schedule*, and list it in _routine/plan.c_. Its *plan* sets the group size, local memory and
+  both axes. Its *emit* calls *gen_kernel* and *gen_grid_work*, loads through *gen_view_value*, and
+  ends with *gen_finish*. _schedule/direct.c_ is the shortest example.
+. Offer it in _search/space.c_, and give it a time in _search/cost.c_.
 . Add a row to _tests/fixtures/kgen/schedules.csv_, which Oclgrind runs, and the keys to
   *gpuport-config*(5).
 
@@ -118,7 +176,8 @@ version then serve only as hints.
 
 . Add its *op* and traits in _lib/problem_, and say how its sizes become the m, n and k of
   a product.
-. Give its operands a view, and its result a mask, in _lib/gen_. No schedule changes.
+. Fill in a *struct routine*, which gives its operands a view and its result a mask, and choose it in
+  _routine/variant.c_. No schedule changes.
 . Teach _lib/verify_ the same, in plain loops. It must share no code with the generator.
 . Add the public function, which builds a problem and calls the dispatcher, and its page.
 

@@ -98,10 +98,23 @@ pass alpha = 0, unless the type is qasymm8. Where m, n or batch is 0, launch not
 On a CPU, the families panels and depthwise do nothing in a launch in two dimensions,
 by which the library has the driver load them.
 
-A file whose instructions stand behind the marker *//@@* needs NVIDIA's target sm_90a,
-which the driver does not offer. Build it, read the program's binary, which is PTX
-text, blank the markers, change *.target sm_90* to *sm_90a*, and build that with
-clCreateProgramWithBinary. *GPUPORT_DISABLE=wgmma* gives a file without them.
+# THE //@@ LINES
+
+Hopper's *wgmma* instructions need the target sm_90a, and NVIDIA's OpenCL driver builds only for sm_90.
+So the file has each of them as a comment of PTX, behind a marker:
+
+```
+asm volatile("//@@wgmma.fence.sync.aligned;");
+```
+
+Built as it stands, such a kernel multiplies nothing. libgpuport and *kbench* take three more steps,
+and so must a program of your own:
+
+. Read the program's binary, which is PTX text.
+. Overwrite each *//@@* with blanks, and change *.target sm_90* to *sm_90a*.
+. Build that text with clCreateProgramWithBinary.
+
+*GPUPORT_DISABLE=wgmma* gives a file that needs none of this.
 
 # ENVIRONMENT
 

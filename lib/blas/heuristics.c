@@ -109,11 +109,17 @@ void gp_heuristics_free(struct gp_heuristics *heuristics)
     *heuristics = (struct gp_heuristics){0};
 }
 
+const enum gp_family gp_arm_families[GP_TREE_TYPE] = {
+    [GP_TREE_NATIVE] = GP_NATIVE,
+    [GP_TREE_RESHAPED_ONLY_RHS] = GP_RESHAPED_ONLY_RHS,
+    [GP_TREE_RESHAPED] = GP_RESHAPED,
+};
+
 enum gp_status gp_config_from_arm(enum gp_tree_kind kind, const int *fields,
                                   struct gp_config *config, struct gp_error *err)
 {
     char text[GP_CONFIG_TEXT];
-    gp_text_print(text, sizeof text, "family=%s", gp_params[0].words[GP_NATIVE + kind]);
+    gp_text_print(text, sizeof text, "family=%s", gp_params[0].words[gp_arm_families[kind]]);
     for (int i = 0; gp_arm_fields[kind][i]; i++)
         gp_text_append(text, sizeof text, " %s=%d", gp_arm_fields[kind][i], fields[i]);
     return gp_config_parse(text, config, err);
@@ -121,9 +127,12 @@ enum gp_status gp_config_from_arm(enum gp_tree_kind kind, const int *fields,
 
 bool gp_config_to_arm(const struct gp_config *config, enum gp_tree_kind *kind, int *fields)
 {
-    if (config->family < GP_NATIVE || config->family > GP_RESHAPED)
+    size_t found = 0;
+    while (found < GP_COUNT(gp_arm_families) && (int)gp_arm_families[found] != config->family)
+        found++;
+    if (found == GP_COUNT(gp_arm_families))
         return false;
-    *kind = config->family - GP_NATIVE;
+    *kind = (enum gp_tree_kind)found;
     for (const struct gp_param *param = gp_params; param->name; param++) {
         int field = gp_text_find(gp_arm_fields[*kind], param->name);
         if (field >= 0)

@@ -47,6 +47,9 @@ enum gp_status gp_pick_nearest(const struct gp_config *configs, const struct gp_
                                const struct gp_problem *problem, const struct gp_device *device,
                                struct gp_pick *pick, struct gp_error *err);
 
+/* The family that each of Arm's gemm-config trees sizes, by enum gp_tree_kind. */
+extern const enum gp_family gp_arm_families[GP_TREE_TYPE];
+
 /* The config that a leaf of one of Arm's gemm-config trees stands for. */
 enum gp_status gp_config_from_arm(enum gp_tree_kind kind, const int *fields,
                                   struct gp_config *config, struct gp_error *err);

@@ -67,7 +67,7 @@ static struct group select_kernel(const struct results *results, const struct gr
         shape.timings = cli_need(calloc(whole->timing_count, sizeof *shape.timings));
         shape.timing_count = 0;
         for (size_t j = 0; j < whole->timing_count; j++)
-            if (results->configs[whole->timings[j].answer].family == GP_NATIVE + (int)kernel)
+            if (results->configs[whole->timings[j].answer].family == (int)gp_arm_families[kernel])
                 shape.timings[shape.timing_count++] = whole->timings[j];
         if (shape.timing_count == 0) {
             free(shape.timings);
