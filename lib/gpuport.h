@@ -61,6 +61,12 @@ struct gp_matrix {
     int64_t zero;   /* the zero point of GP_QASYMM8 data */
 };
 
+/* An item of a batch that has no stride: it replaces the call's offsets and scalars. */
+struct gp_item {
+    int64_t offset_a, offset_b, offset_c;
+    double alpha[2], beta[2];
+};
+
 /*
  * C = epilogue(alpha * op(A) * op(B) + beta * C), `batch` times; op(A) is m by k, op(B) k by n.
  * Start from gp_gemm_args_make.
@@ -83,7 +89,8 @@ struct gp_gemm_args {
     uint64_t b_tag;
     const char *config; /* null or "" for the library's own choice; see gpuport-config(5) */
     enum gp_bias_by bias_by;
-    int64_t bias_offset; /* in elements */
+    int64_t bias_offset;         /* in elements */
+    const struct gp_item *items; /* null, or `batch` of them */
 };
 
 /* C = A * B, on dense row-major matrices of one type. */
@@ -98,7 +105,7 @@ static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t
         {a, 0, GP_DENSE, GP_DENSE, 0},
         {b, 0, GP_DENSE, GP_DENSE, 0},
         {c, 0, GP_DENSE, GP_DENSE, 0},
-        NULL, 0, NULL, GP_BY_COLUMN, 0,
+        NULL, 0, NULL, GP_BY_COLUMN, 0, NULL,
     };
     /* clang-format on */
     return args;
@@ -141,7 +148,7 @@ enum gp_diag { GP_NON_UNIT, GP_UNIT };
  */
 struct gp_blas_args {
     size_t size;
-    enum gp_dtype dtype; /* GP_F32, GP_F64, GP_C32 or GP_C64 */
+    enum gp_dtype dtype; /* GP_F32, GP_F64, GP_C32, GP_C64 or GP_F16 */
     enum gp_order order;
     enum gp_side side;
     enum gp_uplo uplo;
@@ -152,6 +159,9 @@ struct gp_blas_args {
     struct gp_matrix a, b, c;
     int64_t incx, incy;
     const char *config;
+    int64_t kl, ku;                    /* of gbmv */
+    const struct gp_conv_shape *shape; /* of im2col and col2im */
+    const struct gp_item *items;       /* for axpy and omatcopy: null, or `batch` of them */
 };
 
 /* Dense and row-major: left, lower, not transposed, not unit; alpha 1 and beta 0. */
@@ -165,7 +175,7 @@ static inline struct gp_blas_args gp_blas_args_make(enum gp_dtype dtype, int64_t
         {a, 0, GP_DENSE, GP_DENSE, 0},
         {b, 0, GP_DENSE, GP_DENSE, 0},
         {c, 0, GP_DENSE, GP_DENSE, 0},
-        1, 1, NULL,
+        1, 1, NULL, 0, 0, NULL, NULL,
     };
     /* clang-format on */
     return args;
@@ -177,6 +187,16 @@ typedef enum gp_status gp_blas_function(cl_command_queue queue, const struct gp_
                                         cl_event *event, struct gp_error *err);
 gp_blas_function gp_symm, gp_hemm, gp_syrk, gp_herk, gp_syr2k, gp_her2k, gp_trmm, gp_trsm;
 gp_blas_function gp_gemv, gp_symv, gp_hemv;
+
+/* Level 1, the rest of level 2, and copies. See gpuport-vectors(7). */
+gp_blas_function gp_swap, gp_scal, gp_copy, gp_axpy, gp_rot, gp_rotm, gp_rotg, gp_rotmg, gp_had;
+gp_blas_function gp_dot, gp_dotu, gp_dotc, gp_nrm2, gp_asum, gp_sum;
+gp_blas_function gp_iamax, gp_iamin, gp_imax, gp_imin;
+gp_blas_function gp_gbmv, gp_sbmv, gp_hbmv, gp_spmv, gp_hpmv;
+gp_blas_function gp_trmv, gp_tbmv, gp_tpmv, gp_trsv, gp_tbsv, gp_tpsv;
+gp_blas_function gp_ger, gp_geru, gp_gerc, gp_syr, gp_her, gp_spr, gp_hpr;
+gp_blas_function gp_syr2, gp_her2, gp_spr2, gp_hpr2;
+gp_blas_function gp_omatcopy, gp_im2col, gp_col2im;
 
 /* As gp_gemm_explain, for the routine named "symm" or so. With a null `explanation` it only builds.
  */

@@ -117,7 +117,7 @@ static enum gp_status find_plan(struct gp_queue *state, const struct gp_request 
     plan->stamp = ++stamps;
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
         plan->bytes[i] = (uint64_t)gp_problem_elements(problem, i) *
-                         (uint64_t)gp_dtype_bytes(i == GP_C ? problem->out_dtype : problem->dtype);
+                         (uint64_t)gp_dtype_bytes(gp_operand_dtype(problem, i));
     return GP_OK;
 }
 
@@ -143,7 +143,7 @@ static enum gp_status check_buffers(const struct gp_request *request, const stru
     const struct gp_problem *problem = &request->problem;
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
         GP_TRY(check_buffer(names[gp_operand_letter(problem->op, i) - 'a'], request->buffers[i],
-                            plan->bytes[i], i == GP_C ? problem->out_dtype : problem->dtype, err));
+                            plan->bytes[i], gp_operand_dtype(problem, i), err));
     if (!(problem->epilogue & GP_BIAS))
         return GP_OK;
     enum gp_dtype dtype = gp_problem_bias_dtype(problem);
@@ -238,6 +238,7 @@ static enum gp_status enqueue(struct gp_queue *state, const struct gp_request *r
         .b = request->buffers[GP_B],
         .c = request->buffers[GP_C],
         .bias = request->bias,
+        .items = request->items,
         .scratch = &workspace->scratch,
         .b_is_packed = workspace->plan && workspace->b_tag == request->b_tag,
         .stamp = workspace == state->workspaces ? plan->stamp : 0,

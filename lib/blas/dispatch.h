@@ -7,6 +7,7 @@
 struct gp_request {
     struct gp_problem problem; /* zeroed before it is filled in, since its bytes are hashed */
     cl_mem buffers[3], bias;   /* by enum gp_operand */
+    cl_mem items;              /* as in gp_call */
     uint64_t b_tag;
     const char *config; /* null or "" for the library's own choice */
 };
@@ -29,6 +30,17 @@ enum gp_status gp_request_matrix(const struct gp_matrix *matrix, enum gp_operand
 enum gp_status gp_dispatch(cl_command_queue queue, const struct gp_request *request,
                            cl_uint wait_count, const cl_event *wait_list, cl_event *event,
                            struct gp_error *err);
+
+/* The same for a batch whose `items` have offsets and scalars of their own; they may be null. */
+enum gp_status gp_dispatch_items(cl_command_queue queue, struct gp_request *request,
+                                 const struct gp_item *items, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event, struct gp_error *err);
+
+/* Enqueues any op that takes gp_blas_args. */
+enum gp_status gp_dispatch_routine(enum gp_op op, cl_command_queue queue,
+                                   const struct gp_blas_args *args, cl_uint wait_count,
+                                   const cl_event *wait_list, cl_event *event,
+                                   struct gp_error *err);
 
 /* As gp_gemm_explain, or with a null `explanation` as gp_gemm_prepare. */
 enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_request *request,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_request *request,
-                                     struct gp_error *err)
+                                     const struct gp_item **items, struct gp_error *err)
 {
     struct gp_gemm_args room;
     GP_TRY(GP_ARGUMENTS_WIDEN(gp_gemm_args, args, room, err));
@@ -29,6 +29,7 @@ static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_
         problem->bias_by = args->bias_by;
         problem->bias_offset = args->bias_offset;
     }
+    *items = args->items;
     request->b_tag = args->b_tag;
     request->config = args->config;
     GP_TRY(gp_request_matrix(&args->a, GP_A, request, err));
@@ -40,15 +41,17 @@ enum gp_status gp_gemm(cl_command_queue queue, const struct gp_gemm_args *args, 
                        const cl_event *wait_list, cl_event *event, struct gp_error *err)
 {
     struct gp_request request;
-    GP_TRY(read_arguments(args, &request, err));
-    return gp_dispatch(queue, &request, wait_count, wait_list, event, err);
+    const struct gp_item *items;
+    GP_TRY(read_arguments(args, &request, &items, err));
+    return gp_dispatch_items(queue, &request, items, wait_count, wait_list, event, err);
 }
 
 enum gp_status gp_gemm_explain(cl_command_queue queue, const struct gp_gemm_args *args,
                                struct gp_explanation *explanation, struct gp_error *err)
 {
     struct gp_request request;
-    GP_TRY(read_arguments(args, &request, err));
+    const struct gp_item *items;
+    GP_TRY(read_arguments(args, &request, &items, err));
     return gp_dispatch_prepare(queue, &request, explanation, err);
 }
 

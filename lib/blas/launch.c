@@ -1,37 +1,29 @@
 #include "blas/launch.h"
 
 #include "base/text.h"
+#include "problem/stream.h"
 
 #include <string.h>
 
 enum { MOST_LINE = 1024 };
 
 /* The variables that every formula may use, in the order of launch_evaluate. */
-static const char *const givens[] = {"m",           "n",
-                                     "k",           "batch",
-                                     "lda",         "offset_a",
-                                     "stride_a",    "zero_a",
-                                     "ldb",         "offset_b",
-                                     "stride_b",    "zero_b",
-                                     "ldc",         "offset_c",
-                                     "stride_c",    "zero_c",
-                                     "beta_is_0",   "beta_is_1",
-                                     "alpha_is_1",  "is_small",
-                                     "b_is_packed", "split",
-                                     "wave",        "band",
-                                     "v0",          "h0",
-                                     "round",       "terms",
-                                     "a_x_step",    "a_k_step",
-                                     "a_triangle",  "a_form",
-                                     "b_x_step",    "b_k_step",
-                                     "b_triangle",  "b_form",
-                                     "c_triangle",  "c_is_hermitian",
-                                     "a_is_b",      "alpha_is_last",
-                                     "offset_bias"};
+/* clang-format off */
+#define QUOTED(name) #name,
+static const char *const givens[] = {
+    "m", "n", "k", "batch", "lda", "offset_a", "stride_a", "zero_a", "ldb", "offset_b", "stride_b",
+    "zero_b", "ldc", "offset_c", "stride_c", "zero_c", "beta_is_0", "beta_is_1", "alpha_is_1",
+    "is_small", "b_is_packed", "split", "wave", "band", "v0", "h0", "round", "terms", "a_x_step",
+    "a_k_step", "a_triangle", "a_form", "b_x_step", "b_k_step", "b_triangle", "b_form",
+    "c_triangle", "c_is_hermitian", "a_is_b", "alpha_is_last", "offset_bias",
+    GP_STREAM_NUMBERS(QUOTED)
+};
+/* clang-format on */
 
 /* By enum launch_argument_kind. */
-static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias", "owner",
-                                              "scratch",  "image",    "alpha",    "beta", NULL};
+static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias",
+                                              "items",    "owner",    "scratch",  "image",
+                                              "alpha",    "beta",     NULL};
 
 static bool equals(const double scalar[2], double real)
 {
@@ -51,7 +43,13 @@ void launch_evaluate(const struct launch *launch, const struct gp_problem *call,
     const struct gp_lowering *lowering = &round->lowering;
     const struct gp_problem *problem = &lowering->gemm;
     int64_t *values = round->values, *value = values;
-    gp_problem_lower(call, launch->rounds, number > 0, &round->lowering);
+    struct gp_stream stream = {0};
+    if (launch->config.family == GP_STREAM) {
+        round->lowering = (struct gp_lowering){call, .factors = {{GP_A}, {GP_B}}};
+        gp_stream_lower(call, &round->lowering.gemm, &stream);
+    } else {
+        gp_problem_lower(call, launch->rounds, number > 0, &round->lowering);
+    }
     config = config ? config : &none;
     *value++ = problem->m;
     *value++ = problem->n;
@@ -86,6 +84,9 @@ void launch_evaluate(const struct launch *launch, const struct gp_problem *call,
     *value++ = lowering->a_is_b;
     *value++ = lowering->alpha_is_last;
     *value++ = call->bias_offset;
+#define VALUE(name) *value++ = stream.name;
+    GP_STREAM_NUMBERS(VALUE)
+#undef VALUE
     for (int id = GP_COUNT(givens); id < launch->pool.variable_count; id++)
         values[id] = gp_expr_evaluate(launch->lets[id], values);
 }
@@ -229,6 +230,7 @@ static void read_header(void *context)
     }
     if (launch->kernel_count == 0)
         gp_pool_fail(&launch->pool, GP_INVALID, "it has no launch line");
+    launch->config.general = launch->rounds != NULL;
     read_arguments(launch, end);
 }
 
@@ -239,6 +241,9 @@ enum gp_status launch_read(const char *source, struct launch *launch, struct gp_
     enum gp_status status = gp_kernel_job(source, &row, err);
     if (status == GP_OK)
         status = gp_problem_read(&row, &launch->problem, err);
+    struct gp_config config;
+    if (gp_config_parse(gp_row_get(&row, "config"), &config, NULL) == GP_OK)
+        launch->config.family = config.family;
     gp_row_free(&row);
     GP_TRY(status);
     launch->options = "";

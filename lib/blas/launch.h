@@ -6,13 +6,14 @@
 #include "ir/expr.h"
 #include "problem/lower.h"
 
-enum { LAUNCH_MOST_VALUES = 128, LAUNCH_MOST_ARGUMENTS = 64, LAUNCH_MOST_KERNELS = 8 };
+enum { LAUNCH_MOST_VALUES = 160, LAUNCH_MOST_ARGUMENTS = 64, LAUNCH_MOST_KERNELS = 8 };
 
 enum launch_argument_kind {
     LAUNCH_A,
     LAUNCH_B,
     LAUNCH_C,
     LAUNCH_BIAS,
+    LAUNCH_ITEMS,
     LAUNCH_OWNER,
     LAUNCH_SCRATCH,
     LAUNCH_IMAGE,
@@ -25,6 +26,7 @@ enum launch_argument_kind {
 struct launch {
     struct gp_pool pool;
     struct gp_problem problem; /* the one that it was printed for */
+    struct gp_config config;   /* its `family`, and whether it is `general` */
     const char *options;
     struct gp_variable *variables[LAUNCH_MOST_VALUES]; /* by id */
     const struct gp_expr *lets[LAUNCH_MOST_VALUES];

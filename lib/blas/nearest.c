@@ -78,7 +78,6 @@ static struct neighbourhood find_neighbours(const struct gp_tree *tree, uint32_t
 static double retune_split(struct gp_config *config, const struct gp_problem *problem,
                            const struct gp_device *device)
 {
-
     struct gp_config other = *config;
     double tuned = gp_config_cost(config, problem, device);
     double least = gp_config_split(&other, problem, device);

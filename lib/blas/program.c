@@ -101,7 +101,7 @@ enum gp_status gp_program_accepts(const struct gp_program *program,
                                   const struct gp_problem *problem, struct gp_error *err)
 {
     struct launch_round round;
-    if (!gp_kernel_is_alike(problem, &program->launch.problem, program->launch.rounds))
+    if (!gp_kernel_is_alike(problem, &program->launch.problem, &program->launch.config))
         return gp_fail(err, "the kernel was printed for another op, type, epilogue, order, "
                             "transposition or triangle");
     launch_evaluate(&program->launch, problem, NULL, false, 0, &round);
@@ -236,7 +236,7 @@ static size_t value_of(const struct launch_argument *argument, const struct gp_c
         argument->kind == LAUNCH_ALPHA ? lowering->gemm.alpha : lowering->gemm.beta;
     *value = (union value){.bytes = {0}};
     if (argument->kind <= LAUNCH_OWNER) {
-        const cl_mem buffers[] = {call->a, call->b, call->c, call->bias, call->owner};
+        const cl_mem buffers[] = {call->a, call->b, call->c, call->bias, call->items, call->owner};
         value->memory = argument->kind <= LAUNCH_B
                             ? buffers[lowering->factors[argument->kind].source]
                             : buffers[argument->kind];
@@ -386,7 +386,7 @@ enum gp_status gp_program_enqueue(struct gp_program *program, cl_command_queue q
 {
     struct chain chain = {queue, wait_count, wait_list, .first = first, .wants_last = last};
     cl_command_queue_properties properties = 0;
-    if (program->launch.scratch || program->launch.kernel_count > 1)
+    if (program->launch.scratch || program->launch.rounds || program->launch.kernel_count > 1)
         clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
     chain.is_unordered = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 

@@ -12,16 +12,42 @@ static enum gp_status read_operand(const struct gp_blas_args *args, enum gp_oper
     struct gp_matrix matrix = *matrices[gp_operand_letter(op, operand) - 'a'];
     if (!gp_op_has_operand(op, operand)) {
         matrix = (struct gp_matrix){.ld = 1};
-    } else if (operand != GP_A && gp_op_is(op, GP_OP_VECTOR)) {
+    } else if (gp_operand_is_vector(op, operand)) {
         int64_t increment = operand == GP_B ? args->incx : args->incy;
         request->problem.is_reversed[operand] = increment < 0;
         matrix.ld = increment == INT64_MIN ? INT64_MAX : imaxabs(increment);
+    } else if (!gp_operand_has_ld(op, operand)) {
+        matrix.ld = 1;
+        matrix.stride = gp_op_is(op, GP_OP_DESCRIBED) ? GP_DENSE : matrix.stride;
     }
     return gp_request_matrix(&matrix, operand, request, err);
 }
 
+static enum gp_status read_sizes(const struct gp_blas_args *args, struct gp_problem *problem,
+                                 struct gp_error *err)
+{
+    static const char *const names[] = {"m", "n", "k", "kl", "ku"};
+    const int64_t given[] = {args->m, args->n, args->k, args->kl, args->ku};
+    int64_t *const sizes[] = {&problem->m, &problem->n, &problem->k, &problem->kl, &problem->ku};
+    for (size_t i = 0; i < GP_COUNT(names); i++) {
+        if (names[i][1] ? problem->op != GP_GBMV : !gp_op_takes(problem->op, *names[i]))
+            continue;
+        if (given[i] < 0 || given[i] > GP_MOST_SIZE)
+            return gp_fail(err, "%s %" PRId64 " is not between 0 and %d", names[i], given[i],
+                           GP_MOST_SIZE);
+        *sizes[i] = given[i];
+    }
+    if (!gp_op_is(problem->op, GP_OP_DESCRIBED))
+        return GP_OK;
+    if (!args->shape)
+        return gp_fail(err, "op %s needs a shape", gp_op_names[problem->op]);
+    problem->conv = *args->shape;
+    return gp_conv_complete(&problem->conv, err);
+}
+
 static enum gp_status read_blas(enum gp_op op, const struct gp_blas_args *args,
-                                struct gp_request *request, struct gp_error *err)
+                                struct gp_request *request, const struct gp_item **items,
+                                struct gp_error *err)
 {
     struct gp_blas_args room;
     GP_TRY(GP_ARGUMENTS_WIDEN(gp_blas_args, args, room, err));
@@ -33,33 +59,27 @@ static enum gp_status read_blas(enum gp_op op, const struct gp_blas_args *args,
     problem->uplo = args->uplo;
     problem->trans_a = args->trans;
     problem->diag = args->diag;
-    problem->m = args->m;
-    problem->n = args->n;
-    problem->k = args->k;
     problem->batch = args->batch;
     problem->count = 1;
     memcpy(problem->alpha, args->alpha, sizeof args->alpha);
     memcpy(problem->beta, args->beta, sizeof args->beta);
     request->config = args->config;
-    for (int i = 0; i < 3; i++) {
-        int64_t size = (int64_t[]){args->m, args->n, args->k}[i];
-        if (gp_op_takes(op, "mnk"[i]) && (size < 0 || size > GP_MOST_SIZE))
-            return gp_fail(err, "%c %" PRId64 " is not between 0 and %d", "mnk"[i], size,
-                           GP_MOST_SIZE);
-    }
+    *items = args->items;
+    GP_TRY(read_sizes(args, problem, err));
     gp_problem_settle(problem);
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
         GP_TRY(read_operand(args, operand, request, err));
     return GP_OK;
 }
 
-static enum gp_status enqueue(enum gp_op op, cl_command_queue queue,
-                              const struct gp_blas_args *args, cl_uint wait_count,
-                              const cl_event *wait_list, cl_event *event, struct gp_error *err)
+enum gp_status gp_dispatch_routine(enum gp_op op, cl_command_queue queue,
+                                   const struct gp_blas_args *args, cl_uint wait_count,
+                                   const cl_event *wait_list, cl_event *event, struct gp_error *err)
 {
     struct gp_request request;
-    GP_TRY(read_blas(op, args, &request, err));
-    return gp_dispatch(queue, &request, wait_count, wait_list, event, err);
+    const struct gp_item *items;
+    GP_TRY(read_blas(op, args, &request, &items, err));
+    return gp_dispatch_items(queue, &request, items, wait_count, wait_list, event, err);
 }
 
 #define ROUTINE(name, op)                                                                          \
@@ -67,7 +87,7 @@ static enum gp_status enqueue(enum gp_op op, cl_command_queue queue,
                         cl_uint wait_count, const cl_event *wait_list, cl_event *event,            \
                         struct gp_error *err)                                                      \
     {                                                                                              \
-        return enqueue(op, queue, args, wait_count, wait_list, event, err);                        \
+        return gp_dispatch_routine(op, queue, args, wait_count, wait_list, event, err);            \
     }
 
 ROUTINE(gp_symm, GP_SYMM)
@@ -81,6 +101,9 @@ ROUTINE(gp_trsm, GP_TRSM)
 ROUTINE(gp_gemv, GP_GEMV)
 ROUTINE(gp_symv, GP_SYMV)
 ROUTINE(gp_hemv, GP_HEMV)
+#define OP(constant, name, ...) ROUTINE(gp_##name, GP_##constant)
+#include "problem/stream.def"
+#undef OP
 
 enum gp_status gp_blas_explain(cl_command_queue queue, const char *routine,
                                const struct gp_blas_args *args, struct gp_explanation *explanation,
@@ -91,7 +114,8 @@ enum gp_status gp_blas_explain(cl_command_queue queue, const char *routine,
     if (op <= GP_GEMM || op == GP_CONV)
         return gp_fail(err, "\"%.40s\" is not a routine that takes gp_blas_args",
                        routine ? routine : "");
-    GP_TRY(read_blas(op, args, &request, err));
+    const struct gp_item *items;
+    GP_TRY(read_blas(op, args, &request, &items, err));
     return gp_dispatch_prepare(queue, &request, explanation, err);
 }
 

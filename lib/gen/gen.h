@@ -16,6 +16,7 @@ enum gp_family {
     GP_NATIVE,
     GP_RESHAPED_ONLY_RHS,
     GP_RESHAPED,
+    GP_STREAM,
 };
 enum gp_product { GP_FMA, GP_MMA, GP_WGMMA };
 enum gp_copy { GP_COPY_REGISTERS, GP_COPY_ASYNC, GP_COPY_TMA };
@@ -92,8 +93,12 @@ double gp_config_split(struct gp_config *config, const struct gp_problem *proble
 /* Jobs with equal keys on one device can share a build. Quick, and allocates nothing. */
 uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config *config);
 
-/* Whether one kernel can serve both problems, as far as its header's "needs" do not tell. */
-bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, bool is_general);
+/*
+ * Whether the kernel for `printed` can serve the problem, as far as its header's "needs" do not
+ * tell. Of the config, only `family` and `general` count.
+ */
+bool gp_kernel_is_alike(const struct gp_problem *problem, const struct gp_problem *printed,
+                        const struct gp_config *config);
 
 /* Whether the problem needs a kernel with 64-bit indexes. */
 bool gp_kernel_is_wide(const struct gp_problem *problem);

@@ -16,7 +16,8 @@ bool gp_problem_allows_general(const struct gp_problem *problem)
 {
     enum gp_dtype dtype = problem->dtype;
     return problem->op != GP_CONV && !problem->epilogue &&
-           (dtype == GP_F32 || dtype == GP_F64 || gp_dtype_is_complex(dtype));
+           (dtype == GP_F32 || dtype == GP_F64 || gp_dtype_is_complex(dtype) ||
+            (dtype == GP_F16 && problem->op != GP_GEMM));
 }
 
 bool gp_conv_is_pointwise(const struct gp_conv_shape *shape)

@@ -185,12 +185,14 @@ static enum gp_status check_layout(const struct gp_problem *problem, enum gp_ope
 }
 
 /* The results of a batch may follow one another, or lie side by side within the lines of C. */
-static bool results_overlap(const struct gp_problem *problem, enum gp_operand operand)
+bool gp_problem_overlaps(const struct gp_problem *problem, enum gp_operand operand)
 {
     const struct gp_layout *layout = &problem->layout[operand];
     struct gp_extent extent = gp_problem_extent(problem, operand);
     if (problem->op == GP_CONV || problem->has_items || problem->batch <= 1 || extent.lines == 0 ||
         extent.length == 0)
+        return false;
+    if (!gp_op_writes(problem->op, operand))
         return false;
     bool follow = layout->stride >= (extent.lines - 1) * layout->ld + extent.length;
     bool side_by_side = layout->stride >= extent.length &&
@@ -241,7 +243,7 @@ enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_erro
     GP_TRY(check_range("batch", 0, problem->batch, GP_MOST_SIZE, err));
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         GP_TRY(check_layout(problem, operand, err));
-        if (gp_op_writes(problem->op, operand) && results_overlap(problem, operand))
+        if (gp_problem_overlaps(problem, operand))
             return gp_fail(err, "stride_%c %" PRId64 " makes the results of the batch overlap",
                            gp_operand_letter(problem->op, operand),
                            problem->layout[operand].stride);

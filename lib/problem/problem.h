@@ -148,6 +148,9 @@ void gp_problem_pack(struct gp_problem *problem);
 /* Refuses sizes, leading dimensions and combinations of types that make no sense. */
 enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_error *err);
 
+/* Whether the items of the batch would write over one another in this operand. */
+bool gp_problem_overlaps(const struct gp_problem *problem, enum gp_operand operand);
+
 /* An operand as it is stored: `lines` runs of `length` adjacent elements, `ld` apart. */
 struct gp_extent {
     int64_t lines, length;

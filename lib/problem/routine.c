@@ -182,7 +182,7 @@ enum gp_status gp_routine_check(const struct gp_problem *p, struct gp_error *err
     bool is_rank = gp_op_is(p->op, GP_OP_RANK), is_hermitian = gp_op_is(p->op, GP_OP_HERMITIAN);
     if (p->side > GP_RIGHT || p->uplo > GP_UPPER || p->diag > GP_UNIT)
         return gp_fail(err, "side, uplo or diag is not a value of its enum");
-    bool takes_half = gp_op_is(p->op, GP_OP_STREAM | GP_OP_VECTOR);
+    bool takes_half = p->op != GP_TRSM;
     if (p->dtype != GP_F32 && p->dtype != GP_F64 && !is_complex &&
         (p->dtype != GP_F16 || !takes_half))
         return gp_fail(err, "op %s takes dtype %sf32, f64, c32 or c64, not %s", op,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "verify/stream.h"
 
 #include <stdlib.h>
 
@@ -177,6 +178,8 @@ enum gp_status harness_load(struct harness *harness, const struct trial *trial,
                             struct gp_error *err)
 {
     GP_TRY(reserve_operands(harness, &trial->problem, err));
+    if (trial->stream)
+        return stream_trial_load(harness, trial->stream, err);
     GP_TRY(
         harness_store(harness, harness->values.memory, sizeof trial->values, trial->values, err));
     for (int operand = 0; operand < OPERANDS; operand++) {
@@ -193,6 +196,8 @@ enum gp_status harness_load(struct harness *harness, const struct trial *trial,
 enum gp_status harness_reload_c(struct harness *harness, const struct trial *trial,
                                 struct gp_error *err)
 {
+    if (trial->stream)
+        return stream_trial_load(harness, trial->stream, err);
     GP_TRY(fill(harness, trial, GP_C, err));
     return harness_finish(harness, err);
 }

@@ -1,5 +1,6 @@
 /* Making a trial, and the shape of a gemm's. */
 #include "verify/parts.h"
+#include "verify/stream.h"
 
 #include "base/number.h"
 
@@ -12,9 +13,7 @@ const char *const operand_names[OPERANDS] = {"A", "B", "C", "the bias"};
 
 enum gp_dtype operand_dtype(const struct gp_problem *problem, int operand)
 {
-    return operand == BIAS   ? gp_problem_bias_dtype(problem)
-           : operand == GP_C ? problem->out_dtype
-                             : problem->dtype;
+    return operand == BIAS ? gp_problem_bias_dtype(problem) : gp_operand_dtype(problem, operand);
 }
 
 void trial_shape_matrix(struct trial *trial, enum gp_operand operand, int64_t rows, int64_t columns)
@@ -101,7 +100,7 @@ static double table_words(const struct trial *trial)
 
 int64_t trial_table_words(const struct trial *trial)
 {
-    return (int64_t)table_words(trial);
+    return trial->stream ? 2 * stream_trial_words(&trial->problem) : (int64_t)table_words(trial);
 }
 
 enum gp_status trial_fit(const struct gp_problem *problem, const struct gp_device *device,
@@ -109,6 +108,8 @@ enum gp_status trial_fit(const struct gp_problem *problem, const struct gp_devic
 {
     struct trial trial = {.problem = *problem};
     uint64_t random = 0;
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return stream_trial_fit(problem, err);
     plan(&trial, &random);
     if (table_words(&trial) > MOST_TABLE_WORDS ||
         table_words(&trial) * sizeof(double) > (double)device->buffer_bytes)
@@ -120,6 +121,14 @@ enum gp_status trial_fit(const struct gp_problem *problem, const struct gp_devic
                           "its reference would take %.3g products; the limit is 2^36",
                           trial_host_products(&trial));
     return GP_OK;
+}
+
+static enum gp_status make_product(struct trial *trial, uint64_t random, struct gp_error *err)
+{
+    plan(trial, &random);
+    trial_choose_values(trial, &random);
+    trial_set_tolerance(trial);
+    return trial_compute_terms(trial, family_of(trial->problem.op), err);
 }
 
 enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind, uint64_t seed,
@@ -134,10 +143,8 @@ enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind
     made->problem = *problem;
     made->kind = kind;
     made->serial = ++serials;
-    plan(made, &random);
-    trial_choose_values(made, &random);
-    trial_set_tolerance(made);
-    enum gp_status status = trial_compute_terms(made, family_of(problem->op), err);
+    enum gp_status status =
+        (gp_op_is(problem->op, GP_OP_STREAM) ? stream_trial_make : make_product)(made, random, err);
     if (status == GP_OK)
         *trial = made;
     else
@@ -147,7 +154,9 @@ enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind
 
 void trial_free(struct trial *trial)
 {
-    if (trial)
-        free(trial->terms.entries);
+    if (!trial)
+        return;
+    free(trial->terms.entries);
+    stream_trial_free(trial->stream);
     free(trial);
 }

@@ -63,6 +63,7 @@ struct trial {
     struct terms terms;
     struct lookup lookup;
     struct tolerance tolerance;
+    struct stream_trial *stream; /* for a streaming op, in place of all from `tensor` on */
 };
 
 /* GP_UNFIT if the table would be too large for the device, or take minutes to compute. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "verify/compare.h"
+#include "verify/stream.h"
 
 #include <stdlib.h>
 
@@ -95,6 +96,8 @@ enum gp_status verdict_reach(struct harness *harness, const struct trial *trial,
 {
     cl_uint flags[FLAGS];
     *verdict = (struct verdict){.element = -1};
+    if (trial->stream)
+        return stream_trial_judge(harness, trial->stream, verdict, err);
     GP_TRY(harness_flood(harness, harness->flags.memory, FLAG_LOADED * sizeof *flags, 0, err));
     GP_TRY(harness_checksum_inputs(harness, trial, FLAG_FOUND, err));
     GP_TRY(compare_enqueue(harness, trial, err));

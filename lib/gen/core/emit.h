@@ -40,6 +40,19 @@ static inline void gen_close(struct gemm *g, int scopes)
 /* "row" and "column", which begin the names of each axis's variables. */
 extern const char *const gen_axis_names[2];
 
+/* ---- file.c */
+
+/* Of g->plan, the file and its header need only variant.is_wide. */
+struct file {
+    struct gemm *g;
+    const struct gp_problem *problem;
+    const struct gp_config *config; /* as it was given */
+    const char *title;
+    void (*emit)(struct gemm *g);
+    FILE *stream;
+};
+enum gp_status gen_file_print(struct file file, char **source, struct gp_error *err);
+
 /* ---- header.c: the comment that says how to launch the file, and the kernels' signature */
 
 void gen_header_begin(struct gemm *g);

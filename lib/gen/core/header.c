@@ -177,7 +177,7 @@ static void print_arguments(const struct gemm *g, FILE *stream)
 
 void gen_header_end(struct gemm *g, FILE *stream)
 {
-    bool has_marks = g->plan.product->features & GP_FEATURE_WGMMA;
+    bool has_marks = g->plan.product && g->plan.product->features & GP_FEATURE_WGMMA;
     if (g->scratch)
         gen_header_line(g, "scratch: %s", g->scratch);
     fprintf(
@@ -186,8 +186,9 @@ void gen_header_end(struct gemm *g, FILE *stream)
         " * To launch it, work out each \"let\" and check each \"needs\". Every \"launch\" names "
         "a\n"
         " * kernel, its number of work-groups and their size, in one dimension. Each kernel takes\n"
-        " * the ARGUMENTS below. If alpha is 0, pass k = 0. kgen(1) has the details.\n"
+        " * the ARGUMENTS below.%s kgen(1) has the details.\n"
         " *\n%s%s */\n",
+        g->plan.product ? " If alpha is 0, pass k = 0." : "",
         has_marks ? " * The PTX behind each //@@ needs the target sm_90a, which the driver does "
                     "not offer. So\n"
                     " * build the file, blank those marks in the program's binary, which is PTX "

@@ -1,14 +1,6 @@
 /* A whole kernel file: checks what was asked for, and puts the parts together. */
 #include "gen/routine/routine.h"
 
-#include <stdlib.h>
-
-struct request {
-    struct gemm gemm;
-    const struct gp_config *config; /* as it was given */
-    FILE *stream;
-};
-
 static enum gp_status choose_update(struct gemm *g, struct gp_error *err)
 {
     const struct gp_problem *problem = g->plan.problem;
@@ -69,62 +61,17 @@ static const char *const titles[] = {
     [GP_CONV] = "The convolution of images A with weights B",
 };
 
-static void print_job(const struct request *request)
-{
-    struct gp_row row = {0};
-    char config[GP_CONFIG_TEXT];
-    gp_problem_write(request->gemm.plan.call, &row);
-    gp_config_format(request->config, config);
-    fprintf(request->stream, "/*\n * %s, by gpuport's generator %s.\n *\n * job:",
-            titles[request->gemm.plan.call->op], GP_GENERATOR_VERSION);
-    for (size_t i = 0; i < row.count; i++)
-        fprintf(request->stream, " %s=%s", row.cells[i].name, row.cells[i].text);
-    fprintf(request->stream, "\n * config: %s\n", config);
-    bool failed = row.failed;
-    gp_row_free(&row);
-    if (failed)
-        gp_pool_fail(&request->gemm.out->pool, GP_HOST, "out of memory");
-}
-
-static void print_file(void *context)
-{
-    struct request *request = context;
-    struct gemm *g = &request->gemm;
-    gp_source_start(g->out, g->plan.variant.is_wide ? "long" : "int");
-    emit_kernels(g);
-    gp_source_optimise(g->out);
-    print_job(request);
-    gen_header_end(g, request->stream);
-    char *body = gp_source_print(g->out);
-    fputs(body, request->stream);
-    free(body);
-}
-
-enum gp_status gp_kernel_generate(const struct gp_problem *problem, const struct gp_config *config,
+enum gp_status gen_tiled_generate(const struct gp_problem *problem, const struct gp_config *config,
                                   const struct gp_device *device,
                                   const struct gp_kernel_options *options, char **source,
                                   struct gp_error *err)
 {
-    struct gp_source out = {0};
-    struct request request = {.gemm.out = &out, .config = config};
-    struct gemm *g = &request.gemm;
+    struct gemm g = {0};
     if (options)
-        g->options = *options;
+        g.options = *options;
     *source = NULL;
-    GP_TRY(gen_plan(config, problem, device, &g->plan, err));
-    GP_TRY(choose_update(g, err));
-
-    size_t size;
-    request.stream = open_memstream(source, &size);
-    if (!request.stream)
-        return gp_fail_memory(err);
-    enum gp_status status = gp_pool_run(&out.pool, print_file, &request, err);
-    gp_pool_free(&out.pool);
-    if (fclose(request.stream) != 0 && status == GP_OK)
-        status = gp_fail_memory(err);
-    if (status != GP_OK) {
-        free(*source);
-        *source = NULL;
-    }
-    return status;
+    GP_TRY(gen_plan(config, problem, device, &g.plan, err));
+    GP_TRY(choose_update(&g, err));
+    return gen_file_print(
+        (struct file){&g, problem, config, titles[problem->op], .emit = emit_kernels}, source, err);
 }

@@ -10,6 +10,7 @@ enum {
     PANELS = 1 << GP_PANELS,
     VECTOR = 1 << GP_VECTOR,
     DEPTHWISE = 1 << GP_DEPTHWISE,
+    STREAM = 1 << GP_STREAM,
     RESHAPED = 1 << GP_RESHAPED,
     PACKED = RESHAPED | 1 << GP_RESHAPED_ONLY_RHS,
     ARM = PACKED | 1 << GP_NATIVE,
@@ -19,8 +20,9 @@ enum {
     MOST_PRODUCTS = 8192,    /* in one unrolled step, which bounds the time of a build */
 };
 
-static const char *const families[] = {
-    "tiles", "panels", "vector", "depthwise", "native", "reshaped-only-rhs", "reshaped", NULL};
+static const char *const families[] = {"tiles",     "panels", "vector",
+                                       "depthwise", "native", "reshaped-only-rhs",
+                                       "reshaped",  "stream", NULL};
 static const char *const products[] = {"fma", "mma", "wgmma", NULL};
 static const char *const copies[] = {"registers", "async", "tma", NULL};
 static const char *const sweeps[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
@@ -31,15 +33,16 @@ static const char *const tails[] = {"none", "rows", "columns", "both", NULL};
 #define KEY(name) #name, offsetof(struct gp_config, name)
 
 const struct gp_param gp_params[] = {
-    {KEY(family), 0, 6, GP_TILES, ALL | DEPTHWISE, families, "the schedule", false},
+    {KEY(family), 0, GP_STREAM, GP_TILES, ALL | DEPTHWISE | STREAM, families, "the schedule",
+     false},
     {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES, products, "the inner instruction",
      false},
     {KEY(copy), 0, 2, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
-    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE, NULL, "rows of C per work-group", false},
-    {KEY(tile_n), 1, 2048, 64, OURS, NULL, "columns of C per work-group", false},
+    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM, NULL, "rows of C per work-group", false},
+    {KEY(tile_n), 1, 2048, 64, OURS | STREAM, NULL, "columns of C per work-group", false},
     {KEY(tile_k), 1, 8192, 16, OURS, NULL, "depth of one step of a work-group", false},
-    {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE, NULL, "rows per work-item, warp or warp group",
-     false},
+    {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE | STREAM, NULL,
+     "rows per work-item, warp or warp group", false},
     {KEY(item_n), 0, 256, 0, OURS | DEPTHWISE, NULL, "columns per work-item, warp or warp group",
      false},
     {KEY(vector), 0, 16, 0, OURS, NULL, "the most elements per load; 0 for the widest", false},

@@ -175,8 +175,6 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
                         const struct gp_device *device, struct plan *plan, struct gp_error *err)
 {
     enum gp_dtype dtype = problem->dtype;
-    if (gp_op_is(problem->op, GP_OP_STREAM))
-        return unfit(err, "op %s is no tiled product", gp_op_names[problem->op]);
     *plan = (struct plan){
         .call = problem,
         .problem = problem,
@@ -221,7 +219,7 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
     return check_limits(plan, err);
 }
 
-enum gp_status gp_config_fit(const struct gp_config *config, const struct gp_problem *problem,
+enum gp_status gen_tiled_fit(const struct gp_config *config, const struct gp_problem *problem,
                              const struct gp_device *device, struct gp_error *err)
 {
     struct plan plan;

@@ -2,6 +2,7 @@
 #ifndef GP_GEN_ROUTINE_H
 #define GP_GEN_ROUTINE_H
 
+#include "gen/core/generator.h"
 #include "gen/schedule/schedule.h"
 
 /* The general kernel; a solve on it; a convolution as a product for each group, or implicit GEMM.

@@ -37,7 +37,7 @@ static bool has_wide_windows(const struct gp_conv_shape *shape, double limit)
            (double)shape->oc * (double)gp_conv_extent(shape, GP_B).length >= limit;
 }
 
-bool gp_kernel_is_wide(const struct gp_problem *problem)
+bool gen_tiled_is_wide(const struct gp_problem *problem)
 {
     /* Half of what an int holds, and padded, since tiles and packed copies reach past the edge. */
     const double limit = 0x1p30, pad = 128;
@@ -113,7 +113,7 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .trans_a = problem->trans_a,
         .trans_b = problem->trans_b,
         .reads_c = problem->beta[0] != 0 || problem->beta[1] != 0,
-        .is_wide = gp_kernel_is_wide(call),
+        .is_wide = gen_tiled_is_wide(call),
         .routine = index,
     };
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
@@ -133,9 +133,10 @@ struct variant gen_variant(const struct gp_problem *problem, enum gp_family fami
     return gen_job_variant(problem, &(struct gp_config){family, .mirror = true});
 }
 
-bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, bool is_general)
+bool gen_tiled_is_alike(const struct gp_problem *a, const struct gp_problem *b,
+                        const struct gp_config *printed)
 {
-    const struct gp_config config = {GP_TILES, .general = is_general, .mirror = true};
+    const struct gp_config config = {GP_TILES, .general = printed->general, .mirror = true};
     struct variant both[] = {gen_job_variant(a, &config), gen_job_variant(b, &config)};
     for (struct variant *variant = both; variant < both + 2; variant++) {
         memset(variant->along, 0, sizeof variant->along);
@@ -145,7 +146,7 @@ bool gp_kernel_is_alike(const struct gp_problem *a, const struct gp_problem *b, 
     return memcmp(&both[0], &both[1], sizeof *both) == 0;
 }
 
-uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config *config)
+uint64_t gen_tiled_key(const struct gp_problem *problem, const struct gp_config *config)
 {
     struct {
         struct variant variant;
@@ -163,7 +164,7 @@ uint64_t gp_kernel_key(const struct gp_problem *problem, const struct gp_config 
     return XXH3_64bits(&key, sizeof key);
 }
 
-bool gp_kernel_can_idle(const struct gp_config *config, const struct gp_device *device)
+bool gen_tiled_can_idle(const struct gp_config *config, const struct gp_device *device)
 {
     return gen_target(device)->is_cpu && gen_schedules[config->family]->can_idle;
 }

@@ -110,14 +110,14 @@ double gen_choose_split(struct plan *plan)
     return least;
 }
 
-double gp_config_cost(const struct gp_config *config, const struct gp_problem *problem,
+double gen_tiled_cost(const struct gp_config *config, const struct gp_problem *problem,
                       const struct gp_device *device)
 {
     struct plan plan;
     return gen_plan(config, problem, device, &plan, NULL) == GP_OK ? gen_cost(&plan) : INFINITY;
 }
 
-double gp_config_split(struct gp_config *config, const struct gp_problem *problem,
+double gen_tiled_split(struct gp_config *config, const struct gp_problem *problem,
                        const struct gp_device *device)
 {
     struct plan plan;

@@ -222,7 +222,7 @@ static void consider_panels(struct choice *choice)
     }
 }
 
-enum gp_status gp_config_default(const struct gp_problem *problem, const struct gp_device *device,
+enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct gp_device *device,
                                  struct gp_config *config, struct gp_error *err)
 {
     struct gp_error reason = {0};

@@ -407,7 +407,7 @@ static void add_families(struct space *space, unsigned families)
     }
 }
 
-enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_device *device,
+enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_device *device,
                               unsigned families, struct gp_config **configs, size_t *count,
                               struct gp_error *err)
 {
@@ -421,7 +421,7 @@ enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_
     struct gp_config usual;
     *configs = NULL;
     *count = 0;
-    GP_TRY(gp_config_default(problem, device, &usual, err));
+    GP_TRY(gen_tiled_default(problem, device, &usual, err));
     if (usual.family == GP_DEPTHWISE && !(families & ~(1u << GP_DEPTHWISE))) {
         if (!(*configs = malloc(MOST_DEPTHWISE * sizeof **configs)))
             return gp_fail_memory(err);

@@ -10,7 +10,8 @@ static const char *index_of(struct gemm *g, const struct side *side, const struc
 
 static const char *element(struct gemm *g, const struct side *side, const char *x, const char *k)
 {
-    const char *type = gen_acc_type(g, 1), *index = g->out->index_type;
+    enum gp_dtype dtype = side->format.dtype;
+    const char *type = gen_raw_type(g, dtype, 1), *index = g->out->index_type;
     bool is_complex = gp_dtype_is_complex(g->plan.variant.dtype);
     char c = side->letter;
     if (gp_helper(g->out, type, "element",
@@ -20,7 +21,9 @@ static const char *element(struct gemm *g, const struct side *side, const char *
         gp_line(g->out, "const bool is_stored = (k - x) * triangle <= 0;");
         gp_line(g->out, "const bool is_one = x == k && form & %d;", GP_FORM_UNIT);
         gp_line(g->out, "%s value = %s;", type,
-                is_complex ? text(g, "(%s)(is_one, 0)", type) : "is_one");
+                is_complex        ? text(g, "(%s)(is_one, 0)", type)
+                : dtype == GP_F16 ? "is_one ? 0x3c00 : 0"
+                                  : "is_one");
         gp_line(
             g->out,
             "if (!is_one && (is_stored || form & %d))\n"
