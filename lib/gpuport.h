@@ -33,8 +33,45 @@ struct gp_error {
     char message[1024];
 };
 
-/* GP_TF32 is stored as f32. GP_I32 is an output type only, for GP_QASYMM8. */
-enum gp_dtype { GP_F32, GP_F64, GP_F16, GP_BF16, GP_TF32, GP_C32, GP_C64, GP_QASYMM8, GP_I32 };
+/*
+ * GP_TF32 is stored as f32. GP_I32 is an output type only, for GP_QASYMM8. The two fp8 types are
+ * for gp_gemm's inputs only, and need an `out_dtype` of GP_F32, GP_F16 or GP_BF16.
+ */
+enum gp_dtype {
+    GP_F32,
+    GP_F64,
+    GP_F16,
+    GP_BF16,
+    GP_TF32,
+    GP_C32,
+    GP_C64,
+    GP_QASYMM8,
+    GP_I32,
+    GP_E4M3,
+    GP_E5M2
+};
+
+/*
+ * How B is stored, if not as `dtype`. See gpuport-quantised(7). From GP_FORMAT_U4 on, its offset,
+ * ld and stride count bytes.
+ */
+enum gp_format {
+    GP_FORMAT_SAME,
+    GP_FORMAT_F16,
+    GP_FORMAT_BF16,
+    GP_FORMAT_E4M3,
+    GP_FORMAT_E5M2,
+    GP_FORMAT_I8,
+    GP_FORMAT_U8,
+    GP_FORMAT_U4,
+    GP_FORMAT_Q4_0, /* ggml's blocks, which hold their own scales */
+    GP_FORMAT_Q8_0,
+    GP_FORMAT_Q4_K,
+};
+
+/* An operand has one f32 scale in all, or one for each row of op(A) or column of op(B). */
+#define GP_PER_TENSOR (-1)
+#define GP_PER_CHANNEL (-2)
 
 enum gp_order { GP_ROW_MAJOR, GP_COL_MAJOR };
 
@@ -59,6 +96,12 @@ struct gp_matrix {
     int64_t ld;     /* from one row to the next, or one column in GP_COL_MAJOR */
     int64_t stride; /* from one batch item to the next */
     int64_t zero;   /* the zero point of GP_QASYMM8 data */
+};
+
+/* Scales or zero points, which lie densely from `offset` elements into their buffer. */
+struct gp_array {
+    cl_mem buffer;
+    int64_t offset;
 };
 
 /* An item of a batch that has no stride: it replaces the call's offsets and scalars. */
@@ -91,6 +134,11 @@ struct gp_gemm_args {
     enum gp_bias_by bias_by;
     int64_t bias_offset;         /* in elements */
     const struct gp_item *items; /* null, or `batch` of them */
+    enum gp_format b_format;
+    int b_has_zeros; /* not 0: each group has a zero point, a byte of `b_zeros` */
+    /* 0 for no scales, GP_PER_TENSOR, GP_PER_CHANNEL; for B also a group size, along k. */
+    int64_t a_scaling, b_scaling;
+    struct gp_array a_scales, b_scales, b_zeros; /* the scales of groups have `dtype` */
 };
 
 /* C = A * B, on dense row-major matrices of one type. */
@@ -106,6 +154,7 @@ static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t
         {b, 0, GP_DENSE, GP_DENSE, 0},
         {c, 0, GP_DENSE, GP_DENSE, 0},
         NULL, 0, NULL, GP_BY_COLUMN, 0, NULL,
+        GP_FORMAT_SAME, 0, 0, 0, {NULL, 0}, {NULL, 0}, {NULL, 0},
     };
     /* clang-format on */
     return args;

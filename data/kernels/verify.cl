@@ -45,8 +45,9 @@ struct lookup {
 
 /* See compare.c. */
 struct update {
-    struct affine bias, ordinal;
-    ulong bias_salt, background;
+    struct affine bias, ordinal, scale[2];
+    ulong bias_salt, background, scale_salt[2];
+    long has_scale[2];
     long has_bias, has_relu, has_gelu, zero, fraction_bits, exponent_bits;
 };
 
@@ -62,6 +63,7 @@ struct finding {
 
 enum { DIAGONAL_PLAIN, DIAGONAL_ABSENT, DIAGONAL_DOMINANT, DIAGONAL_REAL };
 enum { INPUT_VALUES = 1024, C_VALUES = 2 * INPUT_VALUES, BIAS_VALUES = 3 * INPUT_VALUES };
+enum { SCALE_VALUES = 4 * INPUT_VALUES };
 
 #define AT(form, at)                                                                               \
     ((form).base + (form).weight[0] * (at).x + (form).weight[1] * (at).y +                         \
@@ -228,6 +230,14 @@ __kernel void compare(__global uchar *data, ulong front, struct tensor c, long r
             size += fabs(term.x) + fabs(term.y);
         }
         real tolerance = s.absolute + s.of_terms * size;
+        for (int side = 0; side < 2; side++)
+            if (u.has_scale[side]) {
+                uint chosen = choice(u.scale_salt[side], AT(u.scale[side], at));
+                real scale = as_float((uint)values[SCALE_VALUES + side * INPUT_VALUES + chosen]);
+                sum *= scale;
+                size *= fabs(scale);
+                tolerance *= fabs(scale);
+            }
         if (s.beta_real != 0 || s.beta_imaginary != 0) {
             real2 old = INPUT(C_VALUES, c.salt, index);
             if (outside == 0 && c.diagonal == DIAGONAL_REAL)

@@ -4,6 +4,7 @@
 #include "blas/buffer.h"
 #include "blas/choice.h"
 #include "blas/queue.h"
+#include "problem/format.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,7 @@ static void make_key(const struct gp_request *request, struct gp_plan_key *key)
             problem->layout[operand].offset = -(bits & -bits);
     }
     problem->bias_offset = 0;
+    memset(problem->extra_offset, 0, sizeof problem->extra_offset);
     key->config_hash = hash_config(request->config);
 }
 
@@ -144,6 +146,12 @@ static enum gp_status check_buffers(const struct gp_request *request, const stru
     for (enum gp_operand i = GP_A; i <= GP_C; i++)
         GP_TRY(check_buffer(names[gp_operand_letter(problem->op, i) - 'a'], request->buffers[i],
                             plan->bytes[i], gp_operand_dtype(problem, i), err));
+    for (enum gp_extra i = 0; i < GP_EXTRAS; i++) {
+        enum gp_dtype dtype = gp_extra_dtype(problem, i);
+        GP_TRY(check_buffer(gp_extra_names[i].buffer, request->extras[i],
+                            (uint64_t)gp_extra_elements(problem, i) * gp_dtype_bytes(dtype), dtype,
+                            err));
+    }
     if (!(problem->epilogue & GP_BIAS))
         return GP_OK;
     enum gp_dtype dtype = gp_problem_bias_dtype(problem);
@@ -243,6 +251,7 @@ static enum gp_status enqueue(struct gp_queue *state, const struct gp_request *r
         .b_is_packed = workspace->plan && workspace->b_tag == request->b_tag,
         .stamp = workspace == state->workspaces ? plan->stamp : 0,
     };
+    memcpy(call.extras, request->extras, sizeof call.extras);
     workspace->plan = NULL;
     workspace->last_call = state->calls;
     if (state->is_out_of_order && plan->scratch_bytes)

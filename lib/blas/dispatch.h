@@ -8,6 +8,7 @@ struct gp_request {
     struct gp_problem problem; /* zeroed before it is filled in, since its bytes are hashed */
     cl_mem buffers[3], bias;   /* by enum gp_operand */
     cl_mem items;              /* as in gp_call */
+    cl_mem extras[GP_EXTRAS];
     uint64_t b_tag;
     const char *config; /* null or "" for the library's own choice */
 };

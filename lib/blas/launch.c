@@ -16,14 +16,15 @@ static const char *const givens[] = {
     "is_small", "b_is_packed", "split", "wave", "band", "v0", "h0", "round", "terms", "a_x_step",
     "a_k_step", "a_triangle", "a_form", "b_x_step", "b_k_step", "b_triangle", "b_form",
     "c_triangle", "c_is_hermitian", "a_is_b", "alpha_is_last", "offset_bias",
+    "offset_scales_a", "offset_scales_b", "offset_zeros_b",
     GP_STREAM_NUMBERS(QUOTED)
 };
 /* clang-format on */
 
 /* By enum launch_argument_kind. */
-static const char *const named_arguments[] = {"a_buffer", "b_buffer", "c_buffer", "bias",
-                                              "items",    "owner",    "scratch",  "image",
-                                              "alpha",    "beta",     NULL};
+static const char *const named_arguments[] = {
+    "a_buffer", "b_buffer", "c_buffer", "bias",  "items", "a_scales", "b_scales",
+    "b_zeros",  "owner",    "scratch",  "image", "alpha", "beta",     NULL};
 
 static bool equals(const double scalar[2], double real)
 {
@@ -84,6 +85,8 @@ void launch_evaluate(const struct launch *launch, const struct gp_problem *call,
     *value++ = lowering->a_is_b;
     *value++ = lowering->alpha_is_last;
     *value++ = call->bias_offset;
+    for (enum gp_extra extra = 0; extra < GP_EXTRAS; extra++)
+        *value++ = call->extra_offset[extra];
 #define VALUE(name) *value++ = stream.name;
     GP_STREAM_NUMBERS(VALUE)
 #undef VALUE

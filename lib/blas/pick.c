@@ -91,7 +91,7 @@ static enum gp_status pick_for(const struct gp_heuristics *heuristics, const str
         note_stamps(wanted, pick);
         return GP_OK;
     }
-    for (size_t i = heuristics->count; i-- > 0;) {
+    for (size_t i = heuristics->count; !problem->coding[GP_B].format && i-- > 0;) {
         pick->file = &heuristics->files[i];
         if (gp_mlgo_find(&pick->file->mlgo, GP_TREE_TYPE, device->architecture, problem->dtype,
                          &pick->tree, NULL) == GP_OK)

@@ -236,7 +236,15 @@ static size_t value_of(const struct launch_argument *argument, const struct gp_c
         argument->kind == LAUNCH_ALPHA ? lowering->gemm.alpha : lowering->gemm.beta;
     *value = (union value){.bytes = {0}};
     if (argument->kind <= LAUNCH_OWNER) {
-        const cl_mem buffers[] = {call->a, call->b, call->c, call->bias, call->items, call->owner};
+        const cl_mem buffers[] = {call->a,
+                                  call->b,
+                                  call->c,
+                                  call->bias,
+                                  call->items,
+                                  call->extras[GP_A_SCALES],
+                                  call->extras[GP_B_SCALES],
+                                  call->extras[GP_B_ZEROS],
+                                  call->owner};
         value->memory = argument->kind <= LAUNCH_B
                             ? buffers[lowering->factors[argument->kind].source]
                             : buffers[argument->kind];

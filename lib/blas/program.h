@@ -22,7 +22,8 @@ struct gp_call {
     const struct gp_problem *problem;
     const struct gp_config *config; /* any with the program's gp_kernel_key */
     cl_mem a, b, c, bias;
-    cl_mem items;               /* if the problem has_items: see items.c */
+    cl_mem items; /* if the problem has_items: see items.c */
+    cl_mem extras[GP_EXTRAS];
     struct gp_scratch *scratch; /* grown as needed */
     bool b_is_packed; /* B is unchanged since this program last ran on this scratch and problem */
     /*

@@ -16,6 +16,7 @@ enum gp_family {
     GP_NATIVE,
     GP_RESHAPED_ONLY_RHS,
     GP_RESHAPED,
+    GP_WEIGHTS,
     GP_STREAM,
 };
 enum gp_product { GP_FMA, GP_MMA, GP_WGMMA };

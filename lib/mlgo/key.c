@@ -1,6 +1,7 @@
 /* Finding the tree for a query. */
 #include "base/text.h"
 #include "mlgo/mlgo.h"
+#include "problem/format.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +10,9 @@ const char *const gp_tree_kind_names[] = {"gemm-config-native",   "gemm-config-r
                                           "gemm-config-reshaped", "gemm-type",
                                           "gpuport-config",       NULL};
 
-const char *const gp_label_names[] = {"op",     "dtype",     "trans_a",   "trans_b", "side",
-                                      "layout", "out_dtype", "epilogue",  "device",  "architecture",
-                                      "vendor", "driver",    "generator", "cold",    NULL};
+const char *const gp_label_names[] = {
+    "op",       "dtype",  "trans_a",      "trans_b", "side",   "layout",    "format_b", "out_dtype",
+    "epilogue", "device", "architecture", "vendor",  "driver", "generator", "cold",     NULL};
 
 static int compare_arm_key(enum gp_tree_kind kind, const char *ip, size_t length,
                            enum gp_dtype dtype, const struct gp_tree *tree)
@@ -114,6 +115,10 @@ void gp_label_problem(const struct gp_problem *problem, struct gp_row *row)
         gp_row_set(row, "side", same.side == GP_LEFT ? "left" : "right");
     if (same.op == GP_CONV)
         gp_row_set(row, "layout", same.conv_layout == GP_NCHW ? "nchw" : "nhwc");
+    /* Column-major order puts the weights on the other side of the product. */
+    if (problem->coding[GP_B].format)
+        gp_row_print(row, "format_b", "%s%s", gp_format_names[problem->coding[GP_B].format],
+                     problem->order == GP_COL_MAJOR ? "-col" : "");
     gp_row_set(row, "out_dtype", gp_dtype_names[same.out_dtype]);
     gp_row_set(row, "epilogue", problem->epilogue ? gp_row_get(&columns, "epilogue") : "none");
     row->failed |= columns.failed;
@@ -140,7 +145,8 @@ int gp_tree_match(const struct gp_tree *tree, const struct gp_row *wanted)
         GP_LABEL_LAYOUT, GP_LABEL_OUT_DTYPE,    GP_LABEL_EPILOGUE, GP_LABEL_GENERATOR,
         GP_LABEL_DRIVER};
     char *const *labels = tree->labels;
-    if (tree->kind != GP_TREE_CONFIG)
+    if (tree->kind != GP_TREE_CONFIG ||
+        (!labels[GP_LABEL_FORMAT] && *gp_row_get(wanted, "format_b")))
         return 0;
     for (enum gp_label label = 0; label < GP_LABEL_OUT_DTYPE; label++)
         if (labels[label] && !agrees(tree, wanted, label))

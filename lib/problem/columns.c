@@ -2,6 +2,7 @@
 #include "problem/problem.h"
 
 #include "base/text.h"
+#include "problem/format.h"
 
 #include <string.h>
 
@@ -10,7 +11,8 @@ const char *const gp_columns[] = {
     "m", "n", "k", "batch", "op", "dtype", "out_dtype", "epilogue", "name", "count",
     "trans_a", "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c",
     "stride_a", "stride_b", "stride_c", "incx", "incy", "alpha", "beta", "side", "uplo", "diag",
-    "bias_by", "offset_bias",
+    "bias_by", "offset_bias", "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a",
+    "offset_scales_b", "offset_zeros_b",
     "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout", "kl", "ku",
     "config", "kernel", "device", "driver", "generator", "timestamp", "cold", "status", "time_ms",
     "spread", "gflops", "error", "detail", NULL,
@@ -246,6 +248,7 @@ static enum gp_status read_problem(struct gp_row *row, struct gp_problem *proble
     GP_TRY(read_sizes(row, problem, err));
     GP_TRY(read_scalar(row, "alpha", problem->alpha, err));
     GP_TRY(read_scalar(row, "beta", problem->beta, err));
+    GP_TRY(gp_coding_read(row, problem, err));
     gp_problem_settle(problem);
     GP_TRY(read_layouts(row, problem, err));
     double count[2] = {1, 0};
@@ -335,6 +338,7 @@ void gp_problem_write(const struct gp_problem *problem, struct gp_row *row)
     write_sizes(problem, row);
     write_choice(row, "dtype", gp_dtype_names, problem->dtype, GP_F32);
     write_choice(row, "out_dtype", gp_dtype_names, problem->out_dtype, problem->dtype);
+    gp_coding_write(problem, row);
     write_epilogue(row, problem->epilogue);
     write_choice(row, "bias_by", bias_names, problem->bias_by, GP_BY_COLUMN);
     write_integer(row, "offset_bias", problem->bias_offset, 0);

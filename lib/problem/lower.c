@@ -1,4 +1,5 @@
 #include "problem/lower.h"
+#include "problem/format.h"
 
 #include "base/number.h"
 
@@ -15,7 +16,7 @@ bool gp_problem_needs_general(const struct gp_problem *problem)
 bool gp_problem_allows_general(const struct gp_problem *problem)
 {
     enum gp_dtype dtype = problem->dtype;
-    return problem->op != GP_CONV && !problem->epilogue &&
+    return problem->op != GP_CONV && !problem->epilogue && !gp_problem_is_quantised(problem) &&
            (dtype == GP_F32 || dtype == GP_F64 || gp_dtype_is_complex(dtype) ||
             (dtype == GP_F16 && problem->op != GP_GEMM));
 }

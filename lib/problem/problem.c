@@ -2,19 +2,20 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "problem/format.h"
 #include "problem/stream.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-const char *const gp_dtype_names[] = {"f32", "f64", "f16",     "bf16", "tf32",
-                                      "c32", "c64", "qasymm8", "i32",  NULL};
+const char *const gp_dtype_names[] = {"f32", "f64",     "f16", "bf16", "tf32", "c32",
+                                      "c64", "qasymm8", "i32", "e4m3", "e5m2", NULL};
 
 int gp_dtype_bytes(enum gp_dtype dtype)
 {
     static const int bytes[] = {
-        [GP_F32] = 4, [GP_F64] = 8,  [GP_F16] = 2,     [GP_BF16] = 2, [GP_TF32] = 4,
-        [GP_C32] = 8, [GP_C64] = 16, [GP_QASYMM8] = 1, [GP_I32] = 4};
+        [GP_F32] = 4,  [GP_F64] = 8,     [GP_F16] = 2, [GP_BF16] = 2, [GP_TF32] = 4, [GP_C32] = 8,
+        [GP_C64] = 16, [GP_QASYMM8] = 1, [GP_I32] = 4, [GP_E4M3] = 1, [GP_E5M2] = 1};
     return bytes[dtype];
 }
 
@@ -60,8 +61,9 @@ struct gp_extent gp_problem_extent(const struct gp_problem *problem, enum gp_ope
         return gp_problem_extent(problem, GP_A);
     if (gp_op_is(problem->op, GP_OP_SIDED))
         rows = operand == GP_A ? problem->k : problem->m;
-    return has_adjacent_columns(problem, operand) ? (struct gp_extent){rows, columns}
-                                                  : (struct gp_extent){columns, rows};
+    return has_adjacent_columns(problem, operand)
+               ? (struct gp_extent){rows, gp_problem_stored(problem, operand, columns)}
+               : (struct gp_extent){columns, gp_problem_stored(problem, operand, rows)};
 }
 
 int64_t gp_problem_index(const struct gp_problem *problem, enum gp_operand operand, int64_t item,
@@ -124,6 +126,8 @@ struct gp_problem gp_problem_row_major(const struct gp_problem *problem)
         same.layout[GP_B] = problem->layout[GP_A];
         same.zero[GP_A] = problem->zero[GP_B];
         same.zero[GP_B] = problem->zero[GP_A];
+        same.coding[GP_A] = problem->coding[GP_B];
+        same.coding[GP_B] = problem->coding[GP_A];
     }
     return same;
 }
@@ -202,6 +206,8 @@ bool gp_problem_overlaps(const struct gp_problem *problem, enum gp_operand opera
 
 static bool is_output_of(enum gp_dtype out, enum gp_dtype in)
 {
+    if (gp_dtype_is_fp8(in))
+        return out == GP_F32 || out == GP_F16 || out == GP_BF16;
     if (in == GP_F16 || in == GP_BF16 || in == GP_TF32)
         return out == in || out == GP_F32;
     return out == in || (in == GP_QASYMM8 && out == GP_I32);
@@ -209,13 +215,14 @@ static bool is_output_of(enum gp_dtype out, enum gp_dtype in)
 
 static enum gp_status check_types(const struct gp_problem *p, struct gp_error *err)
 {
-    if ((unsigned)p->dtype >= GP_I32 || (unsigned)p->out_dtype > GP_I32)
+    if (p->dtype == GP_I32 || (unsigned)p->dtype > GP_E5M2 || (unsigned)p->out_dtype > GP_E5M2)
         return gp_fail(err, "dtype is not a type of input; i32 is for out_dtype only");
     const char *dtype = gp_dtype_names[p->dtype];
     bool narrows = p->op == GP_OMATCOPY && p->dtype == GP_F32 && p->out_dtype == GP_F16;
     if (!is_output_of(p->out_dtype, p->dtype) && !narrows)
-        return gp_fail(err, "dtype %s cannot give out_dtype %s", dtype,
-                       gp_dtype_names[p->out_dtype]);
+        return gp_fail(err, "dtype %s cannot give out_dtype %s%s", dtype,
+                       gp_dtype_names[p->out_dtype],
+                       gp_dtype_is_fp8(p->dtype) ? "; set it to f32, f16 or bf16" : "");
     if (!gp_dtype_is_complex(p->dtype) && (p->alpha[1] != 0 || p->beta[1] != 0))
         return gp_fail(err, "alpha and beta must be real for dtype %s", dtype);
     unsigned allowed = gp_dtype_is_complex(p->dtype) ? GP_BIAS
@@ -241,6 +248,7 @@ enum gp_status gp_problem_check(const struct gp_problem *problem, struct gp_erro
     GP_TRY(check_range("n", 0, problem->n, GP_MOST_SIZE, err));
     GP_TRY(check_range("k", 0, problem->k, GP_MOST_SIZE, err));
     GP_TRY(check_range("batch", 0, problem->batch, GP_MOST_SIZE, err));
+    GP_TRY(gp_coding_check(problem, err));
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         GP_TRY(check_layout(problem, operand, err));
         if (gp_problem_overlaps(problem, operand))

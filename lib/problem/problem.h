@@ -44,6 +44,16 @@ enum gp_op_trait {
 
 enum gp_operand { GP_A, GP_B, GP_C };
 
+/* How a factor's values are stored and scaled, as in gp_gemm_args. See format.h. */
+struct gp_coding {
+    enum gp_format format;
+    int has_zeros;
+    int64_t scaling;
+};
+
+/* The buffers that a coding may need. */
+enum gp_extra { GP_A_SCALES, GP_B_SCALES, GP_B_ZEROS, GP_EXTRAS };
+
 /* Where an operand lies in its buffer, in elements. */
 struct gp_layout {
     int64_t offset, ld, stride;
@@ -74,6 +84,8 @@ struct gp_problem {
     struct gp_layout layout[3]; /* by enum gp_operand */
     double alpha[2], beta[2];   /* real and imaginary parts */
     int zero[3];
+    struct gp_coding coding[2]; /* A has a format only in the result of gp_problem_row_major */
+    int64_t extra_offset[GP_EXTRAS];
     enum gp_side side;
     enum gp_uplo uplo;
     enum gp_diag diag;

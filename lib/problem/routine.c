@@ -1,4 +1,5 @@
 /* What sets the routines apart: their arguments, and the sizes of the product behind each. */
+#include "problem/format.h"
 #include "problem/stream.h"
 
 #include <string.h>
@@ -135,6 +136,8 @@ bool gp_operand_has_ld(enum gp_op op, enum gp_operand operand)
 
 enum gp_dtype gp_operand_dtype(const struct gp_problem *p, enum gp_operand operand)
 {
+    if (operand != GP_C && p->coding[operand].format)
+        return gp_formats[p->coding[operand].format].dtype;
     if (!gp_op_writes(p->op, operand))
         return p->dtype;
     enum gp_shape shape =

@@ -10,9 +10,11 @@
 /* verify.cl has these three structs too. This one says what happens to a sum before it is stored.
  */
 struct update {
-    struct affine bias;    /* the index of an element's bias */
-    struct affine ordinal; /* numbers the elements by their coordinates */
-    uint64_t bias_salt, background;
+    struct affine bias;           /* the index of an element's bias */
+    struct affine ordinal;        /* numbers the elements by their coordinates */
+    struct affine scale[FACTORS]; /* likewise of the scales of whole channels and tensors */
+    uint64_t bias_salt, background, scale_salt[FACTORS];
+    int64_t has_scale[FACTORS];
     int64_t has_bias, has_relu, has_gelu, zero, fraction_bits, exponent_bits;
 };
 
@@ -78,6 +80,13 @@ static struct update make_update(const struct trial *trial, const struct travers
     };
     for (int64_t axis = AXES - 1, weight = 1; axis >= 0; weight *= trial->tensor[GP_C].size[axis--])
         update.ordinal.weight[axis] = weight;
+    for (enum side side = 0; side < FACTORS; side++) {
+        const struct tensor *scales = &trial->tensor[EXTRA + GP_A_SCALES + side];
+        update.has_scale[side] = problem->coding[side].scaling < 0;
+        update.scale[side] = scales->index;
+        update.scale_salt[side] = scales->salt;
+        traversal_reorder(traversal, &update.scale[side]);
+    }
     traversal_reorder(traversal, &update.bias);
     traversal_reorder(traversal, &update.ordinal);
     return update;

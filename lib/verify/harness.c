@@ -94,8 +94,7 @@ size_t harness_held_bytes(const struct harness *harness)
 int64_t harness_operand_bytes(const struct gp_problem *problem, int operand)
 {
     int64_t size = gp_dtype_bytes(operand_dtype(problem, operand));
-    int64_t elements =
-        operand != BIAS ? gp_problem_elements(problem, operand) : gp_problem_bias_elements(problem);
+    int64_t elements = operand_elements(problem, operand);
     int64_t guards = 4096;
     if (operand == GP_C)
         guards =
@@ -137,7 +136,7 @@ static enum gp_status fill(struct harness *harness, const struct trial *trial, i
     cl_ulong front = operand == GP_C ? HARNESS_FRONT : 0;
     cl_uint first = operand * INPUT_VALUES;
     const struct argument arguments[] = {
-        ARGUMENT(harness->operand[operand].memory),
+        ARGUMENT(harness->operand[operand_buffer(&trial->problem, operand)].memory),
         ARGUMENT(front),
         ARGUMENT(tensor),
         ARGUMENT(traversal.run),
@@ -182,7 +181,8 @@ enum gp_status harness_load(struct harness *harness, const struct trial *trial,
         return stream_trial_load(harness, trial->stream, err);
     GP_TRY(
         harness_store(harness, harness->values.memory, sizeof trial->values, trial->values, err));
-    for (int operand = 0; operand < OPERANDS; operand++) {
+    int operands = gp_problem_is_quantised(&trial->problem) ? OPERANDS : EXTRA;
+    for (int operand = 0; operand < operands; operand++) {
         GP_TRY(harness_flood(harness, harness->operand[operand].memory,
                              harness_operand_bytes(&trial->problem, operand),
                              operand == GP_C ? harness_background(trial) : UINT32_MAX, err));

@@ -144,7 +144,7 @@ enum gp_status harness_checksum_inputs(struct harness *harness, const struct tri
                                        cl_uint first, struct gp_error *err)
 {
     for (int operand = 0; operand < OPERANDS; operand++)
-        if (operand != GP_C && (operand != BIAS || trial->problem.epilogue & GP_BIAS))
+        if (operand < GP_C || (operand > GP_C && operand_elements(&trial->problem, operand)))
             GP_TRY(harness_scan(harness, KERNEL_CHECKSUM, harness->operand[operand].memory,
                                 harness_operand_bytes(&trial->problem, operand),
                                 (cl_uint)trial->tensor[operand].salt, first + operand, err));

@@ -37,7 +37,7 @@ struct family {
     void (*shape)(struct trial *trial);
     bool (*compute)(const struct reference *reference);
 };
-extern const struct family family_gemm, family_routine, family_conv;
+extern const struct family family_gemm, family_routine, family_conv, family_quantised;
 
 /* trial.c: makes the operand a batch of matrices of that size, in the problem's layout. */
 void trial_shape_matrix(struct trial *trial, enum gp_operand operand, int64_t rows,
@@ -52,6 +52,14 @@ double trial_host_products(const struct trial *trial);
 void trial_choose_values(struct trial *trial, uint64_t *random);
 bool trial_is_near_identity(const struct trial *trial);
 void trial_set_tolerance(struct trial *trial);
+
+/*
+ * quantised.c: chooses the codes and scales; the error that formats may add to a sum, relative to a
+ * typical one; and the size of B's values before a scale of a whole channel or tensor.
+ */
+void trial_choose_codes(struct trial *trial, uint64_t *random);
+double trial_format_error(const struct trial *trial);
+double trial_code_size(const struct trial *trial);
 
 /* alpha or beta, rounded as the kernel receives it. */
 double _Complex trial_scalar(const struct trial *trial, const double parts[2]);

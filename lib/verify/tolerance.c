@@ -23,7 +23,8 @@ static void allow_for_summing(const struct trial *trial, struct tolerance *toler
     enum gp_dtype dtype = problem->dtype;
     double steps = (double)problem->k * words_per_element(dtype);
     double typical = sqrt(steps) / 3; /* a sum of products of values uniform in (-1, 1) */
-    double relative = 8 * sqrt(steps) * tolerance->unit;
+    typical *= trial_code_size(trial);
+    double relative = 8 * sqrt(steps) * tolerance->unit + trial_format_error(trial);
     /* Tensor cores truncate as they accumulate, so their errors do not cancel. */
     if (dtype == GP_F16 || dtype == GP_BF16 || dtype == GP_TF32)
         relative += steps * tolerance->unit;
@@ -45,7 +46,7 @@ void trial_set_tolerance(struct trial *trial)
     double _Complex alpha = trial_scalar(trial, problem->alpha);
     int words = words_per_element(problem->dtype);
     tolerance->unit = word_bytes(problem->dtype) == 8 ? 0x1p-53 : 0x1p-24;
-    tolerance->rounding = 4 * words * tolerance->unit;
+    tolerance->rounding = (4 * words + 2 * gp_problem_is_quantised(problem)) * tolerance->unit;
     if (gp_problem_is_idle(problem))
         tolerance->exact_below = INFINITY;
     else if (trial_is_near_identity(trial))

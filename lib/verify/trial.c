@@ -9,11 +9,22 @@
 #define MOST_HOST_PRODUCTS 0x1p36
 #define MOST_TABLE_WORDS 0x1p27
 
-const char *const operand_names[OPERANDS] = {"A", "B", "C", "the bias"};
+const char *const operand_names[OPERANDS] = {"A",        "B",        "C",      "the bias",
+                                             "a_scales", "b_scales", "b_zeros"};
 
 enum gp_dtype operand_dtype(const struct gp_problem *problem, int operand)
 {
+    if (operand >= EXTRA)
+        return operand_buffer(problem, operand) == GP_B ? GP_F16
+                                                        : gp_extra_dtype(problem, operand - EXTRA);
     return operand == BIAS ? gp_problem_bias_dtype(problem) : gp_operand_dtype(problem, operand);
+}
+
+int64_t operand_elements(const struct gp_problem *problem, int operand)
+{
+    return operand >= EXTRA  ? gp_extra_elements(problem, operand - EXTRA)
+           : operand == BIAS ? gp_problem_bias_elements(problem)
+                             : gp_problem_elements(problem, operand);
 }
 
 void trial_shape_matrix(struct trial *trial, enum gp_operand operand, int64_t rows, int64_t columns)
@@ -68,21 +79,24 @@ static bool compute_gemm(const struct reference *reference)
 
 const struct family family_gemm = {NULL, compute_gemm};
 
-static const struct family *family_of(enum gp_op op)
+static const struct family *family_of(const struct gp_problem *problem)
 {
+    enum gp_op op = problem->op;
+    if (gp_problem_is_quantised(problem))
+        return &family_quantised;
     return op == GP_GEMM ? &family_gemm : op == GP_CONV ? &family_conv : &family_routine;
 }
 
 static void plan(struct trial *trial, uint64_t *random)
 {
-    const struct family *family = family_of(trial->problem.op);
+    const struct family *family = family_of(&trial->problem);
     shape_gemm(trial);
     if (family->shape)
         family->shape(trial);
     for (int operand = 0; operand < OPERANDS; operand++) {
         struct tensor *tensor = &trial->tensor[operand];
         enum gp_dtype dtype = operand_dtype(&trial->problem, operand);
-        tensor->salt = gp_random_next(random);
+        tensor->salt = operand < EXTRA || tensor->size[ITEM] ? gp_random_next(random) : 0;
         tensor->words = words_per_element(dtype);
         tensor->bytes = word_bytes(dtype);
         if (!tensor->outside.weight[ROW])
@@ -128,7 +142,7 @@ static enum gp_status make_product(struct trial *trial, uint64_t random, struct 
     plan(trial, &random);
     trial_choose_values(trial, &random);
     trial_set_tolerance(trial);
-    return trial_compute_terms(trial, family_of(trial->problem.op), err);
+    return trial_compute_terms(trial, family_of(&trial->problem), err);
 }
 
 enum gp_status trial_make(const struct gp_problem *problem, enum trial_kind kind, uint64_t seed,

@@ -12,11 +12,12 @@
 #define VERIFY_TRIAL_H
 
 #include "problem/device.h"
+#include "problem/format.h"
 #include "verify/tensor.h"
 #include "verify/word.h"
 
 enum trial_kind { TRIAL_INTEGERS, TRIAL_RANDOM, TRIAL_KINDS };
-enum { BIAS = GP_C + 1, OPERANDS };
+enum { BIAS = GP_C + 1, EXTRA, OPERANDS = EXTRA + GP_EXTRAS }; /* EXTRA + enum gp_extra */
 enum side { LEFT_FACTOR, RIGHT_FACTOR, FACTORS };
 
 struct factor {
@@ -80,5 +81,8 @@ int64_t trial_table_words(const struct trial *trial);
 
 extern const char *const operand_names[OPERANDS];
 enum gp_dtype operand_dtype(const struct gp_problem *problem, int operand);
+int64_t operand_elements(const struct gp_problem *problem, int operand);
+/* The operand in whose buffer this one's tensor lies. */
+int operand_buffer(const struct gp_problem *problem, int operand);
 
 #endif

@@ -17,7 +17,8 @@ static void choose_reals(struct trial *trial, int operand, uint64_t *random)
     const struct gp_problem *problem = &trial->problem;
     enum gp_dtype dtype = operand_dtype(problem, operand);
     bool has_wide = operand == GP_A && (dtype == GP_F32 || dtype == GP_C32) &&
-                    !gp_op_is(problem->op, GP_OP_RANK) && problem->k > WIDE_LEAST_K &&
+                    !gp_op_is(problem->op, GP_OP_RANK) &&
+                    !gp_formats[problem->coding[GP_B].format].bits && problem->k > WIDE_LEAST_K &&
                     problem->k <= WIDE_MOST_K;
     for (int i = 0; i < INPUT_VALUES; i += 2) {
         double value = trial->kind == TRIAL_RANDOM           ? gp_random_real(random)
@@ -99,8 +100,10 @@ void trial_choose_values(struct trial *trial, uint64_t *random)
     if (problem->dtype == GP_QASYMM8)
         choose_quantised(trial, random);
     else
-        for (int operand = 0; operand < OPERANDS; operand++)
+        for (int operand = 0; operand <= BIAS; operand++)
             choose_reals(trial, operand, random);
+    if (gp_problem_is_quantised(problem))
+        trial_choose_codes(trial, random);
     if (trial_is_near_identity(trial))
         choose_near_identity(trial, random);
     if (problem->beta[0] != 0 || problem->beta[1] != 0 || gp_op_is(problem->op, GP_OP_IN_PLACE) ||

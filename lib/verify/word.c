@@ -9,7 +9,8 @@ static const struct word_format formats[] = {
     [GP_F16] = {10, 5, 0x7ca57ca5},  [GP_BF16] = {7, 8, 0x7fa57fa5},
     [GP_TF32] = {23, 8, 0x7fa5a5a5}, [GP_C32] = {23, 8, 0x7fa5a5a5},
     [GP_C64] = {52, 11, 0x7ff5a5a5}, [GP_QASYMM8] = {0, 0, 0x5a5a5a5a},
-    [GP_I32] = {0, 0, 0x5a5a5a5a},
+    [GP_I32] = {0, 0, 0x5a5a5a5a},   [GP_E4M3] = {3, 4, 0x7f7f7f7f},
+    [GP_E5M2] = {2, 5, 0x7d7d7d7d},
 };
 
 int words_per_element(enum gp_dtype dtype)
@@ -65,7 +66,8 @@ double word_decode(enum gp_dtype dtype, uint64_t bits)
     uint64_t one = UINT64_C(1) << format->fraction_bits, fraction = bits & (one - 1);
     int full = (1 << format->exponent_bits) - 1, field = (int)(bits / one) & full;
     double sign = (bits / one) >> format->exponent_bits ? -1 : 1;
-    if (field == full)
+    /* e4m3 has no infinity, and only one NaN. */
+    if (field == full && (dtype != GP_E4M3 || fraction == one - 1))
         return fraction ? NAN : sign * INFINITY;
     int exponent = (field ? field : 1) - exponent_bias(format) - format->fraction_bits;
     return sign * ldexp((double)(field ? one + fraction : fraction), exponent);

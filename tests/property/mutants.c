@@ -152,8 +152,7 @@ static void make_inputs(struct bench *bench, const struct gp_problem *problem)
 {
     for (int operand = 0; operand < OPERANDS; operand++) {
         enum gp_dtype dtype = operand_dtype(problem, operand);
-        int64_t elements = operand == BIAS ? gp_problem_bias_elements(problem)
-                                           : gp_problem_elements(problem, operand);
+        int64_t elements = operand_elements(problem, operand);
         bench->bytes[operand] = elements * gp_dtype_bytes(dtype) + GUARD_BYTES;
         bench->inputs[operand] = cli_need(calloc(bench->bytes[operand], 1));
         for (int64_t i = 0; i < elements * words_per_element(dtype); i++)

@@ -52,6 +52,9 @@ static enum gp_status enqueue(void *self, cl_event *first, cl_event *last, struc
         .b = harness->operand[GP_B].memory,
         .c = harness->c,
         .bias = subject->request->problem.epilogue & GP_BIAS ? harness->operand[BIAS].memory : NULL,
+        .extras = {harness->operand[EXTRA + GP_A_SCALES].memory,
+                   harness->operand[EXTRA + GP_B_SCALES].memory,
+                   harness->operand[EXTRA + GP_B_ZEROS].memory},
         .scratch = &scratch,
         .owner = subject->owner,
     };

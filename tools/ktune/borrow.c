@@ -25,7 +25,9 @@ static double distance(const struct shape *one, const struct shape *other)
 {
     struct gp_problem a = gp_problem_row_major(&one->problem);
     struct gp_problem b = gp_problem_row_major(&other->problem);
-    if (gp_dtype_bytes(a.dtype) != gp_dtype_bytes(b.dtype))
+    if (gp_dtype_bytes(a.dtype) != gp_dtype_bytes(b.dtype) ||
+        !a.coding[GP_A].format != !b.coding[GP_A].format ||
+        !a.coding[GP_B].format != !b.coding[GP_B].format)
         return INFINITY;
     return side_distance(a.m, b.m) + side_distance(a.n, b.n) + 0.5 * side_distance(a.k, b.k) +
            0.5 * octaves(a.batch, b.batch) + (a.trans_a != b.trans_a) + (a.trans_b != b.trans_b) +

@@ -11,7 +11,9 @@ const char *const problem_columns[] = {
     "name", "count", "op", "dtype", "out_dtype", "epilogue", "m", "n", "k", "batch", "trans_a",
     "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c", "stride_a",
     "stride_b", "stride_c", "alpha", "beta", "zero_a", "zero_b", "zero_c", "incx", "incy", "side",
-    "uplo", "diag", "descriptor", "mb", "layout", "bias_by", "offset_bias", "kl", "ku", NULL,
+    "uplo", "diag", "descriptor", "mb", "layout", "bias_by", "offset_bias", "kl", "ku",
+    "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a", "offset_scales_b",
+    "offset_zeros_b", NULL,
 };
 
 const char *const result_columns[] = {

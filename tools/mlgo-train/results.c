@@ -182,7 +182,8 @@ static bool suits_arm(const struct gp_problem *problem, const struct gp_config *
     enum gp_tree_kind kind;
     int fields[GP_MLGO_MOST_FIELDS];
     enum gp_dtype dtype = problem->dtype;
-    return problem->op == GP_GEMM && (dtype == GP_F32 || dtype == GP_F16 || dtype == GP_QASYMM8) &&
+    return problem->op == GP_GEMM && !problem->coding[GP_B].format &&
+           (dtype == GP_F32 || dtype == GP_F16 || dtype == GP_QASYMM8) &&
            gp_config_to_arm(config, &kind, fields) &&
            gp_arm_allows(kind, dtype, fields, NULL) == GP_OK;
 }

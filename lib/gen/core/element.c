@@ -1,10 +1,12 @@
 /* The types of elements, as OpenCL C: their names, loads, stores, conversions and arithmetic. */
 #include "gen/core/emit.h"
 
+#include "problem/format.h"
+
 static const char *const scalars[] = {
-    [GP_F32] = "float",   [GP_F64] = "double",    [GP_F16] = "ushort",
-    [GP_BF16] = "ushort", [GP_TF32] = "float",    [GP_C32] = "float",
-    [GP_C64] = "double",  [GP_QASYMM8] = "uchar", [GP_I32] = "int"};
+    [GP_F32] = "float",  [GP_F64] = "double", [GP_F16] = "ushort", [GP_BF16] = "ushort",
+    [GP_TF32] = "float", [GP_C32] = "float",  [GP_C64] = "double", [GP_QASYMM8] = "uchar",
+    [GP_I32] = "int",    [GP_E4M3] = "uchar", [GP_E5M2] = "uchar"};
 
 static int parts_of(enum gp_dtype dtype)
 {
@@ -181,14 +183,36 @@ static void narrow(struct gemm *g, enum gp_dtype dtype, int width)
     }
 }
 
+/* e5m2 is the high byte of a half. e4m3 becomes a half 256 times too small, and has one NaN. */
+static const char *widen_fp8(struct gemm *g, enum gp_dtype dtype, int width, const char *raw)
+{
+    const char *n = suffix(g, width),
+               *name = text(g, "widen_%s%s%s", gp_dtype_names[dtype], *n ? "x" : "", n);
+    const char *halves =
+        gen_decode(g, GP_F16, width,
+                   text(g, "as_%s(convert_ushort%s(bits))", gen_raw_type(g, GP_F16, width), n));
+    if (gp_helper(g->out, text(g, "float%s", n), name, "%s raw", gen_raw_type(g, dtype, width))) {
+        gp_line(g->out, "uint%s bits = convert_uint%s(as_uchar%s(raw)) << 8;", n, n, n);
+        if (dtype == GP_E4M3) {
+            gp_line(g->out, "const uint%s size = (bits & 0x7f00u) >> 1;", n);
+            gp_line(g->out, "bits = (bits & 0x8000u) | size | ((size + 0x80u) & 0x4000u);");
+        }
+        gp_line(g->out, "return %s%s;", halves, dtype == GP_E4M3 ? " * 256" : "");
+        gp_close(g->out);
+    }
+    return text(g, "%s(%s)", name, raw);
+}
+
 const char *gen_decode(struct gemm *g, enum gp_dtype dtype, int width, const char *raw)
 {
     const char *n = suffix(g, width);
     if (dtype == GP_QASYMM8)
         return text(g, "convert_int%s(as_uchar%s(%s))", n, n, raw);
+    if (gp_dtype_is_fp8(dtype))
+        return widen_fp8(g, dtype, width, raw);
     if (gp_dtype_bytes(dtype) != 2)
         return raw;
-    const char *name = text(g, "widen%s", n);
+    const char *name = text(g, "widen%s%s", dtype == GP_BF16 ? "_bf" : "", n);
     if (gp_helper(g->out, text(g, "float%s", n), name, "%s raw", gen_raw_type(g, dtype, width))) {
         widen(g, dtype, width);
         gp_close(g->out);

@@ -88,7 +88,7 @@ static void declare_operands(struct gemm *g)
     for (enum gp_operand operand = GP_A; operand <= GP_B; operand++)
         gen_argument(g,
                      text(g, "__global const %s *restrict",
-                          gen_raw_type(g, gen_side_of(&g->plan, operand)->format.dtype, 1)),
+                          gen_raw_type(g, gp_operand_dtype(g->plan.problem, operand), 1)),
                      operand == GP_A ? "a_buffer" : "b_buffer");
     gen_argument(g, text(g, "__global %s *restrict", gen_raw_type(g, variant->out_dtype, 1)),
                  "c_buffer");

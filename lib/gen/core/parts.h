@@ -28,6 +28,10 @@ struct view_kind {
     /* For a view that arguments describe: an element, and which way it runs around there. */
     const char *(*element)(struct gemm *, const struct side *, const char *x, const char *k);
     const char *(*runs_along_k)(struct gemm *, const struct side *, const char *x, const char *k);
+    /* For a view that unpacks what it reads: its pointers, and the floats from (x, k) on. */
+    void (*open)(struct gemm *, const struct side *);
+    const char *(*decode)(struct gemm *, const struct side *, const char *x, const char *k,
+                          int width);
     /* For a copy in scratch: its size, and the header's formulas for that. */
     struct gp_extent (*extent)(const struct plan *, const struct side *);
     void (*declare)(struct gemm *, const struct side *);
@@ -65,6 +69,7 @@ struct schedule {
     bool has_item_tiles;     /* each work-item has a tile of its own, and there is no split-K */
     bool is_by_channel;      /* it has no grid of tiles, and its vectors run over channels */
     bool has_cpu_vectors;    /* of any alignment, and as wide as a run of accumulators */
+    bool unpacks;            /* its left side is B, whose format it knows */
     bool can_idle;           /* see gp_kernel_can_idle */
 };
 

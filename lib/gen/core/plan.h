@@ -35,14 +35,16 @@ struct variant {
     int routine; /* an index of gen_routines */
     int conjugates_a;
     int triangle, is_hermitian; /* of a mirrored A: (x, k) is stored if (k - x) * triangle <= 0 */
-    struct geometry geometry;   /* of an implicit GEMM */
+    struct {
+        int format, scaling, has_zeros;
+    } codings[2];
+    struct geometry geometry; /* of an implicit GEMM */
 };
 
 /* How the elements of an operand, the accumulators or the result are held. */
 struct format {
     enum gp_dtype dtype;
     int bits, bytes; /* of one element; the latter rounded up */
-    int scale_group; /* the values of k that share a scale; 0 if there are no scales */
 };
 
 struct view {
@@ -120,7 +122,7 @@ struct plan {
 
 static inline struct format gen_format(enum gp_dtype dtype)
 {
-    return (struct format){dtype, 8 * gp_dtype_bytes(dtype), gp_dtype_bytes(dtype), 0};
+    return (struct format){dtype, 8 * gp_dtype_bytes(dtype), gp_dtype_bytes(dtype)};
 }
 
 static inline int gen_subgroup(const struct plan *plan)

@@ -60,7 +60,7 @@ static void emit_instruction(struct gemm *g)
                 "    : \"+%c\"(top[0]), \"+%c\"(top[1]), \"+%c\"(low[0]), \"+%c\"(low[1])\n"
                 "    : \"%c\"(a_top[0]), \"%c\"(a_low[0]), \"%c\"(a_top[1]), \"%c\"(a_low[1]), "
                 "\"%c\"(b[0]), \"%c\"(b[1]));",
-                instruction->name, acc, acc, acc, acc, word, word, word, word, word, word);
+                gen_instruction_name(g), acc, acc, acc, acc, word, word, word, word, word, word);
     /* Before Hopper, doubles come in quarters of that shape. */
     for (int quarter = 0; instruction->set == SET_AMPERE_F64 && quarter < 4; quarter++) {
         const char *rows = quarter % 2 ? "low" : "top";

@@ -49,6 +49,9 @@ extern const struct spelling gen_ptx_spelling;
 const struct instruction *gen_instruction(enum gp_product product, enum gp_dtype dtype,
                                           unsigned sets);
 
+/* The plan's instruction, with the types of both sides in place of "fp8". */
+const char *gen_instruction_name(struct gemm *g);
+
 /* The one way to load and multiply by an instruction with a lane layout. */
 void gen_matrix_plan(struct plan *plan);
 int gen_matrix_words(const struct plan *plan);

@@ -89,7 +89,7 @@ static void emit_instruction(struct gemm *g)
             "asm volatile(\"//@@wgmma.mma_async.sync.aligned.m64n%dk%d.%s {%s}, %%%d, %%%d, "
             "1, 1, 1%s;\"\n"
             "    : %s\n    : \"l\"(left), \"l\"(right));",
-            right->item, g->plan.depth, g->plan.instruction->name, numbers, count, count + 1,
+            right->item, g->plan.depth, gen_instruction_name(g), numbers, count, count + 1,
             left->format.bits == 16 ? text(g, ", %d, %d", !left->view.along_k, !right->view.along_k)
                                     : "",
             registers);

@@ -10,6 +10,7 @@ enum {
     PANELS = 1 << GP_PANELS,
     VECTOR = 1 << GP_VECTOR,
     DEPTHWISE = 1 << GP_DEPTHWISE,
+    WEIGHTS = 1 << GP_WEIGHTS,
     STREAM = 1 << GP_STREAM,
     RESHAPED = 1 << GP_RESHAPED,
     PACKED = RESHAPED | 1 << GP_RESHAPED_ONLY_RHS,
@@ -20,9 +21,9 @@ enum {
     MOST_PRODUCTS = 8192,    /* in one unrolled step, which bounds the time of a build */
 };
 
-static const char *const families[] = {"tiles",     "panels", "vector",
-                                       "depthwise", "native", "reshaped-only-rhs",
-                                       "reshaped",  "stream", NULL};
+static const char *const families[] = {
+    "tiles",    "panels",  "vector", "depthwise", "native", "reshaped-only-rhs",
+    "reshaped", "weights", "stream", NULL};
 static const char *const products[] = {"fma", "mma", "wgmma", NULL};
 static const char *const copies[] = {"registers", "async", "tma", NULL};
 static const char *const sweeps[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
@@ -33,31 +34,35 @@ static const char *const tails[] = {"none", "rows", "columns", "both", NULL};
 #define KEY(name) #name, offsetof(struct gp_config, name)
 
 const struct gp_param gp_params[] = {
-    {KEY(family), 0, GP_STREAM, GP_TILES, ALL | DEPTHWISE | STREAM, families, "the schedule",
-     false},
-    {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES, products, "the inner instruction",
-     false},
+    {KEY(family), 0, GP_STREAM, GP_TILES, ALL | DEPTHWISE | STREAM | WEIGHTS, families,
+     "the schedule", false},
+    {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES | WEIGHTS, products,
+     "the inner instruction", false},
     {KEY(copy), 0, 2, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
-    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM, NULL, "rows of C per work-group", false},
-    {KEY(tile_n), 1, 2048, 64, OURS | STREAM, NULL, "columns of C per work-group", false},
-    {KEY(tile_k), 1, 8192, 16, OURS, NULL, "depth of one step of a work-group", false},
-    {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE | STREAM, NULL,
+    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM | WEIGHTS, NULL,
+     "rows of C per work-group", false},
+    {KEY(tile_n), 1, 2048, 64, OURS | STREAM | WEIGHTS, NULL, "columns of C per work-group", false},
+    {KEY(tile_k), 1, 8192, 16, OURS | WEIGHTS, NULL, "depth of one step of a work-group", false},
+    {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE | STREAM | WEIGHTS, NULL,
      "rows per work-item, warp or warp group", false},
-    {KEY(item_n), 0, 256, 0, OURS | DEPTHWISE, NULL, "columns per work-item, warp or warp group",
-     false},
+    {KEY(item_n), 0, 256, 0, OURS | DEPTHWISE | WEIGHTS, NULL,
+     "columns per work-item, warp or warp group", false},
     {KEY(vector), 0, 16, 0, OURS, NULL, "the most elements per load; 0 for the widest", false},
-    {KEY(stages), 1, 16, 2, TILES, NULL, "tiles that local memory holds at once", false},
+    {KEY(stages), 1, 16, 2, TILES | WEIGHTS, NULL, "tiles that local memory holds at once", false},
     {KEY(producers), 0, 4, 0, TILES, NULL, "warps that only copy, for wgmma with copy async",
      false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},
     {KEY(sweep), 0, 3, 0, TILES, sweeps, "the order of a work-item's products", false},
-    {KEY(slices), 1, 1024, 1, TILES | VECTOR, NULL, "parts of k within a work-group", false},
-    {KEY(split), 1, 4096, 1, OURS, NULL, "split-K: parts of k among work-groups", true},
-    {KEY(wave), 0, 32, 0, OURS, NULL, "groups per compute unit in a wave that is not split", true},
-    {KEY(fuse), 0, 1, 1, TILES | VECTOR, NULL, "add the parts in the same launch, with PTX", false},
-    {"band", offsetof(struct gp_config, swizzle_group), 1, 64, 8, OURS, NULL,
+    {KEY(slices), 1, 1024, 1, TILES | VECTOR | WEIGHTS, NULL, "parts of k within a work-group",
+     false},
+    {KEY(split), 1, 4096, 1, OURS | WEIGHTS, NULL, "split-K: parts of k among work-groups", true},
+    {KEY(wave), 0, 32, 0, OURS | WEIGHTS, NULL,
+     "groups per compute unit in a wave that is not split", true},
+    {KEY(fuse), 0, 1, 1, TILES | VECTOR | WEIGHTS, NULL,
+     "add the parts in the same launch, with PTX", false},
+    {"band", offsetof(struct gp_config, swizzle_group), 1, 64, 8, OURS | WEIGHTS, NULL,
      "the swizzle group: rows of tiles that run together", true},
     {KEY(swap), 0, 1, 0, OURS, NULL, "compute the transpose: A and B change places", false},
     {KEY(pack_a), 0, 2, GP_PACK_NONE, TILES, packs, "first copy A to aligned scratch", false},
@@ -119,6 +124,8 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
     GP_TRY(check_multiple("item_n", c->item_n, "the product's width", product->columns, err));
     GP_TRY(check_multiple("tile_m", c->tile_m, "the product's height", product->rows, err));
     GP_TRY(check_multiple("tile_n", c->tile_n, "the product's width", product->columns, err));
+    if (c->family == GP_WEIGHTS && c->product == GP_FMA)
+        return gp_fail(err, "family weights needs product mma or wgmma");
     if (c->copy == GP_COPY_TMA && !product->wait)
         return gp_fail(err, "copy tma needs product wgmma");
     if (product->wait && c->slices > 1)

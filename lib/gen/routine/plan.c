@@ -4,9 +4,9 @@
 #include "base/text.h"
 
 const struct schedule *const gen_schedules[] = {
-    [GP_TILES] = &gen_tiles,         [GP_PANELS] = &gen_panels, [GP_VECTOR] = &gen_vector,
-    [GP_DEPTHWISE] = &gen_depthwise, [GP_NATIVE] = &gen_arm,    [GP_RESHAPED_ONLY_RHS] = &gen_arm,
-    [GP_RESHAPED] = &gen_arm};
+    [GP_TILES] = &gen_tiles,         [GP_PANELS] = &gen_panels,  [GP_VECTOR] = &gen_vector,
+    [GP_DEPTHWISE] = &gen_depthwise, [GP_NATIVE] = &gen_arm,     [GP_RESHAPED_ONLY_RHS] = &gen_arm,
+    [GP_RESHAPED] = &gen_arm,        [GP_WEIGHTS] = &gen_weights};
 
 static enum gp_status check_features(const struct plan *plan, struct gp_error *err)
 {

@@ -8,6 +8,7 @@
 /* The general kernel; a solve on it; a convolution as a product for each group, or implicit GEMM.
  */
 extern const struct routine gen_general, gen_solve, gen_groups, gen_implicit;
+extern const struct routine gen_scaled_gemm;         /* with a format or scales */
 extern const struct routine *const gen_routines[];   /* by variant.routine */
 extern const struct schedule *const gen_schedules[]; /* by enum gp_family */
 

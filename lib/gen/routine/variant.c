@@ -1,5 +1,6 @@
 /* Which problems can share a build. */
 #include "gen/routine/routine.h"
+#include "problem/format.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -78,13 +79,15 @@ static const struct routine vectors = {describe_vectors, .plan_views = plan_vect
                                        .state_needs = gen_matrix_needs, .is_lowered = true,
                                        .has_increments = true};
 
-enum { PLAIN, VECTORS, GENERAL, SOLVE, GROUPS, IMPLICIT };
-const struct routine *const gen_routines[] = {&plain,     &vectors,    &gen_general,
-                                              &gen_solve, &gen_groups, &gen_implicit};
+enum { PLAIN, VECTORS, GENERAL, SOLVE, GROUPS, IMPLICIT, SCALED };
+const struct routine *const gen_routines[] = {
+    &plain, &vectors, &gen_general, &gen_solve, &gen_groups, &gen_implicit, &gen_scaled_gemm};
 
 static int routine_of(const struct gp_problem *problem, const struct gp_config *config)
 {
     bool wants_general = config->general || (gp_problem_can_mirror(problem) && !config->mirror);
+    if (gp_problem_is_quantised(problem))
+        return SCALED;
     if (problem->op == GP_TRSM)
         return SOLVE;
     if (gp_problem_needs_general(problem) || (wants_general && gp_problem_allows_general(problem)))
@@ -117,7 +120,7 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .routine = index,
     };
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
-        int bytes = gp_dtype_bytes(operand == GP_C ? problem->out_dtype : problem->dtype);
+        int bytes = gp_dtype_bytes(gp_operand_dtype(problem, operand));
         /* A CPU loads a vector from any address, so one build serves them all. */
         describe_operand(problem, operand,
                          gen_schedules[config->family]->has_cpu_vectors ? 1 : VECTOR_BYTES / bytes,

@@ -6,7 +6,7 @@
 #include "gen/update/update.h"
 #include "gen/view/view.h"
 
-extern const struct schedule gen_tiles, gen_panels, gen_vector, gen_depthwise, gen_arm;
+extern const struct schedule gen_tiles, gen_panels, gen_vector, gen_depthwise, gen_arm, gen_weights;
 
 /* The elements in a native vector of a CPU, of the accumulators' type. */
 int gen_cpu_lanes(enum gp_dtype dtype, const struct gp_device *device);

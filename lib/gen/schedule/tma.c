@@ -52,8 +52,8 @@ static void define_map_helper(struct gemm *g)
     set_field(g, "global_stride", "1, %1", "item_bytes");
     for (int axis = 0; axis < 3; axis++)
         set_field(g, "element_stride", text(g, "%d, 1", axis), NULL);
-    /* Plain 16-bit words, or floats that the engine rounds to tf32. */
-    set_field(g, "elemtype", bytes == 2 ? "1" : "11", NULL);
+    /* Plain bytes or 16-bit words, or floats that the engine rounds to tf32. */
+    set_field(g, "elemtype", bytes == 1 ? "0" : bytes == 2 ? "1" : "11", NULL);
     set_field(g, "interleave_layout", "0", NULL);
     set_field(g, "swizzle_mode", "3", NULL);
     set_field(g, "fill_mode", "0", NULL);

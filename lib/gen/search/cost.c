@@ -69,6 +69,8 @@ double gen_cost(const struct plan *plan)
 {
     if (plan->schedule->is_by_channel)
         return gen_depthwise_seconds(plan);
+    if (plan->schedule->unpacks)
+        return gen_weights_seconds(plan);
     if (plan->routine->declare_rounds)
         return solve_seconds(plan);
     bool is_for_cpu = plan->schedule->has_cpu_vectors;

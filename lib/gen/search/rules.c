@@ -77,6 +77,11 @@ static void consider(struct choice *choice, struct gp_config config)
     }
 }
 
+static void offer(void *choice, struct gp_config config)
+{
+    consider(choice, config);
+}
+
 const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_dtype dtype,
                                                const struct gp_device *device)
 {
@@ -236,6 +241,7 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
         consider_panels(&choice);
     } else {
         consider_vectors(&choice);
+        gen_weights_rules(problem, device, offer, &choice);
         consider_tiles(&choice, GP_FMA, fma_rules);
         for (size_t i = 0; i < GP_COUNT(matrix_rules); i++)
             if (gen_fast_instruction(matrix_rules[i].product, problem->dtype, device))

@@ -19,6 +19,14 @@ double gen_depthwise_seconds(const struct plan *plan);
 const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_dtype dtype,
                                                const struct gp_device *device);
 
+/* Family weights: the configs that the rules consider, those of the search space, and the model. */
+typedef void gen_offer(void *context, struct gp_config config);
+void gen_weights_rules(const struct gp_problem *problem, const struct gp_device *device,
+                       gen_offer *offer, void *context);
+void gen_weights_space(const struct gp_problem *problem, const struct gp_device *device,
+                       gen_offer *offer, void *context);
+double gen_weights_seconds(const struct plan *plan);
+
 /* The configs of family depthwise that fit, the cheapest first. */
 enum { MOST_DEPTHWISE = 3 * 5 * 4 };
 size_t gen_depthwise_configs(const struct gp_problem *problem, const struct gp_device *device,

@@ -374,6 +374,11 @@ static void add_part(struct space *space, void (*add_shapes)(struct space *), in
     vary_best(space, first, most);
 }
 
+static void offer(void *space, struct gp_config config)
+{
+    add(space, config, true);
+}
+
 static void add_families(struct space *space, unsigned families)
 {
     static const struct {
@@ -396,6 +401,8 @@ static void add_families(struct space *space, unsigned families)
     }
     if (families & 1 << GP_VECTOR)
         add_part(space, add_vector_shapes, MOST_SHAPES);
+    if (families & 1 << GP_WEIGHTS)
+        gen_weights_space(space->problem, space->device, offer, space);
     if (families & 1 << GP_PANELS)
         add_part(space, add_panels, MOST_SHAPES);
     EACH (family, GP_NATIVE, GP_RESHAPED_ONLY_RHS, GP_RESHAPED) {
@@ -433,7 +440,7 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
     if (!families && space.target->is_cpu)
         families = 1 << GP_PANELS;
     else if (!families)
-        families = 1 << GP_TILES | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
+        families = 1 << GP_TILES | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
     add_families(&space, families);
     sort(&space, 0);
 

@@ -82,6 +82,25 @@ static int square_pitch(const struct plan *plan, const struct side *side, int wi
     return square_side(plan) + (!transposes ? width : side->format.bytes < 4 ? 2 : 1);
 }
 
+/* The elements that are read at once: several only if they are unpacked, and stay in line. */
+static int read_width(const struct side *side, int write_width)
+{
+    bool is_in_line = side->source.kind->decode && side->source.along_k == side->view.along_k;
+    return is_in_line ? gen_width(write_width, side->source.align) : 1;
+}
+
+static const char *read_source(struct gemm *g, const struct side *side, int width)
+{
+    const struct view *view = &side->source;
+    struct memory global = gen_view_memory(g, side, view);
+    if (view->kind->decode)
+        return gen_encode(g, side->format.dtype, width,
+                          view->kind->decode(g, side, "x0 + x", "y0 + y", width));
+    if (view->kind->element)
+        return view->kind->element(g, side, "x0 + x", "y0 + y");
+    return gen_load(g, &global, gen_view_index(g, side, view, "x0 + x", "y0 + y"), 1);
+}
+
 /* Half of the copy of square `number`: into local memory, or out of it. */
 static void move_square(struct gemm *g, const struct side *side, const char *number, int threads,
                         bool is_out)
@@ -101,21 +120,21 @@ static void move_square(struct gemm *g, const struct side *side, const char *num
     gen_view_open(g, side, view, is_out);
     if (view->kind->element)
         gp_let(out, "along_k", "%s", view->kind->runs_along_k(g, side, "x0", "y0"));
-    for_vectors(g, view, is_out ? width : 1, threads);
+    width = is_out ? width : read_width(side, width);
+    for_vectors(g, view, width, threads);
     const char *cell = text(g, side->view.along_k ? "x * %d + y" : "y * %d + x", pitch);
-    const char *k = is_out && side->is_reordered ? gen_window_reorder(g, "y0 + y") : "y0 + y";
-    const char *index = gen_view_index(g, side, view, "x0 + x", k);
+    struct memory local = {"__local", "square", global.dtype, .align = gen_width(pitch, width)};
     if (is_out) {
-        struct memory local = {"__local", "square", global.dtype, .align = gen_width(pitch, width)};
+        const char *k = side->is_reordered ? gen_window_reorder(g, "y0 + y") : "y0 + y";
         gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
-        gen_store(g, &global, index, width, gen_load(g, &local, cell, width));
+        gen_store(g, &global, gen_view_index(g, side, view, "x0 + x", k), width,
+                  gen_load(g, &local, cell, width));
         gp_close(out);
     } else {
-        gp_line(out, "square[$(%s)] = $(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s;", cell,
-                side->extent, gen_view_mask(g, view, "x0 + x", "y0 + y"),
-                view->kind->element ? view->kind->element(g, side, "x0 + x", k)
-                                    : gen_load(g, &global, index, 1),
-                gen_blank(g, side, 1));
+        gen_store(g, &local, cell, width,
+                  text(g, "$(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s", side->extent,
+                       gen_view_mask(g, view, "x0 + x", "y0 + y"), read_source(g, side, width),
+                       gen_blank(g, side, width)));
     }
     gen_close(g, 2);
 }

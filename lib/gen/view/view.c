@@ -53,7 +53,9 @@ void gen_view_open(struct gemm *g, const struct side *side, const struct view *v
     const char *type =
         text(g, "__global %s%s *", writes ? "" : "const ", gen_raw_type(g, side->format.dtype, 1));
     char c = side->letter;
-    if (!view->kind->extent)
+    if (view->kind->open)
+        view->kind->open(g, side);
+    else if (!view->kind->extent)
         gp_line(g->out, "%s%c = %c_buffer + offset_%c + item * stride_%c;", type, c, c, c, c);
     else if (writes || !side->is_image)
         gp_line(g->out,
@@ -90,6 +92,8 @@ const char *gen_view_value(struct gemm *g, const struct side *side, const char *
     GP_ASSERT(&g->out->pool, !side->is_image || width == 4);
     if (side->is_image)
         return gen_image_value(g, side, x, k);
+    if (side->view.kind->decode)
+        return side->view.kind->decode(g, side, x, k, width);
     struct memory memory = gen_view_memory(g, side, &side->view);
     const char *index = gen_view_index(g, side, &side->view, x, k);
     const char *value = gen_operand_value(g, side, width, gen_load(g, &memory, index, width));

@@ -1,0 +1,445 @@
+/*
+ * The schedule for quantised weights on NVIDIA's tensor cores. The weights are the left side, whose
+ * fragments both mma.sync and wgmma take from registers. They pass through a ring in local memory
+ * as they lie in their buffer, and are unpacked only on their way into the product.
+ *
+ * Any row of weights can stand for any row of a fragment, so each work-item is given adjacent ones,
+ * and stores its results as vectors. The ring holds them in the order of the fragments.
+ */
+#include "gen/product/unpack.h"
+#include "gen/schedule/schedule.h"
+#include "gen/view/quantised.h"
+
+enum { WARP = 32, LEAST_DEPTH = 64, LINE_BYTES = 128, MOST_UNPACKS = 256, MOST_COPIES = 256 };
+
+static bool is_async(const struct plan *plan)
+{
+    return plan->product->wait;
+}
+
+static int slice_depth(const struct plan *plan)
+{
+    return plan->config.tile_k / plan->config.slices;
+}
+
+/* The bytes of one line of weights in a step. */
+static int step_bytes(const struct plan *plan)
+{
+    return (int)gp_problem_stored(plan->problem, GP_B, plan->config.tile_k);
+}
+
+/* The values of k that share an entry in the table of factors; 0 if there is no table. */
+static int factor_depth(const struct plan *plan)
+{
+    int64_t group = gp_coding_group(gen_coding(plan));
+    return group ? gen_width(group, plan->config.tile_k) : 0;
+}
+
+static int line_factors(const struct plan *plan)
+{
+    return factor_depth(plan) ? plan->config.tile_k / factor_depth(plan) : 0;
+}
+
+/* Eight rows are read at once, so an odd distance puts them into different banks. */
+static int factor_pitch(const struct plan *plan)
+{
+    return factor_depth(plan) ? line_factors(plan) | 1 : 0;
+}
+
+static int factors_at(const struct plan *plan)
+{
+    return plan->sides[LEFT].at + plan->config.stages * plan->sides[LEFT].stage_size;
+}
+
+static int factor_rounds(const struct plan *plan)
+{
+    return (int)gp_ceil_div((int64_t)plan->sides[LEFT].tile * line_factors(plan), plan->threads);
+}
+
+static void plan_sides(struct plan *plan)
+{
+    const struct gp_config *config = &plan->config;
+    struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    int rows = left->item / (plan->product->team / 4), run = gen_width(rows, 8);
+    left->axis = (struct axis){rows, run, 1, 8 * run, 8 * run};
+    right->axis = (struct axis){right->item / 4, 2, 1, 8, 8};
+    if (!right->view.along_k || right->view.align * right->format.bytes < VECTOR_BYTES)
+        gen_plan_pack(right, true);
+    right->layout = TILE_SWIZZLED;
+    right->pitch = SWIZZLE_BYTES / right->format.bytes;
+    right->width = VECTOR_BYTES / right->format.bytes;
+    right->stage_size = right->tile * config->tile_k;
+    /* The left side's sizes are in bytes. */
+    left->width = gen_width(step_bytes(plan), plan->variant.align[GP_B]);
+    left->pitch = (int)(gp_ceil_div(step_bytes(plan), VECTOR_BYTES) | 1) * VECTOR_BYTES;
+    left->stage_size = left->tile * left->pitch;
+    left->at = config->stages * right->stage_size * right->format.bytes;
+}
+
+static enum gp_status plan_weights(struct plan *plan, struct gp_error *err)
+{
+    struct gp_config *config = &plan->config;
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    if (!plan->has_ptx || left->view.kind != &gen_quantised || right->format.bits != 16 ||
+        !left->view.along_k)
+        return unfit(err, "family weights needs NVIDIA's PTX, dtype f16 or bf16, and a format_b "
+                          "whose lines run along k");
+    int least = (int)gp_max(config->tile_k, gp_formats[gen_coding(plan)->format].block);
+    for (config->tile_k = LEAST_DEPTH * config->slices; config->tile_k < least;)
+        config->tile_k *= 2;
+    config->stages = (int)gp_max(config->stages, 2 + is_async(plan));
+    config->copy = GP_COPY_ASYNC;
+    plan->depth = plan->instruction->k;
+    plan->is_raw = true;
+    plan->threads = left->teams * right->teams * config->slices * plan->product->team;
+    plan->group_size = plan->threads;
+    plan_sides(plan);
+    int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / plan->threads;
+    if (left->axis.count * slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS || copies > MOST_COPIES)
+        return unfit(err, "tile_k %d makes a step too long to unroll", config->tile_k);
+    plan->local_bytes =
+        factors_at(plan) + 2 * left->tile * factor_pitch(plan) * 4 * gen_factor_words(plan);
+    gen_plan_slices(plan);
+    plan->local_bytes += plan->product->local_align;
+    return GP_OK;
+}
+
+/* Where the ring has a row of the tile. */
+static const char *line_of(struct gemm *g, const char *row)
+{
+    const struct axis *axis = &g->plan.sides[LEFT].axis;
+    return text(g, "((%s) / %d * %d + (%s) %% %d * 8 + (%s) / %d %% 8)", row, axis->span,
+                axis->span, row, axis->run, row, axis->run);
+}
+
+/* The work-items stand `across` along a line, each with a vector of `bytes`, and `down` across. */
+struct spread {
+    int bytes, vectors, across, down, rounds_down;
+};
+
+static struct spread spread_of(const struct plan *plan, int axis)
+{
+    const struct side *side = &plan->sides[axis];
+    int unit = axis == LEFT ? 1 : side->format.bytes;
+    struct spread spread = {side->width * unit, .across = 1};
+    spread.vectors = (axis == LEFT ? step_bytes(plan) : plan->config.tile_k) / side->width;
+    /* Whole lines of the cache, and no work-item idle. */
+    for (int across = 2; across <= gp_min(spread.vectors, plan->threads); across++)
+        if (spread.vectors % across == 0 && (spread.across * spread.bytes < LINE_BYTES ||
+                                             plan->threads / spread.across > side->tile))
+            spread.across = across;
+    spread.down = plan->threads / spread.across;
+    spread.rounds_down = (int)gp_ceil_div(side->tile, spread.down);
+    return spread;
+}
+
+/* Opens a loop over this work-item's lines, with the variables `line` and `own`, its place there.
+ */
+static void for_lines(struct gemm *g, int axis)
+{
+    struct spread spread = spread_of(&g->plan, axis);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", spread.rounds_down);
+    gp_let(g->out, "line", "thread / %d + i * %d", spread.across, spread.down);
+    gp_let(g->out, "own", "thread %% %d * %d", spread.across, g->plan.sides[axis].width);
+}
+
+/* The elements of a line that hold the first `depth` values of k, a multiple of the block. */
+static const char *elements_of(struct gemm *g, int axis, const char *depth)
+{
+    const struct gp_format_traits *format = &gp_formats[gen_coding(&g->plan)->format];
+    return axis == RIGHT ? depth
+                         : text(g, "(%s) / %d * %d", depth, format->block, format->elements);
+}
+
+static void aim(struct gemm *g, int axis)
+{
+    const struct side *side = &g->plan.sides[axis];
+    gen_view_open(g, side, &side->view, false);
+    gp_line(g->out, "__global const %s *%c_from[%d];", axis == LEFT ? "uchar" : "ushort",
+            side->letter, spread_of(&g->plan, axis).rounds_down);
+    for_lines(g, axis);
+    gp_line(g->out, "%c_from[$(i)] = %s + $(min(%s + line, %s - 1) * %s + own + %s);", side->letter,
+            gen_view_memory(g, side, &side->view).pointer, gen_origin(g, axis), side->extent,
+            gen_view_ld(g, side, &side->view),
+            elements_of(g, axis, text(g, "step_begin * %d", g->plan.config.tile_k)));
+    gp_close(g->out);
+}
+
+/* What `mask` leaves out becomes zero. cp.async moves no less than 4 bytes. */
+static void copy_vector(struct gemm *g, int bytes, const char *to, const char *from,
+                        const char *mask)
+{
+    const char *name = text(g, "copy%d", bytes), *type = bytes == 1 ? "uchar" : "ushort";
+    if (gp_helper(g->out, "void", name,
+                  "__local void *to, __global const void *from, int is_there")) {
+        if (bytes < 4)
+            gp_line(g->out, "*(__local %s *)to = is_there ? *(__global const %s *)from : 0;", type,
+                    type);
+        else
+            gp_line(g->out,
+                    "asm volatile(\"cp.async.%s.shared.global.L2::128B [%%0], [%%1], %d, %%2;\"\n"
+                    "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there ? %d : 0));",
+                    bytes == 16 ? "cg" : "ca", bytes, bytes);
+        gp_close(g->out);
+    }
+    gp_line(g->out, "%s(%s, %s, $(%s));", name, to, from, mask);
+}
+
+/* Lines past the edge are left as they are: they reach no result that is stored. */
+static void fetch_side(struct gemm *g, int axis, const char *stage, const char *rest)
+{
+    const struct side *side = &g->plan.sides[axis];
+    struct spread spread = spread_of(&g->plan, axis);
+    int leap = spread.across * side->width;
+    const char *place = text(g, "own + j * %d", leap), *offset = text(g, "j * %d", leap);
+    for_lines(g, axis);
+    gp_if(g->out, "thread < %d && line < %d && %s + line < %s", spread.across * spread.down,
+          side->tile, gen_origin(g, axis), side->extent);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", spread.vectors / spread.across);
+    if (axis == LEFT)
+        gp_line(g->out, "__local uchar *to = b_tile + $((%s) * %d + %s * %d + own);", stage,
+                side->stage_size, line_of(g, "line"), side->pitch);
+    else
+        offset = gen_tile_at(g, side, "to", stage, "line", "own", "line", place);
+    copy_vector(g, spread.bytes, text(g, "to + $(%s)", offset),
+                text(g, "%c_from[$(i)] + $(j * %d)", side->letter, leap),
+                rest ? text(g, "%s < %s", place, elements_of(g, axis, rest)) : "1");
+    gen_close(g, 2);
+    gp_line(g->out, "%c_from[$(i)] += $(%s);", side->letter,
+            elements_of(g, axis, text(g, "%d", g->plan.config.tile_k)));
+    gp_close(g->out);
+}
+
+/* Each fetch is of the step after the last. */
+static void fetch(struct gemm *g, const char *step, const char *stage)
+{
+    gp_let(g->out, "rest", "k_end - (%s) * %d", step, g->plan.config.tile_k);
+    gp_if(g->out, "rest >= %d", g->plan.config.tile_k);
+    fetch_side(g, LEFT, stage, NULL);
+    fetch_side(g, RIGHT, stage, NULL);
+    gp_else(g->out);
+    gp_if(g->out, "rest > 0");
+    fetch_side(g, LEFT, stage, "rest");
+    fetch_side(g, RIGHT, stage, "rest");
+    gen_close(g, 2);
+    gp_line(g->out, "asm volatile(\"cp.async.commit_group;\");");
+}
+
+/*
+ * Scales pass through registers, since they may lie at any address. They are loaded a whole step
+ * before they are stored as factors, so that nothing waits for them.
+ */
+static void move_scales(struct gemm *g, const char *step, bool stores)
+{
+    const struct plan *plan = &g->plan;
+    int count = line_factors(plan), tile = plan->sides[LEFT].tile;
+    gp_for(g->out, "i", GP_UNROLLED, "%d", factor_rounds(plan));
+    gp_let(g->out, "entry", "thread + i * %d", plan->threads);
+    gp_if(g->out, "entry < %d", tile * count);
+    const char *row = text(g, "entry / %d", count);
+    const char *k = text(g, "min((%s) * %d + entry %% %d * %d, k_end - 1)", step,
+                         plan->config.tile_k, count, factor_depth(plan));
+    struct raw_scale raw =
+        gen_scale_load(g, text(g, "min(%s + %s, n - 1)", gen_origin(g, LEFT), row), k);
+    for (int part = 0; part < 2 && raw.types[part]; part++) {
+        const char *held = text(g, "next_%s[$(i)]", part ? "zero" : "scale");
+        if (!stores)
+            gp_line(g->out, "%s = %s;", held, raw.values[part]);
+        raw.values[part] = held;
+    }
+    if (stores)
+        gp_line(g->out, "factors[$(((%s) %% 2 * %d + %s) * %d + entry %% %d)] =\n    %s;", step,
+                tile, line_of(g, row), factor_pitch(plan), count,
+                gen_factors(g, gen_scale_decode(g, &raw, k)));
+    gen_close(g, 2);
+}
+
+static void begin_scales(struct gemm *g)
+{
+    const char *type = gen_factor_type(&g->plan);
+    struct raw_scale raw = gen_scale_load(g, "0", "0");
+    gp_line(g->out, "__local %s *factors = (__local %s *)(bytes + %d);", type, type,
+            factors_at(&g->plan));
+    for (int part = 0; part < 2 && raw.types[part]; part++)
+        gp_line(g->out, "%s next_%s[%d];", raw.types[part], part ? "zero" : "scale",
+                factor_rounds(&g->plan));
+    gp_if(g->out, "k_end > 0");
+    move_scales(g, "step_begin", false);
+    gp_close(g->out);
+}
+
+static void place_thread(struct gemm *g)
+{
+    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
+    int warps = g->plan.product->team / WARP, each = left->teams * right->teams * warps;
+    gp_line(g->out, "int warp = thread / 32;");
+    if (is_async(&g->plan))
+        gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
+    gp_declare(g->out, "warp", 0, g->plan.threads / WARP - 1);
+    gp_let(g->out, "slice", "warp / %d", each);
+    gp_let(g->out, "member", "thread %% %d", each * WARP);
+    gp_let(g->out, "row_team", "warp %% %d * %d", left->teams * warps, left->item / warps);
+    gp_let(g->out, "column_team", "warp %% %d / %d * %d", each, left->teams * warps, right->item);
+    gp_let(g->out, "row_base", "row_team + thread %% 32 / 4 * %d", left->axis.run);
+    gp_let(g->out, "column_base", "column_team + thread %% 4 * 2");
+}
+
+/* Fills b_part for the variable `round`. */
+static void unpack_round(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    const struct side *left = &plan->sides[LEFT];
+    const char *first = text(g, "slice * %d", slice_depth(plan)), *factors[2];
+    const char *k = text(g, "round * %d", UNPACK_DEPTH), *line = "(row_team + thread % 32 / 4)";
+    int depth = factor_depth(plan);
+    gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + %s * %d + %s);",
+            left->stage_size, line, left->pitch, gen_code_at(g, first));
+    if (depth)
+        gp_line(g->out,
+                "__local const %s *groups = factors + $((step %% 2 * %d + %s) * %d + %s / %d);",
+                gen_factor_type(plan), left->tile, line, factor_pitch(plan), first, depth);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count);
+    for (int half = 0; half < 2 && depth; half++)
+        factors[half] = text(g, "groups[$(i * %d + (%s + %d) / %d)]", 8 * factor_pitch(plan), k,
+                             16 * half, depth);
+    gen_unpack(g, "b_part[$(round % 2)][$(i)]",
+               text(g, "codes + $(i * %d + %s - (%s))", 8 * left->pitch, gen_code_at(g, k),
+                    gen_code_at(g, "0")),
+               k, depth ? factors : NULL);
+    gp_close(g->out);
+}
+
+static void multiply_by_mma(struct gemm *g)
+{
+    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
+    if (gp_helper(g->out, "void", "load_a", "uint *words, __local const void *from")) {
+        gp_line(g->out,
+                "asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%%0, %%1, %%2, %%3}, "
+                "[%%4];\"\n    : \"=r\"(words[0]), \"=r\"(words[1]), \"=r\"(words[2]), "
+                "\"=r\"(words[3])\n    : \"r\"((uint)(size_t)from));");
+        gp_close(g->out);
+    }
+    const char *x = "column_team + thread % 8";
+    const char *k =
+        text(g, "slice * %d + round %% 2 * 32 + thread %% 32 / 8 * 8", slice_depth(&g->plan));
+    gp_for(g->out, "j", GP_UNROLLED, "%d", right->item / 8);
+    gp_line(g->out, "uint a_part[4];");
+    gen_tile_at(g, right, "from", "stage", x, k, x, k);
+    gp_line(g->out, "load_a(a_part, from + $((round / 2 * %d + j * 8) * %d));", right->tile,
+            right->pitch);
+    gp_for(g->out, "h", GP_UNROLLED, "2");
+    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count / 2);
+    g->plan.instruction->layout->spelling->call(
+        g, "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]",
+        "&b_part[$(round % 2)][$(i * 2)][$(h * 2)], &b_part[$(round % 2)][$(i * 2 + 1)][$(h * 2)]",
+        "&a_part[$(h * 2)]");
+    gen_close(g, 3);
+}
+
+static void define_wgmma(struct gemm *g)
+{
+    int count = g->plan.sides[RIGHT].item / 2;
+    const char *numbers = "", *registers = "";
+    if (!gp_helper(g->out, "void", "wgmma",
+                   "float *top, float *low, const uint *b_top, const uint *b_low, ulong a"))
+        return;
+    for (int i = 0; i < count; i++) {
+        numbers = text(g, "%s%s%s%%%d", numbers, i ? "," : "", i % 16 ? "" : "\"\n    \"", i);
+        registers = text(g, "%s%s\"+f\"(%s[%d])", registers,
+                         i % 4 ? ", "
+                         : i   ? ",\n      "
+                               : "",
+                         i / 2 % 2 ? "low" : "top", i / 4 * 2 + i % 2);
+    }
+    gp_line(g->out,
+            "asm volatile(\"//@@wgmma.mma_async.sync.aligned.m64n%dk16.%s {%s},\"\n"
+            "    \" {%%%d, %%%d, %%%d, %%%d}, %%%d, 1, 1, 1, 0;\"\n    : %s\n"
+            "    : \"r\"(b_top[0]), \"r\"(b_low[0]), \"r\"(b_top[1]), \"r\"(b_low[1]), \"l\"(a));",
+            2 * count, g->plan.instruction->name, numbers, count, count + 1, count + 2, count + 3,
+            count + 4, registers);
+    gp_close(g->out);
+}
+
+/* While a round is multiplied, the next is unpacked into the other half of b_part. */
+static void multiply_by_wgmma(struct gemm *g)
+{
+    /* A descriptor's swizzle of 128 bytes, and its distance of 8 lines, in units of 16 bytes. */
+    const unsigned long long layout = 1ull << 62 | 64ull << 32 | 1ull << 16;
+    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
+    define_wgmma(g);
+    gp_line(g->out,
+            "const uint start = ((uint)(size_t)a_tile & 0x3ffff) / 16 + $(stage * %d + "
+            "column_team * 8);",
+            right->stage_size / right->width);
+    gp_line(g->out, "asm volatile(\"//@@wgmma.fence.sync.aligned;\" ::: \"memory\");");
+    gp_for(g->out, "h", GP_UNROLLED, "2");
+    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count / 2);
+    gp_line(g->out,
+            "wgmma(acc[$(i * 2)], acc[$(i * 2 + 1)], &b_part[$(round %% 2)][$(i * 2)][$(h * 2)],\n"
+            "    &b_part[$(round %% 2)][$(i * 2 + 1)][$(h * 2)],\n"
+            "    0x%llxul | (uint)(start + $(round / 2 * %d + round %% 2 * 4 + h * 2)));",
+            layout, right->tile * 8);
+    gen_close(g, 2);
+    gp_line(g->out, "asm volatile(\"//@@wgmma.commit_group.sync.aligned;\" ::: \"memory\");");
+    g->plan.product->wait(g, 1);
+}
+
+static void emit_k_loop(struct gemm *g, int ahead)
+{
+    const struct plan *plan = &g->plan;
+    int stages = plan->config.stages;
+    gen_phase(g, "Unpack and multiply one step of k while later ones are on their way.");
+    gp_line(g->out, "uint b_part[2][%d][4];", plan->sides[LEFT].axis.count);
+    gp_define(g->out, "stage", "0", 0, stages - 1, true);
+    gp_define(g->out, "filling", text(g, "%d", ahead), 0, stages - 1, true);
+    gp_for_range(g->out, "step", "step_begin", text(g, "ceil(k_end, %d)", plan->config.tile_k),
+                 "1");
+    if (factor_depth(plan)) {
+        move_scales(g, "step", true);
+        move_scales(g, "step + 1", false);
+    }
+    gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");", ahead - 1);
+    if (plan->product->publish)
+        plan->product->publish(g);
+    gen_barrier(g);
+    fetch(g, text(g, "step + %d", ahead), "filling");
+    gp_for(g->out, "round", GP_UNROLLED, "%d", slice_depth(plan) / UNPACK_DEPTH);
+    unpack_round(g);
+    (is_async(plan) ? multiply_by_wgmma : multiply_by_mma)(g);
+    gp_close(g->out);
+    gp_line(g->out, "stage = stage == %d ? 0 : stage + 1;", stages - 1);
+    gp_line(g->out, "filling = filling == %d ? 0 : filling + 1;", stages - 1);
+    gp_close(g->out);
+}
+
+static void emit(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    /* An asynchronous product still reads the stage before. */
+    int ahead = plan->config.stages - 1 - is_async(plan);
+    gen_kernel(g, "gemm", "works", plan->group_size);
+    gen_local_declare(g);
+    gen_local_pointer(g, plan->variant.dtype, "a_tile", 0);
+    gen_local_pointer(g, GP_BYTE, "b_tile", plan->sides[LEFT].at);
+    gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
+    gen_grid_work(g);
+    gen_phase(g, "Fill the ring.");
+    aim(g, LEFT);
+    aim(g, RIGHT);
+    if (factor_depth(plan))
+        begin_scales(g);
+    gp_for(g->out, "early", GP_ROLLED, "%d", ahead);
+    fetch(g, "step_begin + early", "early");
+    gp_close(g->out);
+    gen_phase(g, "Place this work-item in the tile, and clear its accumulators.");
+    place_thread(g);
+    gen_acc_declare(g);
+    emit_k_loop(g, ahead);
+    if (is_async(plan))
+        plan->product->end(g);
+    gen_finish(g);
+    gp_close(g->out);
+}
+
+const struct schedule gen_weights = {plan_weights, emit, .local_align = LINE_BYTES,
+                                     .unpacks = true};
