@@ -6,6 +6,7 @@
 #include "verify/verdict.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Seconds. Beside a sample, the cost of starting and ending it must be small. */
 #define GPU_SAMPLE 2e-3
@@ -43,6 +44,17 @@ static enum gp_status check_result(struct harness *harness, const struct peer *p
     return verdict_reach(harness, trial, verdict, err);
 }
 
+/* The peers have no formats or scales, so they multiply plain matrices of the same dtype. */
+static struct task task_of(const struct contest *contest, int peer)
+{
+    struct task task = contest->task;
+    if (peer != GPUPORT && gp_problem_is_quantised(&task.problem)) {
+        memset(task.problem.coding, 0, sizeof task.problem.coding);
+        gp_problem_pack(&task.problem);
+    }
+    return task;
+}
+
 static void disqualify(struct contest *contest, int peer, const char *failure, const char *reason)
 {
     contest->scores[peer].failure = failure;
@@ -55,8 +67,8 @@ static bool qualifies(struct harness *harness, struct contest *contest, int peer
 {
     struct gp_error err;
     struct verdict verdict;
-    enum gp_status status =
-        check_result(harness, peers[peer], &contest->task, trial, &verdict, &err);
+    const struct task task = task_of(contest, peer);
+    enum gp_status status = check_result(harness, peers[peer], &task, trial, &verdict, &err);
     if (status != GP_OK)
         disqualify(contest, peer, status == GP_UNFIT ? "unfit" : "failed", err.message);
     else if (verdict.is_wrong)
@@ -81,14 +93,19 @@ static unsigned verify(struct harness *harness, struct contest *contest, unsigne
 {
     struct gp_error err;
     struct trial *trial;
-    for (enum trial_kind kind = 0; kind < TRIAL_KINDS; kind++) {
-        cli_check(trial_make(&contest->task.problem, kind, 1, &trial, &err), &err);
-        for (int peer = 0; peer < (kind == TRIAL_RANDOM ? PEERS : GPUPORT + 1); peer++) {
-            if (peer == GPUPORT + 1)
-                allow_rounded_parts(trial);
+    if (entrants & ~(1u << GPUPORT)) {
+        const struct task plain = task_of(contest, GPUPORT + 1);
+        cli_check(trial_make(&plain.problem, TRIAL_RANDOM, 1, &trial, &err), &err);
+        allow_rounded_parts(trial);
+        for (int peer = GPUPORT + 1; peer < PEERS; peer++)
             if (entrants & 1u << peer && !qualifies(harness, contest, peer, trial))
                 entrants &= ~(1u << peer);
-        }
+        trial_free(trial);
+    }
+    for (enum trial_kind kind = 0; kind < TRIAL_KINDS; kind++) {
+        cli_check(trial_make(&contest->task.problem, kind, 1, &trial, &err), &err);
+        if (entrants & 1u << GPUPORT && !qualifies(harness, contest, GPUPORT, trial))
+            entrants &= ~(1u << GPUPORT);
         if (kind == TRIAL_RANDOM)
             cli_check(harness_load(harness, trial, &err), &err);
         trial_free(trial);
@@ -155,7 +172,7 @@ static void race(struct harness *harness, struct contest *contest, unsigned entr
     struct series series[PEERS];
     struct gp_error err;
     for (int peer = 0; peer < PEERS; peer++)
-        series[peer] = (struct series){harness, peers[peer], contest->task,
+        series[peer] = (struct series){harness, peers[peer], task_of(contest, peer),
                                        .batch = {.enqueue = enqueue, .self = &series[peer]}};
     for (int round = 0; round < rounds; round++)
         for (int i = 0; i < PEERS; i++) {

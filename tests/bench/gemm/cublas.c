@@ -3,6 +3,7 @@
 
 /* From library_types.h and cublas_api.h. Its operations N, T and C are our enum gp_transpose. */
 enum { R_32F = 0, R_64F = 1, R_16F = 2, R_8I = 3, C_32F = 4, C_64F = 5, R_32I = 10, R_16BF = 14 };
+enum { R_8F_E4M3 = 28, R_8F_E5M2 = 29 };
 enum { COMPUTE_32F = 68, COMPUTE_64F = 70, COMPUTE_32I = 72, COMPUTE_32F_FAST_TF32 = 77 };
 enum { GEMM_DEFAULT = -1, STATUS_NOT_SUPPORTED = 15 };
 
@@ -18,6 +19,8 @@ static const struct {
     [GP_C64] = {C_64F, COMPUTE_64F, C_64F},
     [GP_QASYMM8] = {R_8I, COMPUTE_32I, R_32I},
     [GP_I32] = {R_32I, COMPUTE_32I, R_32I},
+    [GP_E4M3] = {R_8F_E4M3, COMPUTE_32F, R_32F},
+    [GP_E5M2] = {R_8F_E5M2, COMPUTE_32F, R_32F},
 };
 
 static const char *const blas_files[] = {"libcublas.so.13", "/usr/local/cuda/lib64/libcublas.so.13",
@@ -89,6 +92,7 @@ static struct cublas_gemm make_gemm(const struct gp_problem *p)
         .n = (int)(swaps ? p->m : p->n),
         .k = (int)p->k,
         .batch = (int)p->batch,
+        .accumulates_fast = gp_dtype_is_fp8(p->dtype),
         .compute_type = types[p->dtype].compute,
         .scalar_type = types[p->dtype].scalar,
         .a = make_matrix(p, swaps ? GP_B : GP_A),
@@ -101,7 +105,8 @@ static struct cublas_gemm make_gemm(const struct gp_problem *p)
 
 static enum gp_status call_by(const struct gp_problem *problem, int way, struct gp_error *err)
 {
-    const struct cublas_gemm *g = &cublas.loaded;
+    struct cublas_gemm gemm = cublas.loaded, *g = &gemm;
+    (problem->order == GP_ROW_MAJOR ? &g->a : &g->b)->start += cuda_next_copy();
     const struct cublas_matrix a = g->a, b = g->b, c = g->c;
     if (problem->op != GP_GEMM)
         return cublas_routine(blas_files, cublas.handle, problem, &g->alpha, &g->beta, err);

@@ -3,6 +3,7 @@
 
 /* From cublasLt.h. The alignments of B, C and D follow that of A. */
 enum { LAYOUT_BATCH_COUNT = 5, LAYOUT_BATCH_STRIDE = 6, DESC_TRANS_A = 3, DESC_TRANS_B = 4 };
+enum { DESC_FAST_ACCUM = 25 };
 enum { PREFERENCE_WORKSPACE = 1, PREFERENCE_ALIGNMENT_A = 5 };
 struct heuristic {
     uint64_t algorithm[8];
@@ -91,6 +92,7 @@ int cublaslt_plan(const struct cublas_gemm *gemm)
     if (lt.create_operation(&lt.operation, gemm->compute_type, gemm->scalar_type) ||
         lt.set_operation(lt.operation, DESC_TRANS_A, &gemm->a.trans, sizeof gemm->a.trans) ||
         lt.set_operation(lt.operation, DESC_TRANS_B, &gemm->b.trans, sizeof gemm->b.trans) ||
+        lt.set_operation(lt.operation, DESC_FAST_ACCUM, &gemm->accumulates_fast, 1) ||
         describe(gemm, GP_A, &gemm->a, gemm->m, gemm->k) ||
         describe(gemm, GP_B, &gemm->b, gemm->k, gemm->n) ||
         describe(gemm, GP_C, &gemm->c, gemm->m, gemm->n) ||

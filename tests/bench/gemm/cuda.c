@@ -41,6 +41,7 @@ static struct {
     int (*fill)(address memory, unsigned char value, size_t bytes);
     int (*upload)(address to, const void *from, size_t bytes);
     int (*download)(void *to, address from, size_t bytes);
+    int (*copy)(address to, address from, size_t bytes);
     int (*load_module)(void **module, const void *text);
     int (*get_function)(void **function, void *module, const char *name);
     int (*launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
@@ -51,7 +52,8 @@ static struct {
     int (*elapsed)(float *milliseconds, void *start, void *end);
     void *context, *delay, *start, *end;
     address memory[3];
-    size_t bytes[3];
+    size_t bytes[3], copy_bytes;
+    unsigned copies, turn;
     unsigned char stage[STAGE_BYTES];
 } cuda;
 
@@ -74,6 +76,7 @@ static enum gp_status link_driver(struct gp_error *err)
         {"cuMemsetD8_v2", &cuda.fill},
         {"cuMemcpyHtoD_v2", &cuda.upload},
         {"cuMemcpyDtoH_v2", &cuda.download},
+        {"cuMemcpyDtoD_v2", &cuda.copy},
         {"cuModuleLoadData", &cuda.load_module},
         {"cuModuleGetFunction", &cuda.get_function},
         {"cuLaunchKernel", &cuda.launch},
@@ -123,6 +126,11 @@ address cuda_operand(const struct gp_problem *problem, enum gp_operand operand)
            problem->layout[operand].offset * gp_dtype_bytes(operand_dtype(problem, operand));
 }
 
+size_t cuda_next_copy(void)
+{
+    return cuda.turn++ % cuda.copies * cuda.copy_bytes;
+}
+
 static enum gp_status reserve(enum gp_operand operand, size_t bytes, struct gp_error *err)
 {
     if (bytes <= cuda.bytes[operand])
@@ -158,10 +166,12 @@ static bool is_all_overwritten(const struct gp_problem *p)
 enum gp_status cuda_load(struct harness *harness, const struct task *task, enum gp_operand first,
                          struct gp_error *err)
 {
+    cuda.copies = peer_copies(task);
+    cuda.copy_bytes = gp_round_up((int64_t)peer_bytes(&task->problem, GP_B), 256);
     for (enum gp_operand operand = first; operand <= GP_C; operand++) {
         size_t total = peer_bytes(&task->problem, operand);
         GP_TRY(enter(err));
-        GP_TRY(reserve(operand, total, err));
+        GP_TRY(reserve(operand, operand == GP_B ? cuda.copies * cuda.copy_bytes : total, err));
         if (operand == GP_C && is_all_overwritten(&task->problem)) {
             GP_TRY(cuda_check(cuda.fill(cuda.memory[GP_C], 0xff, total), "cuMemsetD8", err));
             continue;
@@ -177,6 +187,10 @@ enum gp_status cuda_load(struct harness *harness, const struct task *task, enum 
                               "cuMemcpyHtoD", err));
         }
     }
+    for (unsigned i = 1; first <= GP_B && i < cuda.copies; i++)
+        GP_TRY(cuda_check(
+            cuda.copy(cuda.memory[GP_B] + i * cuda.copy_bytes, cuda.memory[GP_B], cuda.copy_bytes),
+            "cuMemcpyDtoD", err));
     return cuda_wait(harness, err);
 }
 

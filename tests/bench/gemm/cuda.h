@@ -23,6 +23,9 @@ enum gp_status cuda_check(int code, const char *call, struct gp_error *err);
 /* The first element of an operand that has been loaded. */
 address cuda_operand(const struct gp_problem *problem, enum gp_operand operand);
 
+/* How far from that the next copy of B lies, for a task that rotates; else 0. */
+size_t cuda_next_copy(void);
+
 /* Memory that is kept to the end. */
 enum gp_status cuda_allocate(address *memory, size_t bytes, struct gp_error *err);
 
@@ -35,6 +38,7 @@ int cuda_fastest_way(const struct gp_problem *problem, cuda_way *call, int count
 /* A gemm in cuBLAS's terms: column-major, with its numbers for types and transposes. */
 struct cublas_gemm {
     int m, n, k, batch, compute_type, scalar_type;
+    bool accumulates_fast; /* fp8 is added in the tensor cores' own precision, as gpuport does */
     struct cublas_matrix {
         address start;
         int type, trans, ld;

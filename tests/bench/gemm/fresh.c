@@ -2,11 +2,12 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "problem/problem.h"
+#include "problem/format.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { LEAST_SIZE = 64, MOST_SIZE = 16384, MOST_TOKENS = 2048, LAYERS = 3 };
+enum { LEAST_SIZE = 64, MOST_SIZE = 16384, MOST_TOKENS = 2048, LEAST_FP8_TOKENS = 128, LAYERS = 3 };
 
 /* Widths of the hidden state, of Q, K and V together, and of the feed-forward layer. */
 static const struct model {
@@ -35,6 +36,12 @@ static void offer(struct set *set, const int64_t sizes[3], bool trans_a, bool tr
     gp_row_print(&set->row, "m", "%" PRId64, sizes[0]);
     gp_row_print(&set->row, "n", "%" PRId64, sizes[1]);
     gp_row_print(&set->row, "k", "%" PRId64, sizes[2]);
+    /* A list takes its header from the first row. */
+    for (const char *const *name =
+             (const char *[]){"out_dtype", "format_b", "scaling_a", "scaling_b", NULL};
+         *name; name++)
+        if (!gp_row_has(&set->row, *name))
+            gp_row_set(&set->row, *name, "");
     gp_row_set(&set->row, "trans_a", trans_a ? "T" : "N");
     gp_row_set(&set->row, "trans_b", trans_b ? "T" : "N");
     set->take(&set->row);
@@ -61,46 +68,79 @@ static void draw_random(struct set *set)
     }
 }
 
-/*
- * The three linear layers of one model at each number of tokens. Those numbers rise from 1 to
- * MOST_TOKENS by about equal factors.
- */
-static void draw_layers(struct set *set)
+/* The first `count` of the three linear layers of one model. */
+static void draw_model(struct set *set, const struct model *model, int64_t tokens, int number,
+                       int count)
 {
     static const char *const names[LAYERS] = {"qkv", "up", "down"};
+    const int64_t sizes[LAYERS][3] = {{tokens, model->attention, model->hidden},
+                                      {tokens, model->feed_forward, model->hidden},
+                                      {tokens, model->hidden, model->feed_forward}};
+    for (int layer = 0; layer < LAYERS && layer < count; layer++) {
+        gp_row_print(&set->row, "name", "%s-%s-%d", gp_row_get(&set->row, "set"), names[layer],
+                     number);
+        offer(set, sizes[layer], false, true);
+    }
+}
+
+/* One model at each number of tokens. Those numbers rise to MOST_TOKENS by about equal factors. */
+static void draw_layers(struct set *set)
+{
+    bool is_fp8 = gp_dtype_is_fp8(set->dtype);
+    double least = is_fp8 ? LEAST_FP8_TOKENS : 1;
     int last = (int)gp_ceil_div(set->count, LAYERS) - 1;
     gp_row_set(&set->row, "set", "llm");
+    if (is_fp8) {
+        gp_row_set(&set->row, "out_dtype", "bf16");
+        gp_row_set(&set->row, "scaling_a", "tensor");
+        gp_row_set(&set->row, "scaling_b", "tensor");
+    }
     for (int step = 0; step <= last; step++) {
         const struct model *model = &models[gp_random_below(&set->random, GP_COUNT(models))];
         double jitter = step > 0 && step < last ? gp_random_real(&set->random) - 0.5 : 0;
-        int64_t tokens = step ? llround(pow(MOST_TOKENS, (step + jitter) / last)) : 1;
-        const int64_t sizes[LAYERS][3] = {{tokens, model->attention, model->hidden},
-                                          {tokens, model->feed_forward, model->hidden},
-                                          {tokens, model->hidden, model->feed_forward}};
-        for (int layer = 0; layer < LAYERS && step * LAYERS + layer < set->count; layer++) {
-            gp_row_print(&set->row, "name", "llm-%s-%d", names[layer], step + 1);
-            offer(set, sizes[layer], false, true);
-        }
+        double tokens = least * (step ? pow(MOST_TOKENS / least, (step + jitter) / last) : 1);
+        draw_model(set, model, llround(tokens), step + 1, set->count - step * LAYERS);
+    }
+}
+
+/* A set for each number of tokens, since what bounds their speed differs. */
+static void draw_weights(struct set *set)
+{
+    static const int tokens[] = {1, 16, MOST_TOKENS};
+    const char *format = set->fresh->format ? set->fresh->format : "u4";
+    int count = (int)gp_ceil_div(set->count, GP_COUNT(tokens));
+    gp_row_set(&set->row, "format_b", format);
+    gp_row_set(&set->row, "scaling_b", strchr("uie", *format) ? "128" : "none");
+    for (size_t i = 0; i < GP_COUNT(tokens); i++) {
+        uint64_t first = gp_random_below(&set->random, GP_COUNT(models));
+        gp_row_print(&set->row, "set", "%s-rows%d", format, tokens[i]);
+        for (int step = 0; step * LAYERS < count; step++)
+            draw_model(set, &models[(first + step) % GP_COUNT(models)], tokens[i], step + 1,
+                       count - step * LAYERS);
     }
 }
 
 void fresh_draw(const struct fresh *fresh, void (*take)(struct gp_row *row))
 {
-    const unsigned halves = 1u << GP_F16 | 1u << GP_BF16;
+    const unsigned halves = 1u << GP_F16 | 1u << GP_BF16, bytes = 1u << GP_E4M3 | 1u << GP_E5M2;
     const unsigned slow = 1u << GP_F64 | 1u << GP_C32 | 1u << GP_C64;
     const struct {
         void (*draw)(struct set *set);
         unsigned dtypes;
     } kinds[] = {
-        {draw_random, fresh->dtypes ? fresh->dtypes : 1u << GP_F32 | 1u << GP_F16 | slow},
-        {draw_layers, fresh->dtypes ? fresh->dtypes & halves : 1u << GP_BF16},
+        {draw_random, fresh->dtypes ? fresh->dtypes & ~bytes : 1u << GP_F32 | 1u << GP_F16 | slow},
+        {draw_layers,
+         fresh->dtypes ? fresh->dtypes & (halves | bytes) : 1u << GP_BF16 | 1u << GP_E4M3},
+        {draw_weights, !fresh->dtypes  ? 1u << GP_F16
+                       : fresh->format ? fresh->dtypes
+                                       : 0},
     };
-    for (size_t kind = 0; kind < GP_COUNT(kinds); kind++)
+    for (size_t kind = fresh->format ? GP_COUNT(kinds) - 1 : 0; kind < GP_COUNT(kinds); kind++)
         for (enum gp_dtype dtype = 0; gp_dtype_names[dtype]; dtype++) {
             uint64_t seed = fresh->seed;
             int usual = slow & 1u << dtype ? 10 : 30;
             struct set set = {fresh, dtype, fresh->count ? fresh->count : usual,
-                              gp_random_next(&seed) + dtype * GP_COUNT(kinds) + kind, .take = take};
+                              gp_random_next(&seed) + 2 * dtype + kind, .take = take};
             if (kinds[kind].dtypes & 1u << dtype)
                 kinds[kind].draw(&set);
             gp_row_free(&set.row);

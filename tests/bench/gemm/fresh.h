@@ -6,9 +6,10 @@
 
 struct fresh {
     uint64_t seed;
-    unsigned dtypes;   /* bit 1 << dtype for each; 0 for the usual sets */
-    int count;         /* of shapes in a set; 0 for the usual numbers */
-    double most_gflop; /* of a random shape; the least is a hundredth of it */
+    unsigned dtypes;    /* bit 1 << dtype for each; 0 for the usual sets */
+    int count;          /* of shapes in a set; 0 for the usual numbers */
+    const char *format; /* if not null, only layers with such weights are drawn */
+    double most_gflop;  /* of a random shape; the least is a hundredth of it */
 };
 
 /* Calls `take` with each shape's row. A set's shapes do not depend on which others are drawn. */

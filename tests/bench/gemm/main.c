@@ -21,6 +21,7 @@ static const char usage[] =
     "  --fresh SEED    draw fresh shapes instead: random ones, and language models' layers\n"
     "  --count N       of them in each set (30; 10 in f64, c32 and c64)\n"
     "  --gflop N       the most work in a random shape (200); the least is a hundredth\n"
+    "  --format NAME   draw only layers with such weights, at 1, 16 and 2048 rows (u4)\n"
     "  --list          print the fresh shapes, for ktune, and time nothing\n"
     "  --names LIST    only the shapes whose names match one of these patterns\n"
     "  --dtypes LIST   run each shape in these types; a shape with a dtype runs if it is listed\n"
@@ -33,15 +34,35 @@ static const char usage[] =
     "\n"
     "Lists are separated by commas. GPUPORT_HEURISTICS names the trees that gp_gemm uses.\n";
 
-enum { NAMES = 256, DTYPES, PEER_LIST, ROUNDS, DEVICE, CSV, FRESH, COUNT, GFLOP, LIST, BUDGET };
+enum {
+    NAMES = 256,
+    DTYPES,
+    PEER_LIST,
+    ROUNDS,
+    DEVICE,
+    CSV,
+    FRESH,
+    COUNT,
+    GFLOP,
+    LIST,
+    BUDGET,
+    FORMAT
+};
 
 static const struct option long_options[] = {
-    {"names", required_argument, NULL, NAMES},     {"dtypes", required_argument, NULL, DTYPES},
-    {"peers", required_argument, NULL, PEER_LIST}, {"rounds", required_argument, NULL, ROUNDS},
-    {"device", required_argument, NULL, DEVICE},   {"csv", no_argument, NULL, CSV},
-    {"fresh", required_argument, NULL, FRESH},     {"count", required_argument, NULL, COUNT},
-    {"gflop", required_argument, NULL, GFLOP},     {"list", no_argument, NULL, LIST},
-    {"budget", required_argument, NULL, BUDGET},   {0},
+    {"names", required_argument, NULL, NAMES},
+    {"dtypes", required_argument, NULL, DTYPES},
+    {"peers", required_argument, NULL, PEER_LIST},
+    {"rounds", required_argument, NULL, ROUNDS},
+    {"device", required_argument, NULL, DEVICE},
+    {"csv", no_argument, NULL, CSV},
+    {"fresh", required_argument, NULL, FRESH},
+    {"count", required_argument, NULL, COUNT},
+    {"gflop", required_argument, NULL, GFLOP},
+    {"list", no_argument, NULL, LIST},
+    {"budget", required_argument, NULL, BUDGET},
+    {"format", required_argument, NULL, FORMAT},
+    {0},
 };
 
 /* A CPU would need minutes for a larger shape of our own choice, so it gets those only by name. */
@@ -97,6 +118,8 @@ static void read_options(int argc, char **argv)
             bench.fresh.most_gflop = cli_real("--gflop", optarg, 0.01, 8000);
         else if (option == BUDGET)
             bench.deadline = gp_clock_now() + cli_real("--budget", optarg, 0, 1e9);
+        else if (option == FORMAT)
+            bench.fresh.format = optarg;
         else if (option == LIST)
             bench.lists = true;
         else
@@ -137,10 +160,11 @@ static void add_contest(struct gp_row *row)
         return;
     bench.contests =
         cli_need(reallocarray(bench.contests, bench.count + 1, sizeof *bench.contests));
-    bench.contests[bench.count++] =
-        (struct contest){.name = cli_need(strdup(gp_row_get(row, "name"))),
-                         .set = cli_need(strdup(gp_row_get(row, "set"))),
-                         .task = {problem, cli_need(strdup(text)), NULL}};
+    bench.contests[bench.count++] = (struct contest){
+        .name = cli_need(strdup(gp_row_get(row, "name"))),
+        .set = cli_need(strdup(gp_row_get(row, "set"))),
+        .task = {problem, cli_need(strdup(text)),
+                 .rotates = problem.coding[GP_B].format && !gp_dtype_is_fp8(problem.dtype)}};
 }
 
 static void add_in_each_type(struct gp_row *row)

@@ -1,5 +1,6 @@
 #include "peer.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
 #include <dlfcn.h>
@@ -30,6 +31,12 @@ enum gp_status peer_link(const char *const *files, const struct symbol *symbols,
 size_t peer_bytes(const struct gp_problem *problem, enum gp_operand operand)
 {
     return gp_problem_elements(problem, operand) * gp_dtype_bytes(operand_dtype(problem, operand));
+}
+
+int peer_copies(const struct task *task)
+{
+    const int64_t total = 256 << 20, each = (int64_t)peer_bytes(&task->problem, GP_B);
+    return task->rotates ? (int)gp_min(gp_ceil_div(total, each), MOST_COPIES) : 1;
 }
 
 enum gp_status peer_read(struct harness *harness, enum gp_operand operand, size_t offset,

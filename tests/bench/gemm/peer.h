@@ -8,6 +8,7 @@ struct task {
     struct gp_problem problem;
     const char *config; /* gpuport's; "" for its own choice */
     cl_event *done;     /* if not null, a peer on OpenCL sets it to the call's last event */
+    bool rotates;       /* each call takes another copy of B, so that no cache holds it */
 };
 
 /* Any function but `supports` and `call` may be null. */
@@ -55,6 +56,10 @@ enum gp_status peer_read(struct harness *harness, enum gp_operand operand, size_
                          size_t bytes, void *to, struct gp_error *err);
 enum gp_status peer_write_c(struct harness *harness, size_t offset, size_t bytes, const void *from,
                             struct gp_error *err);
+
+/* How many copies of B the task takes in turn: four times the largest cache of a GPU, or 1. */
+enum { MOST_COPIES = 256 };
+int peer_copies(const struct task *task);
 
 /* A gemm, or another routine, with the types and options that every BLAS has. */
 bool peer_is_plain_blas(const struct gp_problem *problem);

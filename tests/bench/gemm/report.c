@@ -26,8 +26,9 @@ bool contest_streams(const struct contest *contest)
 static double least_bytes(const struct gp_problem *p)
 {
     double m = (double)p->m, n = (double)p->n, k = (double)p->k;
+    double line = (double)gp_problem_stored(p, GP_B, p->k) * gp_dtype_bytes(operand_dtype(p, GP_B));
     return (double)p->batch *
-           ((m + n) * k * gp_dtype_bytes(p->dtype) + m * n * gp_dtype_bytes(p->out_dtype));
+           (m * k * gp_dtype_bytes(p->dtype) + n * line + m * n * gp_dtype_bytes(p->out_dtype));
 }
 
 static void write_score(struct gp_row *row, const struct contest *contest, int peer,
