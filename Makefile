@@ -96,6 +96,8 @@ $(VERIFIER): $(VERIFY_OBJECTS)
 
 $(BUILD)/bin/kbench: $(VERIFIER)
 
+$(BUILD)/bin/port-run: $(BUILD)/obj/tools/port-check/diagnosis.o
+
 $(addprefix $(BUILD)/bin/,$(PIPELINES)): $(BUILD)/bin/%: pipelines/%
 	install -D -m 755 $< $@
 
@@ -149,6 +151,7 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/property/%.o $(CLI_OBJECTS) $(VERIFIER) $(L
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -lOpenCL $(LIBS_$*)
 
 test-programs: programs $(PROPERTY_TESTS)
+-include tests/stand-in/rules.mk
 
 sanitized: ## build a second tree, build/sanitized, under ASan and UBSan
 	$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' test-programs

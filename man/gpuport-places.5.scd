@@ -44,7 +44,11 @@ The kinds of *hipify*(1) are on its page. The other tools add:
 |  *error*
 :  the first error of a file that does not compile
 |  *dependency*
-:  the same, where it is a header that is not installed
+:  the same, where it is a header, library or program that is not installed
+|  *link*
+:  the cause of a link that fails
+|  *pytorch*
+:  a remark on what is left for PyTorch to rename
 
 *port-check*(1) writes two more columns: *unit*, the file that was compiled, and
 *status*, which is *ok*, *included*, *missing* or *failed*. *file* may then be a header of *unit*.

@@ -13,14 +13,14 @@ gpuport-port - port a CUDA repository to HIP, and keep the port up to date
 # DESCRIPTION
 
 *gpuport-port* copies the tree _src_ to _out_. On the way, *hipify*(1) ports the C, C++
-and CUDA sources, several processes at once, and *port-build*(1) ports the CMake
-files and Makefiles. A template, _file_*.in*, is ported like _file_. Names stay as they
+and CUDA sources, several processes at once, and *port-build*(1) ports the files of
+CMake, make, autotools and Meson, and the *setup.py* of a PyTorch extension. A template, _file_*.in*, is ported like _file_. Names stay as they
 are, *.cu* included. _src_ is only read.
 
 It prints a summary, and leaves these in _out_:
 
 [[ *.gpuport/report.html*
-:[ how much is ported, what holds up the rest, and each line's remedy
+:[ what may be wrong, what stops the build and what is slow, with remedies
 |  *.gpuport/report.json*
 :  the same for scripts; see *stats-merge*(1)
 |  *.gpuport/places.csv*
@@ -28,11 +28,11 @@ It prints a summary, and leaves these in _out_:
 |  *.gpuport/statistics.csv*
 :  the statistics, in hipify-clang's form
 |  *.gpuport/check/*
-:  the compiler's messages for each file that failed *--check*
+:  the logs of *--check* and *--build*
 |  *.gpuport/manifest*, *base/*
 :  the last port, which the next merge needs: keep or commit them
 |  *gpuport_compat/*
-:  the headers and the CMake helper that the port includes, if any
+:  the headers and build helpers that the port needs, if any
 
 ## What is copied
 
@@ -44,8 +44,44 @@ Left out are *.git*, *.hg* and *.svn*, object files, CMake's own files, and buil
 folders with *CMakeCache.txt* or *config.status* but no project of their own, with
 *meson-private*, or with *CACHEDIR.TAG*. A *.git* in _out_ is never touched.
 
-CUDA in Fortran, Python, Julia and other languages, PTX files, and build systems
-other than CMake and make are copied as they are, and listed in the report.
+CUDA in Fortran, Python, Julia and other languages, PTX files, and other build systems
+are copied as they are, and listed in the report.
+
+## One tree for both vendors
+
+With *--keep-cuda*, the sources keep CUDA's names, and without a switch the tree
+builds as before and needs nothing of HIP. With it, the headers in
+*gpuport_compat/cuda/include* map the names in use.
+
+[[ *Build*
+:[ *For AMD*
+|  make
+:  *make USE_HIP=1*
+|  CMake
+:  *cmake -DUSE_HIP=ON*
+|  PyTorch
+:  as before, with PyTorch for ROCm
+|  any other
+:  *gpuport_compat/cuda/bin/with-hip* _command_
+
+A line of a source changes only where a macro cannot do the work. It then stands
+twice, under *#ifdef \_\_HIP_PLATFORM_AMD\_\_*, unless nvcc reads the new form as it
+read the old. When the sources use a new name of CUDA's, port again.
+
+## A project that already builds for AMD
+
+The summary's first line names the project's switch, such as *cmake -DGGML_HIP=ON*.
+The build files that have it stay as they are. So do its shim (a header that maps
+CUDA's names to HIP's), the names that the shim defines, and other vendors' back
+ends. In a file that includes the shim, only names that it lacks are ported. Other
+files are ported as usual. *--build* turns the switch on.
+
+## PyTorch extensions
+
+PyTorch for ROCm renames as it builds, and mends nothing else. So PyTorch's own
+names, such as *at::cuda* and *ATen/cuda/*, are left for it, and the rest of the source
+is ported here. *setup.py* gains two lines, which load a helper that translates
+nvcc's flags as the script runs. With PyTorch for CUDA it does nothing.
 
 ## Porting again
 
@@ -106,11 +142,14 @@ Two runs cannot work in one _out_ at once.
 	Port _dir_ itself. The first version of each file that changes is kept as
 	_file_*.prehip*. A later run ports the files as they then stand, so no edit is lost.
 
+*--keep-cuda*
+	Make one tree for both vendors; see above.
+
 *--exclude* _glob_
 	Copy what matches as it is: a name, a path from the root, or a folder. May be
 	repeated.
 
-*--hip-version* _x.y_, *--roc*, *--miopen*, *--rules* _dir_
+*--hip-version* _x.y_, *--capability* _x.y_, *--roc*, *--miopen*, *--rules* _dir_
 	As for *hipify*(1).
 
 *-j*, *--jobs* _n_
@@ -121,13 +160,24 @@ Two runs cannot work in one _out_ at once.
 	changes no file. The last line is then "_n_ of _m_ compile". A *compile_commands.json*
 	in _src_ or _out_, or in a folder of either, gives the flags.
 
-*--arch* _gpu_, *--compiler* _clang_, *-p* _path_, *-I* _dir_, *--isystem* _dir_, *-D* _macro_
+*--build*[*=*_command_]
+	Configure, compile and link a scratch copy of the port with its own build system,
+	or with _command_; see *port-run*(1). *This runs the project's own code.* The report
+	tells a missing dependency from a fault of the port.
+
+*--time-limit* _seconds_, *--disk-limit* _MiB_
+	Stop a build that takes or writes more.
+
+*--arch* _gpu_
+	The AMD GPU for the options above. The default is gfx90a.
+
+*--compiler* _clang_, *-p* _path_, *-I* _dir_, *--isystem* _dir_, *-D* _macro_
 	For *--check*; see *port-check*(1).
 
 # EXIT STATUS
 
-*0* if the tree is ported, with or without warnings. *1* if a conflict is open, or a
-checked file does not compile. *2* for misuse, _out_ inside _src_, a file that could not
+*0* if the tree is ported, with or without warnings. *1* if a conflict is open, a
+checked file does not compile, or the build fails. *2* for misuse, _out_ inside _src_, a file that could not
 be ported, or a fault of the host.
 
 # EXAMPLES
@@ -149,5 +199,5 @@ grep hipDeviceSynchronize app-hip/app.cu
 
 # SEE ALSO
 
-*hipify*(1), *port-build*(1), *port-check*(1), *port-tree*(1), *stats-merge*(1),
-*gpuport-libraries*(7)
+*hipify*(1), *port-build*(1), *port-check*(1), *port-headers*(1), *port-run*(1),
+*port-tree*(1), *stats-merge*(1), *gpuport-libraries*(7)

@@ -132,6 +132,14 @@ Each long option works with one dash or two.
 *--rules* _dir_
 	More rules, which win over the built-in ones.
 
+*--shim* _file_
+	The inputs already build for HIP through this header. Only the names of CUDA's that
+	it lacks are ported, and nothing under an *#if*. May be repeated.
+
+*--keep-cuda* _file_
+	Keep the sources fit for nvcc. Plain renames are listed in _file_, for
+	*port-headers*(1), and any other change stands under an *#if*.
+
 *--print-rules-id*
 	Print a hash of the program, the rules and the compatibility headers.
 

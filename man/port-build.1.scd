@@ -2,7 +2,7 @@ port-build(1)
 
 # NAME
 
-port-build - port CMake files and Makefiles from CUDA to HIP
+port-build - port build files from CUDA to HIP
 
 # SYNOPSIS
 
@@ -15,27 +15,28 @@ libraries ported. Comments, messages and the project's own names stay, and so do
 every other byte. Porting twice changes nothing. What has no counterpart, such as
 NPP or *nvidia-smi*, stays with a warning. Name the files from the root of their
 tree, all in one run: a target or macro that one of them defines is the project's
-own in all.
+own in all, and a variable is followed through the files that include each other.
 
-## Flags, in both
+## Flags
 
 [[ *nvcc*
 :[ *Becomes*
 |  *-arch*, *-gencode*, *-code*
 :  one *--offload-arch*; CMake passes it itself
 |  *-Xcompiler* _a_*,*_b_
-:  _a b_
+:  _a b_; those that would change a kernel get *-Xarch_host*
 |  *-rdc=true*, *-dc*, *-x cu*
 :  *-fgpu-rdc*, *-fgpu-rdc -c*, *-x hip*
 |  *--use_fast_math*
 :  contraction, flushed denormals and fast division, for device code only
 |  *-G*, *-lineinfo*
-:  *-g*, *-gline-tables-only*
+:  *-g -O0*, *-gline-tables-only*
 |  *-Xptxas*, *-ccbin*, *--expt-*\*
 :  nothing
 
 A flag that other programs have too, such as *-G*, is changed only in a line or a
-variable that reaches nvcc.
+variable that reaches nvcc. As with nvcc, kernels are optimised whatever *-O* says,
+unless *-G* is given.
 
 ## Makefiles
 
@@ -48,6 +49,10 @@ variable that reaches nvcc.
 *GPU_TARGETS*
 	The GPUs to compile for, separated by commas. By default the machine's first
 	one, or else gfx90a.
+
+Where objects follow sources in one command, they get *-x none*. Links after *-dc* or
+*-rdc=true* link the device code, and *-dlink* gives an object, as nvcc does. A variable
+for the architecture, as in *-arch=$(ARCH)*, may now be set to an AMD GPU's name.
 
 ## CMake
 
@@ -63,17 +68,36 @@ separable compilation and FindCUDA's commands. Choose the GPUs with
 CUDA's version sees 12.0. A template (*.in*) includes nothing, since it may be
 installed elsewhere.
 
+## Autotools, Meson and PyTorch
+
+*configure.ac*, its macros and *configure* are ported alike, so autoconf need not run
+again. Probes of CUDA's headers, libraries and functions become probes of HIP's.
+
+Meson has no HIP language, so its CUDA language stays, and is served by
+*gpuport_compat/cuda/bin/nvcc*, a script that runs hipcc with the meaning of nvcc's
+flags. Run *meson* and *ninja* by *with-hip*, from the same folder.
+
+A *setup.py* that builds a PyTorch extension loads *gpuport_compat/pytorch.py*, which
+passes its flags through that script.
+
 # OPTIONS
 
-*--syntax* *cmake*|*make*
-	What the files are. By default *CMakeLists.txt*, *\*.cmake* and their templates are
-	CMake's, and all else is make's.
+*--syntax* *cmake*|*make*|*autoconf*|*meson*|*python*
+	What the files are. By default their names say, and what is not known is make's.
+
+*--keep-cuda*
+	Add the switch *USE_HIP*, and change nothing without it. A Makefile gains a block at
+	its top that puts the script above in the place of nvcc. A CMake command that HIP
+	needs in another form is there in both.
+
+*--define* _macro_
+	Define the macro by which the project's sources choose HIP.
 
 *--roc*
 	Link rocBLAS and its kin too, for sources that *hipify --roc* has ported.
 
 *--o-tree* _dir_
-	Write _file_ to _dir_/_file_, with the CMake helper if it is needed, and print the
+	Write _file_ to _dir_/_file_, with the helpers that it needs, and print the
 	warnings as *gpuport-places*(5).
 
 *--files0*

@@ -15,7 +15,8 @@ of _tree_, as paths from it, each ended by a NUL. No GPU is needed, nothing is l
 and no file of the tree changes.
 
 Every *.cu* and *.hip* file is compiled for host and device. So are the C and C++ files
-that use HIP, if *compile_commands.json* lists them, or if the tree has no *.cu* file.
+that use CUDA or HIP: for the host alone, unless *compile_commands.json* says
+otherwise or the tree has no *.cu* file.
 
 A row of *gpuport-places*(5) is printed for each, with its first error and a status:
 
@@ -43,7 +44,9 @@ Paths into the source are moved into _tree_, and the CUDA toolkit's are dropped.
 
 For a file that no database lists, the standard is C++17, and each header that it
 includes is looked for in the tree. Of several with one name, the nearest wins.
-A switch for HIP that they test, such as *USE_ROCM*, is defined, and named in a remark.
+Macros come from the nearest Makefile, or the *CMakeLists.txt* files above it: those
+that are set always, or under the switch for the GPU. A switch for HIP that the
+sources test, such as *USE_ROCM*, is defined, and named in a remark.
 
 # OPTIONS
 

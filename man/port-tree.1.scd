@@ -21,7 +21,9 @@ the work folder, _out_*/.gpuport/work*.
 
 *plan*
 	Writes *sources* and *builds* to the work folder: the files for *hipify*(1) and for
-	*port-build*(1), as paths from _src_, each ended by a NUL. Prints, as
+	*port-build*(1), as paths from _src_, each ended by a NUL. Where the project has a
+	back end for AMD, *shims* lists its shims, *covered* the files that include one, and
+	the table *switches* how a build turns it on. Prints, as
 	*gpuport-places*(5), the CUDA in other languages and the odd links.
 
 *merge*
@@ -44,6 +46,9 @@ _out_*/.gpuport/base/*
 
 *share/gpuport/build/foreign.csv*
 	The signs of CUDA that is not ported: file names, a pattern and a remedy.
+
+*share/gpuport/build/switches.csv*
+	The signs of a switch for AMD or for CUDA in a build file.
 
 # EXIT STATUS
 

@@ -15,7 +15,9 @@ stats-merge - add up porting statistics into one report
 - the statistics of *hipify*(1) and of hipify-clang, of 2018 or 2025, as text or CSV;
 - the statistics of hipify-perl;
 - the warnings of all three, as they stand among the statistics in a log;
-- tables of *gpuport-places*(5).
+- tables of *gpuport-places*(5);
+- tables with the columns *fact* and *value*, for the head of the report: *project*,
+  *switch*, *target*, *rocm*, *gpu*, *changes*, *build* and *test*.
 
 Totals in the input are ignored and computed anew. The order of the inputs does
 not change the result. A source file that is given twice counts once; if its two
@@ -24,6 +26,21 @@ that could not be ported counts as processed, and adds to no other figure.
 
 The short type names of 2018 become those of 2025. hipify-perl counts by HIP name,
 so the CUDA names that share one are counted together, as "_a_ or _b_".
+
+Names are ranked by their harm, and then by the files affected:
+
+[[ *harm*
+:[ *Kinds of places*
+|  *wrong*
+:  the port may compute something else: *lanes*, *arch*, *review*, and any kind not known
+|  *build*
+:  it stops the build: names that are not ported, errors, conflicts
+|  *slow*
+:  it is ported at some cost: *speed*, *compat*
+|  *advice*
+:  it is ported, with a remark: *deprecated*, *pytorch*
+
+A file "to look at" has a place of the first two, and counts once, under its worst.
 
 # OPTIONS
 
@@ -50,18 +67,17 @@ so the CUDA names that share one are counted together, as "_a_ or _b_".
 	A row of *gpuport-places*(5) for each place, in the order of the page.
 
 *summary*
-	The totals, and the five names that hold up the most files.
+	The totals, and the first five names of each harm.
 
 *html*
-	One page, with no script and nothing to load: how much is ported, and what
-	holds up the rest, ranked by the files affected. Each name opens to its lines,
-	reason and remedy. An error in a header counts for each file that it stops.
-	Names that are ported but deprecated come last.
+	One page, with no script and nothing to load: the facts, the counts, and the
+	ranked names. Each opens to its lines, reason and remedy. An error in a header
+	counts for each file that it stops.
 
 *json*
-	An object with *version* (1), *total*, *files*, *blockers* and *checks*. A file has the
+	An object with *version* (1), *facts*, *total*, *files*, *blockers* and *checks*. A file has the
 	table's figures, and *converted_refs* and *unconverted_refs*, each with *by_type*,
-	*by_api* and *by_name*. A blocker has *name*, *advice* (it is only deprecated),
+	*by_api* and *by_name*. A blocker has *name*, *harm*, *advice* (it needs no person),
 	*references*, *files* and *places*. A check has *unit*, *status* and *name*.
 
 Names and source lines stay text in every format. The page and the JSON leave out

@@ -5,7 +5,7 @@ load helpers
 # ports SYNTAX TEXT EXPECTED: apart from the lines that define what the port needs.
 ports() {
     printf '%s\n' "$2" | "$SANITIZED/bin/port-build" --syntax "$1" "${@:4}" >ported 2>warnings
-    diff <(grep -vE 'gpuport_compat|^(ROCM_PATH|GPU_TARGETS) \?= \$\(or' ported) - <<<"$3"
+    diff <(grep -vE 'gpuport_compat|^# [A-Z].*\.$|^(ROCM_PATH|GPU_TARGETS|host_flags|RDC_LINK_FLAGS) \?= ' ported) - <<<"$3"
     port-build --syntax "$1" "${@:4}" <ported >again 2>/dev/null
     cmp ported again
 }
@@ -38,11 +38,11 @@ stays() {
 
 @test "make: the host compiler's flags are unwrapped, and nvcc's own are translated or dropped" {
     ports make 'F = -Xcompiler -Wall,-fPIC --compiler-options "-O2 $(C)" -Xcompiler=-Wl,-z,now' \
-        'F = -Wall -fPIC -O2 $(C) -Wl,-z,now'
+        'F = -Wall -fPIC -O2 $(call host_flags,$(C)) -Wl,-z,now'
     ports make 'F = -Xptxas -v -ccbin g++ --expt-relaxed-constexpr -rdc=true -fmad=false' \
         'F = -fgpu-rdc -ffp-contract=off'
     ports make $'CU = nvcc\nOPT = -G\nx.o: x.cc\n\t$(CU) $(OPT) -x cu --std c++17 -dc $<' \
-        $'CU = hipcc\nOPT = -g\nx.o: x.cc\n\t$(CU) $(OPT) -x hip -std=c++17 -fgpu-rdc -c $<'
+        $'CU = hipcc\nOPT = -g -O0\nx.o: x.cc\n\t$(CU) $(OPT) -x hip -std=c++17 -fgpu-rdc -c $<'
 }
 
 @test "make: comments, messages, other programs' flags and the user's names stay" {
@@ -66,7 +66,7 @@ stays() {
     ports cmake 'set_source_files_properties(a.cpp PROPERTIES LANGUAGE CUDA)' \
         'set_source_files_properties(a.cpp PROPERTIES LANGUAGE HIP)'
     ports cmake 'add_compile_options($<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-G>)' \
-        'add_compile_options($<$<COMPILE_LANG_AND_ID:HIP,Clang>:-g>)'
+        'add_compile_options($<$<COMPILE_LANG_AND_ID:HIP,Clang>:-g;-O0>)'
     ports cmake 'target_compile_features(a PUBLIC cuda_std_17)' \
         'target_compile_features(a PUBLIC hip_std_17)'
 }
@@ -90,10 +90,10 @@ stays() {
 
 @test "cmake: flags keep the form of their list or string" {
     ports cmake 'list(APPEND CUDA_NVCC_FLAGS "-gencode" "arch=compute_70,code=sm_70" "-Xcompiler=-g,-O1")' \
-        'list(APPEND HIP_HIPCC_FLAGS "-g;-O1")'
+        'list(APPEND HIP_HIPCC_FLAGS "-g;-O3;-Xarch_host;-O1")'
     ports cmake 'set(CUDA_NVCC_FLAGS ${CUDA_NVCC_FLAGS};-arch=sm_35;-Xcompiler;-O2)' \
         'set(HIP_HIPCC_FLAGS ${HIP_HIPCC_FLAGS};-O2)'
-    ports cmake 'set(CMAKE_CUDA_FLAGS "-Xcompiler=-g,-O1")' 'set(CMAKE_HIP_FLAGS "-g -O1")'
+    ports cmake 'set(CMAKE_CUDA_FLAGS "-Xcompiler=-g,-O1")' 'set(CMAKE_HIP_FLAGS "-g -O1 -Xarch_device -O3")'
 }
 
 @test "cmake: each library's package is found once, in the branch that links it" {
@@ -126,7 +126,7 @@ endif()'
     printf 'cmake_minimum_required(VERSION 3.21)\r\nproject(a CUDA)' >src/deep/CMakeLists.txt
     printf 'find_dependency(CUDAToolkit 12)\n' >aConfig.cmake.in
     port-build --o-tree out src/deep/CMakeLists.txt aConfig.cmake.in
-    printf 'cmake_minimum_required(VERSION 3.21)\r\n%s\r\nproject(a HIP)' \
+    printf 'cmake_minimum_required(VERSION 3.21)\r\n%s\r\nproject(a HIP CXX)' \
         'include("${CMAKE_CURRENT_LIST_DIR}/../../gpuport_compat/hip.cmake")' |
         cmp - out/src/deep/CMakeLists.txt
     [ "$(cat out/aConfig.cmake.in)" = 'find_dependency(hip)' ]
@@ -170,6 +170,121 @@ END
     cmake -S out -B build -DCMAKE_HIP_ARCHITECTURES=gfx1030
     cmake --build build
     grep -q amdhsa--gfx1030 build/old
+}
+
+# device_flags COMMAND...: what clang's compilations for the GPU are given, in a run of hipcc -###.
+device_flags() {
+    HIPCC_COMPILE_FLAGS_APPEND='-###' "$@" 2>&1 | grep -e '-fcuda-is-device' | tr ' ' '\n' |
+        tr -d '"' | grep -E '^-O|^-f.*math$' | grep -v -e -fno- | xargs
+}
+
+@test "make: nvcc is followed through variables and included files" {
+    mkdir -p mk app other
+    echo 'COMPILE = $(TOOL) $(MORE)' >mk/rules.mk
+    printf 'TOOL = nvcc\ninclude $(TOP)/mk/rules.mk\nx.o: x.cu\n\t$(COMPILE) $(OPT) -c $<\n' >mk/common.mk
+    printf 'include ../mk/common.mk\nOPT = $(DEEP)\nDEEP = -t 4 -dc\nMORE = -G\n' >app/Makefile
+    echo 'MORE = -G' >other/Makefile
+    "$SANITIZED/bin/port-build" --o-tree out app/Makefile other/Makefile mk/*
+    [ "$(tail -n 2 out/app/Makefile | xargs)" = 'DEEP = -fgpu-rdc -c MORE = -g -O0' ]
+    cmp other/Makefile out/other/Makefile
+}
+
+@test "make: a variable for the architecture may name an AMD GPU" {
+    printf 'ARCH = sm_60\nall:\n\tnvcc -arch=$(ARCH) a.cu\n' | port-build >Makefile
+    [ "$(make -n GPU_TARGETS=gfx90a)" = 'hipcc --offload-arch=gfx90a a.cu' ]
+    [ "$(make -n ARCH=gfx1030)" = 'hipcc --offload-arch=gfx1030 a.cu' ]
+}
+
+@test "make: kernels are optimised and exact, whatever the host is told, unless -G is given" {
+    touch k.cu
+    port-build >Makefile <<'END'
+CFLAGS = -Wall -Ofast -DKEPT
+LOW = -O1
+quoted: ; @:
+	nvcc -arch=sm_80 --compiler-options "$(CFLAGS)" -c k.cu
+plain:
+	nvcc -arch=sm_80 -Xcompiler -ffast-math,-O0 -c k.cu
+low:
+	nvcc -arch=sm_80 $(LOW) -c k.cu
+debug:
+	nvcc -arch=sm_80 -G -c k.cu
+END
+    for target in quoted plain low; do [ "$(device_flags make $target)" = -O3 ]; done
+    [ "$(device_flags make debug)" = -O0 ]
+    [[ $(make -n quoted | xargs) == *' -Wall -Ofast -Xarch_device -O3 -DKEPT -c k.cu' ]]
+}
+
+@test "make: objects after a source are not taken for sources" {
+    ports make $'app: k.cu h.o\n\tnvcc k.cu h.o m.cu -o app' $'app: k.cu h.o\n\thipcc k.cu -x none h.o -x hip m.cu -o app'
+    printf 'S = k.cu\nO = $(C:.c=.o)\nC = h.c\napp: $(O) $(S)\n\tnvcc $^ -o $@\n' | port-build >Makefile
+    touch k.cu h.o
+    [ "$(make -n)" = 'hipcc k.cu -x none h.o -o app' ]
+}
+
+@test "make: separate compilation links, by nvcc and by -dlink and g++" {
+    mkdir src && cd src
+    echo '__device__ int seven() { return 7; }' >two.cu
+    printf '%s\n' '__device__ int seven();' '__global__ void k(int *p) { *p = seven(); }' \
+        'void go() { k<<<1, 1>>>(0); }' >one.cu
+    echo 'void go(); int main() { go(); }' >main.cpp
+    cat >Makefile <<'END'
+all: app direct
+app: libgpu.a main.o
+	g++ main.o -L. -lgpu -L/usr/local/cuda/lib64 -lcudart -o app
+direct: one.o two.o main.o
+	nvcc -arch=sm_80 -rdc=true $^ -o $@
+libgpu.a: one.o two.o linked.o
+	ar rcs $@ $^
+linked.o: one.o two.o
+	nvcc -arch=sm_80 -dlink one.o two.o -o $@
+%.o: %.cu
+	nvcc -arch=sm_80 -dc $< -o $@
+END
+    gpuport-port . ../out
+    make -C ../out GPU_TARGETS=gfx90a
+    [ "$(grep -l amdhsa--gfx90a ../out/app ../out/direct | wc -l)" = 2 ]
+}
+
+@test "cmake: lists stay lists, help texts stay, and a dropped variable is named" {
+    ports cmake 'set(F "-fatbin")
+add_custom_command(OUTPUT k COMMAND nvcc ${F} k.cu)
+set(CMAKE_CUDA_FLAGS ${CMAKE_CUDA_FLAGS} "-arch=${MY_ARCH}")
+my_option(MY_ARCH "passed to nvcc as -arch=")' 'set(F "-x;hip;--offload-device-only;-c")
+add_custom_command(OUTPUT k COMMAND hipcc ${F} k.cu)
+set(CMAKE_HIP_FLAGS ${CMAKE_HIP_FLAGS} "")
+my_option(MY_ARCH "passed to nvcc as -arch=")'
+    grep -q ":3: warning: 'MY_ARCH' no longer chooses the architecture" warnings
+    ports cmake 'target_compile_options(a PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Ofast,-ffast-math>")' \
+        'target_compile_options(a PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:-Ofast;SHELL:-Xarch_device -O3;SHELL:-Xarch_host -ffast-math>")'
+}
+
+@test "cmake: a project of CUDA alone configures, and with no build type its kernels are optimised" {
+    mkdir src && touch src/k.cu
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(p CUDA)' 'find_package(CUDAToolkit REQUIRED)' \
+        'add_library(p k.cu)' >src/CMakeLists.txt
+    gpuport-port src out
+    cmake -S out -B build -DCMAKE_HIP_ARCHITECTURES=gfx90a
+    grep -q '^HIP_FLAGS = .*-Xarch_device -O3' build/CMakeFiles/p.dir/flags.make
+}
+
+@test "autoconf: the compiler, the toolkit and the probes, but not the help" {
+    ports autoconf 'AC_ARG_WITH(cuda, AS_HELP_STRING([--with-cuda], [where nvcc is,
+  by default /usr/local/cuda]), [], [with_cuda=/usr/local/cuda])
+AC_PATH_PROG(NVCC, nvcc)
+NVCCFLAGS="-arch=sm_70 -lineinfo"
+LDFLAGS="-L$with_cuda/lib64"
+AC_CHECK_LIB([cublas], [cublasSgemm_v2], [], [AC_MSG_ERROR([no cublasSgemm_v2])])' \
+        'AC_ARG_WITH(cuda, AS_HELP_STRING([--with-cuda], [where nvcc is,
+  by default /usr/local/cuda]), [], [with_cuda=${ROCM_PATH:-$(hipconfig --rocmpath)}])
+AC_PATH_PROG(NVCC, hipcc)
+NVCCFLAGS="--offload-arch=${GPU_TARGETS:-gfx90a} -gline-tables-only"
+LDFLAGS="-L$with_cuda/lib"
+AC_CHECK_LIB([hipblas], [hipblasSgemm], [], [AC_MSG_ERROR([no cublasSgemm_v2])])'
+}
+
+@test "warnings late in a long file have their lines" {
+    { seq -f 'x%g = 1' 5000 && echo 'L = -lnppig -lnvjpeg' && echo 'M = -lcupti'; } | port-build 2>warnings >/dev/null
+    [ "$(cut -d: -f3 warnings | xargs)" = '5001 5001 5002' ]
 }
 
 @test "the examples of port-build(1) run" {

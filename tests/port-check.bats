@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # the dollars are make's
 load helpers
 
 # A stand-in for the compiler, where only its command line matters.
@@ -35,7 +36,7 @@ fake_compiler() {
     run -0 gpuport-port --check src out
     [ "${lines[-2]}" = "files that compile only as part of one that includes them: 1" ]
     [ "${lines[-1]}" = "3 of 3 compile" ]
-    [[ ${lines[0]} == "port-check: compiling with -DUSE_HIP, "* ]]
+    [[ $output == *"AMD back end already there: -DUSE_HIP"* ]]
     [ "$(jq -r '.checks[].status' out/.gpuport/report.json | xargs)" = 'included ok ok' ]
     echo 'int broken = ;' >>src/whole.cu
     run -1 gpuport-port --check src out
@@ -67,6 +68,27 @@ END
     echo '#include "a.h"' >tree/two/src/a.cu
     (cd tree && find . -type f -print0) | "$SANITIZED/bin/port-check" --compiler ./fake --logs logs tree
     grep -q -- " -I./two/inc/ ./two/src/a.cu\$" commands
+}
+
+@test "host files that use CUDA are checked too, with the macros that the build sets" {
+    mkdir src
+    printf 'F = -DALWAYS=1\nifeq ($(GPU), 1)\nF += -DGPU\nendif\nifdef DEBUG\nF += -DNEVER\nendif\n' >src/Makefile
+    printf '#if !ALWAYS || !defined(GPU) || defined(NEVER)\n#error\n#endif\n' >src/k.cu
+    printf '#include <cuda.h>\nvoid run(CUfunction f) { cuLaunchGridAsync(f, 1, 1, 0); }\n' >src/host.cpp
+    echo 'int plain = ;' >src/plain.cpp
+    run -1 gpuport-port --check src out
+    [ "$(jq -r '.checks[] | .unit, .status' out/.gpuport/report.json | xargs)" = 'host.cpp failed k.cu ok' ]
+}
+
+@test "a database may start with a BOM, and one in UTF-16 is named" {
+    fake_compiler
+    mkdir src && touch src/a.cu
+    printf '\xef\xbb\xbf[{"directory": "/p", "file": "a.cu", "command": "nvcc -DSEEN"}]' >src/compile_commands.json
+    gpuport-port --check --compiler ./fake src out
+    grep -q -- -DSEEN commands
+    iconv -t UTF-16 src/compile_commands.json >wide.json
+    run -2 gpuport-port --check --compiler ./fake -p wide.json src out
+    [[ $output == *"port-check: $PWD/wide.json: "*UTF-16* ]]
 }
 
 @test "a broken database or compiler is trouble, not a file that fails" {

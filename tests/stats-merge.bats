@@ -61,13 +61,25 @@ totals() {
     stats-merge -f places new.csv places.csv | grep -q '^a.cu,2,cublasXtCreate,unsupported,'
 }
 
-@test "what blocks the most files comes first, and mere deprecation last" {
+@test "what blocks the most files comes first, and a name that is ported blocks nothing" {
     run -0 stats-merge -f summary "$FORMS"/*
     [ "$output" = "9 of 13 references ported, in 3 of 5 source files
-files to look at: 4, most of them for
+files to look at: 3
+stops the build:
      2  cudaBindSurfaceToArray
-     1  cudaGraphicsVDPAURegisterVideoSurface
-     1  cudaThreadSynchronize" ]
+     1  cudaGraphicsVDPAURegisterVideoSurface" ]
+}
+
+@test "the report ranks by harm, counts each file once, and is headed by the facts" {
+    printf '%s\n' file,line,name,kind,reason {a,b,c}.cu,1,atomicAdd,speed,r {a,b}.cu,2,nvml.h,header,r \
+        a.cu,3,warpSize,lanes,r d.cu,4,cudaOld,deprecated,r >places.csv
+    printf '%s\n' fact,value 'project,<app>' gpu,gfx1030 target,6.4 'switch,make USE_HIP=1' >facts.csv
+    run -0 stats-merge --html page.html --json report.json --summary - places.csv facts.csv
+    [ "$(xargs <<<"$output")" = "AMD back end already there: make USE_HIP=1 0 of 0 references ported, in 0 of 0 \
+source files files to look at: 2 may be wrong: 1 warpSize stops the build: 2 nvml.h is slow: 3 atomicAdd" ]
+    [ "$(jq -r '.blockers[].harm' report.json | xargs)" = 'wrong build slow advice' ]
+    grep -q '<b>2</b>files to look at<br><small>1 may be wrong; 1 more' page.html
+    [[ $(<page.html) == *'<h1>&#60;app&#62;: CUDA'*'ROCm<dd>6.4'*'GPU<dd>gfx1030'* ]]
 }
 
 @test "the JSON has the totals, the files and each place" {

@@ -98,6 +98,13 @@ endforeach()
 # HIP's headers need this in the files that the C and C++ compilers build.
 add_definitions(-D__HIP_PLATFORM_AMD__=1)
 
+# In a tree that keeps CUDA's names, these headers map them. nvcc includes the runtime's unasked.
+set(gpuport_names "${CMAKE_CURRENT_LIST_DIR}/cuda/include")
+if(EXISTS "${gpuport_names}/cuda_runtime.h")
+  include_directories(BEFORE "${gpuport_names}")
+  add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:SHELL:-include \"${gpuport_names}/cuda_runtime.h\">")
+endif()
+
 # The .cu files among a property of a target, as absolute paths.
 function(gpuport_cu_files result target property)
   get_property(sources TARGET ${target} PROPERTY ${property})
@@ -139,6 +146,18 @@ function(gpuport_separate_compilation target directory)
   endif()
 endfunction()
 
+# nvcc optimises kernels in every build type, unless it is given -G, whose port is "-g -O0".
+function(gpuport_optimise_kernels target directory)
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  get_directory_property(flags DIRECTORY "${directory}" DEFINITION CMAKE_HIP_FLAGS)
+  get_directory_property(more DIRECTORY "${directory}" DEFINITION CMAKE_HIP_FLAGS_${build_type})
+  if(NOT type MATCHES "INTERFACE|UTILITY" AND NOT "${flags} ${more}" MATCHES "-g -O0")
+    target_compile_options(${target} BEFORE PRIVATE
+                           "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_device -O3>")
+  endif()
+endfunction()
+
 # Runs when the whole project has been read. CMake takes .cu for CUDA's suffix, and would pass
 # over such a file in silence, so each is marked as HIP for the targets that may compile it.
 function(gpuport_finish_targets)
@@ -166,6 +185,7 @@ function(gpuport_finish_targets)
         endif()
       endforeach()
       gpuport_separate_compilation(${target} "${directory}")
+      gpuport_optimise_kernels(${target} "${directory}")
     endforeach()
   endwhile()
   if(passed_on)

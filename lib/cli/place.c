@@ -41,6 +41,21 @@ void cli_place_write(FILE *out, const struct cli_place *place)
     gp_row_free(&row);
 }
 
+void cli_fact_header(FILE *out)
+{
+    fputs("fact,value\n", out);
+}
+
+void cli_fact_write(FILE *out, const char *fact, const char *value)
+{
+    struct gp_row row = {0};
+    gp_row_set(&row, "fact", fact);
+    set_line(&row, "value", value, PATH_MAX);
+    struct gp_error err;
+    cli_check(gp_table_write(out, &row, &row, &err), &err);
+    gp_row_free(&row);
+}
+
 void cli_place_locate(struct cli_place *place, const char *text, const char *at)
 {
     place->line = 1;

@@ -15,6 +15,10 @@ struct cli_place {
 void cli_place_header(FILE *out, bool has_status);
 void cli_place_write(FILE *out, const struct cli_place *place);
 
+/* The table of facts about a whole port, such as its GPU, for the head of the report. */
+void cli_fact_header(FILE *out);
+void cli_fact_write(FILE *out, const char *fact, const char *value);
+
 /* Sets `line` and `source` from the position `at` in `text`. */
 void cli_place_locate(struct cli_place *place, const char *text, const char *at);
 

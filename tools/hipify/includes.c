@@ -112,7 +112,7 @@ static const struct include *find_earlier(const struct unit *unit, const struct 
 
 /* ---- Writing */
 
-static const char *line_ending(const struct unit *unit)
+const char *line_ending(const struct unit *unit)
 {
     const char *end = strchr(unit->source, '\n');
     return end && end > unit->source && end[-1] == '\r' ? "\r\n" : "\n";
@@ -160,16 +160,32 @@ static char *spell_header(struct unit *unit, const char *header, bool is_quoted)
     return cli_need(gp_text_format(is_quoted ? "\"%s\"" : "<%s>", header));
 }
 
+/* The row for a header that port-headers includes: `cuda` is the one that does, or empty. */
+static void keep_header(struct unit *unit, const char *kind, const char *cuda, const char *hip)
+{
+    free(spell_header(unit, hip, false));
+    keep_row(unit, kind, cuda, hip);
+}
+
+static void keep_include(struct unit *unit, const struct include *include)
+{
+    if (include->rule->needs)
+        keep_header(unit, "header", include->path, include->rule->needs);
+    keep_header(unit, "header", include->path, include->target ? include->target : "");
+}
+
 static void port_include(struct unit *unit, const struct includes *all, struct include *include)
 {
     const struct rule *rule = include->rule;
     warn_of_rule(unit, include->directive, include->path, rule);
 
+    if (rule->target && keeps_names(unit))
+        keep_include(unit, include);
     if (rule->target && include->target && strcmp(include->target, include->path) == 0)
         return;
     stats_count(&unit->stats, rule->target ? CONVERTED : UNCONVERTED, rule->type, rule->api,
                 include->path);
-    if (!rule->target)
+    if (!rule->target || keeps_names(unit))
         return;
     if (!include->target || words_have(&unit->needs, include->target) ||
         find_earlier(unit, all, include->target, include->directive,
@@ -292,6 +308,10 @@ static void insert_needed(struct unit *unit, const struct includes *all)
             fprintf(out, "%s%s%s", begins_line ? "" : line_ending(unit), unit->needs.items[i],
                     line_ending(unit));
             begins_line = true;
+            continue;
+        }
+        if (keeps_names(unit)) {
+            keep_header(unit, is_for_nvcc(unit) ? "device" : "host", "", unit->needs.items[i]);
             continue;
         }
         char *name = spell_header(unit, unit->needs.items[i], false);

@@ -18,7 +18,8 @@ static bool is_full_mask(const struct unit *unit, struct range mask)
 bool port_full_shuffle(struct unit *unit, int token)
 {
     struct range arguments[MOST_ARGUMENTS];
-    if (!is_any(unit, token, "__shfl_up_sync __shfl_down_sync __shfl_xor_sync"))
+    if (keeps_names(unit) ||
+        !is_any(unit, token, "__shfl_up_sync __shfl_down_sync __shfl_xor_sync"))
         return false;
     int count = call_arguments(unit, token, arguments), close = unit->tokens[token + 1].partner;
     if (count < 3 || count > 4 || !is_full_mask(unit, arguments[0]))

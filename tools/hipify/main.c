@@ -25,7 +25,7 @@ struct run {
     struct own_header *own_headers;
     struct stats total;
     struct stats_printer terminal, csv;
-    struct report stats, warnings;
+    struct report stats, warnings, names;
     bool needs_include_dir;
 };
 
@@ -35,6 +35,12 @@ static void run_passes(struct unit *unit)
     find_rules(unit);
     spare_included_names(unit);
     spare_own_names(unit);
+    if (freeze_covered(unit)) {
+        port_names(unit);
+        port_calls(unit);
+        port_includes(unit);
+        return;
+    }
     find_member_rules(unit);
     choose_capability(unit);
     port_conditions(unit);
@@ -62,7 +68,10 @@ static enum gp_status port_source(struct run *run, struct unit *unit, struct gp_
     char *output = output_path(&run->options, unit->path);
     char *compat = compat_path(&run->options, output);
     unit->compat_path = compat;
+    unit->kept_names = run->names.stream;
     run_passes(unit);
+    if (unit->kept_names)
+        keep_cuda(unit);
     size_t size;
     char *text = apply_edits(unit, &size);
     report_warnings(unit, run->warnings.stream);
@@ -161,6 +170,9 @@ static void start_reports(struct run *run)
     const struct options *options = &run->options;
     open_report(&run->stats, options->stats_csv);
     open_report(&run->warnings, options->warnings_file);
+    open_report(&run->names, options->names_file);
+    if (run->names.stream)
+        fputs("kind,cuda,hip\n", run->names.stream);
     if (run->warnings.stream)
         report_header(run->warnings.stream);
     run->csv =
@@ -179,6 +191,7 @@ static void finish_reports(struct run *run)
     char *path = stats_path(options), *headers = cli_need(gp_data_path("include"));
     save_report(&run->stats, path);
     save_report(&run->warnings, options->warnings_file);
+    save_report(&run->names, options->names_file);
     if (run->needs_include_dir && !options->quiet && !options->no_output)
         cli_remark(
             "the port includes <gpuport/...>: compile it with -I%s, or port with --compat-dir",
@@ -209,6 +222,7 @@ static int port_files(struct run *run)
     finish_reports(run);
     stats_free(&run->total);
     own_headers_free(run->own_headers);
+    shims_free();
     outlines_free(run->clang.outlines);
     clang_disposeTranslationUnit(run->clang.parsed);
     clang_disposeTranslationUnit(run->clang.lexed);

@@ -22,6 +22,8 @@ static const char usage[] =
     "                       launch kernels with hipLaunchKernelGGL\n"
     "  -I DIR               a folder of your own headers\n"
     "  --rules DIR          more rules, which win over the built-in ones\n"
+    "  --shim FILE          the inputs build for HIP through this header; port only what it lacks\n"
+    "  --keep-cuda FILE     keep the sources fit for nvcc, and list in FILE what headers must map\n"
     "  --print-stats        print statistics; --o-stats FILE writes them as CSV\n"
     "  --stats-form YEAR    the form of the statistics: 2025 or 2018\n"
     "  --o-warnings FILE    write the warnings as a table\n"
@@ -53,6 +55,8 @@ enum {
     HIP_LAUNCHES,
     CUDA_LAUNCHES,
     RULES,
+    SHIM,
+    KEEP_CUDA,
     INCLUDE_DIR,
     RULES_ID,
     VERSIONS,
@@ -85,6 +89,8 @@ static const struct option known[] = {
     {"miopen", no_argument, NULL, MIOPEN},
     {"hip-kernel-execution-syntax", no_argument, NULL, HIP_LAUNCHES},
     {"cuda-kernel-execution-syntax", no_argument, NULL, CUDA_LAUNCHES},
+    {"shim", required_argument, NULL, SHIM},
+    {"keep-cuda", required_argument, NULL, KEEP_CUDA},
     {"rules", required_argument, NULL, RULES},
     {"print-include-dir", no_argument, NULL, INCLUDE_DIR},
     {"print-rules-id", no_argument, NULL, RULES_ID},
@@ -289,6 +295,10 @@ static void take(struct options *options, int option, const char *value)
         options->launch_macro = option == HIP_LAUNCHES;
     else if (option == 'I' || option == RULES)
         add_word(option == 'I' ? &options->include_dirs : &options->rule_dirs, value);
+    else if (option == SHIM)
+        add_word(&options->shims, value);
+    else if (option == KEEP_CUDA)
+        options->names_file = value;
     else if (option == WHITELIST)
         add_list(&options->muted, value);
     else if (option == EXCLUDE_DIRS || option == EXCLUDE_FILES)
@@ -349,6 +359,7 @@ void options_free(struct options *options)
     words_free(&options->include_dirs);
     words_free(&options->rule_dirs);
     words_free(&options->muted);
+    words_free(&options->shims);
     words_free(&options->excluded_files);
     words_free(&options->excluded_dirs);
 }

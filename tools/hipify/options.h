@@ -18,7 +18,7 @@ struct words {
 struct options {
     enum persona persona;
     enum action action;
-    struct words files, include_dirs, rule_dirs, muted, excluded_files, excluded_dirs;
+    struct words files, include_dirs, rule_dirs, muted, excluded_files, excluded_dirs, shims;
 
     int hip_version; /* as version_parse gives it */
     int capability;  /* that an AMD GPU is taken to have, as __CUDA_ARCH__ gives it */
@@ -27,7 +27,7 @@ struct options {
     const char *output, *flat_dir, *tree, *compat_dir;
     bool in_place, no_backup, no_output;
 
-    const char *stats_file, *warnings_file;
+    const char *stats_file, *warnings_file, *names_file;
     bool print_stats, stats_csv, stats_2018, quiet;
 };
 

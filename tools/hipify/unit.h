@@ -74,6 +74,7 @@ struct unit {
     int depth;                       /* of includes, where this is such a header */
     const char *path;
     const char *compat_path; /* from the port to the compatibility headers, or null */
+    FILE *kept_names;        /* the table of --keep-cuda, or null */
     const char *source;
     int size;
 
@@ -224,6 +225,17 @@ void port_calls(struct unit *unit);
 void port_dialect(struct unit *unit);
 void check_hazards(struct unit *unit);
 void port_includes(struct unit *unit);
+
+/* shim.c: whether a shim of the project's covers the file. Then all but what it lacks is frozen. */
+bool freeze_covered(struct unit *unit);
+void shims_free(void);
+
+/* keep.c: the last pass of --keep-cuda, and its table, which a file with a shim does without. */
+void keep_cuda(struct unit *unit);
+bool keeps_names(const struct unit *unit);
+void keep_row(const struct unit *unit, const char *kind, const char *cuda, const char *hip);
+
+const char *line_ending(const struct unit *unit);
 
 /* What port_calls tries at each token, from the last, so that inner calls are done first. */
 void port_launch(struct unit *unit, int token);

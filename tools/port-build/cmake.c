@@ -27,6 +27,7 @@ void note_own_names(const struct file *file)
 {
     for (struct command command = {0}; next_command(file, &command);) {
         const struct span *first = command.arguments;
+        note_uses(file->project, &command);
         if (command.count && is_command(&command, "add_library cuda_add_library function macro "
                                                   "find_library set"))
             note_own_name(file->project, *first);
@@ -111,6 +112,8 @@ static void replace_values(struct file *file, const struct span *first, const st
         last++;
     if (last == first)
         return;
+    if (strstr(text, "ARCHITECTURES"))
+        warn_of_architecture(file, *first);
     replace(file, with_quotes(*first), "%s", text);
     for (const struct span *other = first + 1; other < last; other++)
         remove_word(file, with_quotes(*other));
@@ -159,26 +162,23 @@ static bool port_find_toolkit(struct file *file, const struct command *command)
 static void port_arguments(struct file *file, const struct command *command)
 {
     struct span first = command->count ? command->arguments[0] : command->name;
-    struct statement statement = {file, command->whole, .rocm_path = "${ROCM_PATH}"};
-    statement.is_for_nvcc =
-        span_holds(command->whole, "nvcc") || span_holds(command->whole, ":CUDA") ||
-        span_holds(command->whole, "CUDA_FLAGS") || span_holds(command->whole, "CUDA_COMPILER}") ||
-        span_holds(command->name, "cuda") ||
-        (is_command(command, "set list string") && span_holds(first, "cuda"));
-    bool is_string = is_command(command, "string") || span_holds(command->whole, "COMPILE_FLAGS") ||
-                     span_holds(command->whole, "LINK_FLAGS") ||
-                     (is_command(command, "set") && command->count == 2) ||
-                     (span_starts(first, "CMAKE_") && span_holds(first, "_FLAGS"));
+    unsigned uses = command_uses(file->project, command);
+    struct statement statement = {file,
+                                  command->whole,
+                                  .is_for_nvcc = uses & FOR_NVCC,
+                                  .rocm_path = "${ROCM_PATH}",
+                                  .is_in_options = uses & IN_OPTIONS,
+                                  .command = command};
     bool is_test = is_command(command, "if elseif") ||
                    (is_command(command, "string") && !span_among(first, "APPEND PREPEND CONCAT"));
-    statement.separator = is_string ? " " : ";";
+    statement.separator = uses & IN_STRING ? " " : ";";
     bool is_text = is_command(command, text_commands);
     if (!is_text && !is_test)
         port_flags(&statement, command->arguments, command->count);
     for (size_t i = 0; i < command->count; i++) {
         port_language(file, command, i);
         port_names(file, command, command->arguments[i]);
-        if (!is_text)
+        if (!is_text && !is_prose(command, i))
             port_toolkit(&statement, command->arguments[i]);
     }
 }
@@ -189,20 +189,27 @@ static void include_compat(struct file *file)
     struct command command = {0};
     if (strstr(file->text, COMPAT_FILE) || !next_command(file, &command))
         return;
-    char *line = cli_format("include(\"${CMAKE_CURRENT_LIST_DIR}/");
-    for (const char *at = file->path; (at = strchr(at, '/')); at++) {
-        char *deeper = cli_format("%s../", line);
-        free(line);
-        line = deeper;
-    }
+    const struct project *project = file->project;
+    char *root = path_to_root(file);
+    char *line = cli_format("include(\"${CMAKE_CURRENT_LIST_DIR}/%s" COMPAT_FILE "\")%s", root,
+                            file->newline);
     const char *at = command.whole.start;
     if (is_command(&command, "cmake_minimum_required") && strchr(command.whole.end, '\n'))
         at = strchr(command.whole.end, '\n') + 1;
-    replace(file, (struct span){at, at}, "%s" COMPAT_FILE "\")%s", line, file->newline);
+    if (project->keeps_cuda)
+        replace(file, (struct span){at, at},
+                "option(USE_HIP \"Build for AMD GPUs\" OFF)%sif(USE_HIP)%s  %sendif()%s",
+                file->newline, file->newline, line, file->newline);
+    else if (project->macro)
+        replace(file, (struct span){at, at}, "%sadd_definitions(-D%s)%s", line, project->macro,
+                file->newline);
+    else
+        replace(file, (struct span){at, at}, "%s", line);
     /* It goes before whatever else was inserted there. */
     file->edits[file->edit_count - 1].number = 0;
     free(command.arguments);
     free(line);
+    free(root);
 }
 
 /* A package that was looked for inside a block may not have been, outside it or in the next. */
@@ -215,27 +222,84 @@ static void follow_blocks(const struct command *command, struct found *found)
     found->depth -= is_command(command, "endif endfunction endmacro endforeach");
 }
 
+/* HIP's packages, and CMake's link of HIP objects, need C++ to be enabled. */
+static void enable_cxx(struct file *file, const struct command *command)
+{
+    if (!is_command(command, "project") || file->project->has_cxx ||
+        !span_holds((struct span){file->text, file->end}, "cuda"))
+        return;
+    for (size_t i = command->count; i-- > 1;) {
+        struct span language = with_quotes(command->arguments[i]);
+        if (span_is(language, "NONE"))
+            replace(file, language, "CXX");
+        else if (span_among(command->arguments[i], "C CUDA Fortran ASM"))
+            replace(file, (struct span){language.end, language.end}, " CXX");
+        else
+            continue;
+        return;
+    }
+}
+
+static void port_command(struct file *file, const struct command *command, struct found *found)
+{
+    bool opens = is_command(command, "if");
+    if (!opens)
+        follow_blocks(command, found);
+    bool is_found = port_find_toolkit(file, command);
+    if (is_found)
+        note_found(found, "hip");
+    if (is_found || is_command(command, "endif else endfunction endmacro endforeach"))
+        return;
+    if (!is_own_name(file->project, command->name))
+        apply_name(file, "command", command->name);
+    port_values(file, command);
+    if (!is_command(command, "message"))
+        port_cmake_libraries(file, command, found);
+    port_arguments(file, command);
+    enable_cxx(file, command);
+    if (opens)
+        follow_blocks(command, found);
+}
+
+/* Neighbours that all change share one if(USE_HIP). */
+static void keep_commands(struct file *file)
+{
+    struct found found = {0};
+    struct span run = {0};
+    size_t first_of_run = 0;
+    for (struct command command = {0}; next_command(file, &command);) {
+        bool is_block =
+            is_command(&command, "if elseif else endif while endwhile foreach endforeach "
+                                 "function endfunction macro endmacro block endblock");
+        if (is_block && run.start)
+            keep_cmake_commands(file, run, first_of_run);
+        size_t first_edit = file->edit_count;
+        if (!is_command(&command, "message"))
+            port_command(file, &command, &found);
+        bool is_changed = file->edit_count > first_edit;
+        if (is_block)
+            keep_cmake_condition(file, &command, first_edit);
+        else if (!is_changed && run.start)
+            keep_cmake_commands(file, run, first_of_run);
+        if (is_block || !is_changed) {
+            run = (struct span){0};
+            continue;
+        }
+        first_of_run = run.start ? first_of_run : first_edit;
+        run = (struct span){run.start ? run.start : command.whole.start, command.whole.end};
+    }
+    if (run.start)
+        keep_cmake_commands(file, run, first_of_run);
+}
+
 void port_cmake(struct file *file)
 {
     struct found found = {0};
-    for (struct command command = {0}; next_command(file, &command);) {
-        bool opens = is_command(&command, "if");
-        if (!opens)
-            follow_blocks(&command, &found);
-        bool is_found = port_find_toolkit(file, &command);
-        if (is_found)
-            note_found(&found, "hip");
-        if (is_found || is_command(&command, "endif else endfunction endmacro endforeach"))
-            continue;
-        if (!is_own_name(file->project, command.name))
-            apply_name(file, "command", command.name);
-        port_values(file, &command);
-        if (!is_command(&command, "message"))
-            port_cmake_libraries(file, &command, &found);
-        port_arguments(file, &command);
-        if (opens)
-            follow_blocks(&command, &found);
-    }
+    if (!file->project->keeps_cuda)
+        for (struct command command = {0}; next_command(file, &command);)
+            port_command(file, &command, &found);
+    else if (!strstr(file->text, "if(USE_HIP)"))
+        keep_commands(file);
     /* A template becomes a file somewhere else, such as an installed package's. */
     if (file->needs_compat && !cli_name_matches(file->path, "*.in")) {
         include_compat(file);

@@ -64,8 +64,10 @@ bool replace(struct file *file, struct span span, const char *format, ...)
         return false;
     memset(flags, true, (size_t)span_length(span));
     size_t count = file->edit_count++;
-    if ((count & (count - 1)) == 0)
-        file->edits = cli_need(reallocarray(file->edits, 2 * count + 1, sizeof *file->edits));
+    if (count == file->edit_room) {
+        file->edit_room = 2 * count + 1;
+        file->edits = cli_need(reallocarray(file->edits, file->edit_room, sizeof *file->edits));
+    }
     va_list args;
     va_start(args, format);
     file->edits[count] = (struct edit){span, cli_need(gp_text_vformat(format, args)), count + 1};
@@ -86,7 +88,7 @@ void remove_word(struct file *file, struct span word)
     while (is_free(file, right.end, " \t"))
         right.end++;
     bool starts_line = left.start == file->text || left.start[-1] == '\n';
-    const char *line_end = right.end + (file->syntax == MAKE && *right.end == '\\');
+    const char *line_end = right.end + (file->syntax != CMAKE && *right.end == '\\');
     line_end += *line_end == '\r';
     bool ends_line = *line_end == '\n' && (file->syntax == CMAKE || *right.end == '\\');
     if (starts_line && ends_line)
@@ -102,14 +104,25 @@ void remove_word(struct file *file, struct span word)
     replace(file, word, "%s", "");
 }
 
-void warn(const struct file *file, struct span name, const char *kind, const char *reason,
+/* An empty `name` stands for the file. */
+void warn(struct file *file, struct span name, const char *kind, const char *reason,
           const char *remedy)
 {
-    char *text = cli_format("%.*s", span_length(name), name.start);
+    char *text = span_length(name) ? cli_format("%.*s", span_length(name), name.start)
+                                   : cli_format("%s", basename(file->path));
     struct cli_place place = {file->path, text, kind, reason, remedy, .line = 0};
-    cli_place_locate(&place, file->text, name.start);
-    if (file->project->places)
-        cli_place_write(file->project->places, &place);
+    if (!file->counted)
+        file->counted = file->text;
+    for (; file->counted > name.start; file->counted--)
+        file->counted_lines -= file->counted[-1] == '\n';
+    cli_place_locate(&place, file->counted, name.start);
+    while (place.source[-1] != '\n')
+        place.source--;
+    place.line += file->counted_lines;
+    file->counted = place.source;
+    file->counted_lines = place.line - 1;
+    if (file->project->tree)
+        cli_place_write(stdout, &place);
     else
         cli_remark("%s:%ld: warning: '%s' %s; %s", file->path, (long)place.line, text, reason,
                    remedy);
@@ -127,27 +140,43 @@ static int compare_edits(const void *left, const void *right)
     return a->number < b->number ? -1 : 1;
 }
 
-char *apply_edits(struct file *file, size_t *size)
+void drop_edits(struct file *file, size_t first)
+{
+    while (file->edit_count > first) {
+        const struct edit *edit = &file->edits[--file->edit_count];
+        memset(file->is_edited + (edit->span.start - file->text), false,
+               (size_t)span_length(edit->span));
+        free(edit->text);
+    }
+}
+
+char *take_edits(struct file *file, struct span span, size_t first)
 {
     char *text = NULL;
-    FILE *out = cli_need(open_memstream(&text, size));
-    const char *at = file->text;
-    if (file->edit_count)
-        qsort(file->edits, file->edit_count, sizeof *file->edits, compare_edits);
-    for (size_t i = 0; i < file->edit_count; i++) {
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    const char *at = span.start;
+    if (file->edit_count > first)
+        qsort(file->edits + first, file->edit_count - first, sizeof *file->edits, compare_edits);
+    for (size_t i = first; i < file->edit_count; i++) {
         const struct edit *edit = &file->edits[i];
         if (edit->span.start >= at) {
             fwrite(at, 1, (size_t)(edit->span.start - at), out);
             fputs(edit->text, out);
             at = edit->span.end;
         }
-        free(edit->text);
     }
-    fwrite(at, 1, (size_t)(file->end - at), out);
+    fwrite(at, 1, at < span.end ? (size_t)(span.end - at) : 0, out);
     if (fclose(out) != 0)
         cli_die("out of memory");
-    free(file->edits);
-    file->edits = NULL;
-    file->edit_count = 0;
+    drop_edits(file, first);
     return text;
+}
+
+char *path_to_root(const struct file *file)
+{
+    char *path = cli_need(calloc(strlen(file->path) + 1, strlen("../"))), *end = path;
+    for (const char *at = file->path; (at = strchr(at, '/')); at++)
+        end = stpcpy(end, "../");
+    return path;
 }

@@ -102,6 +102,25 @@ static void drop(struct statement *statement, struct span span, const struct spa
         remove_word(statement->file, span);
 }
 
+/* `text` with the statement's separator for each blank; the caller frees it. */
+static char *separate(const struct statement *statement, const struct span *piece, const char *text)
+{
+    char *words = NULL;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&words, &size));
+    bool is_list = *statement->separator == ';';
+    for (size_t length; *text; text += length + (text[length] == ' ')) {
+        length = strcspn(text, " ");
+        bool is_paired = is_list && statement->is_in_options && strncmp(text, "-Xarch_", 7) == 0;
+        fprintf(out, "%s%.*s", is_paired ? "SHELL:" : "", (int)length, text);
+        if (text[length])
+            fputs(!is_paired ? statement->separator : is_quoted(*piece) ? " " : "\\ ", out);
+    }
+    if (fclose(out) != 0)
+        cli_die("out of memory");
+    return words;
+}
+
 /* Replaces the flag, with its value unless that is null. Blanks in `text` separate flags. */
 static void put(struct statement *statement, const struct flag *flag, const struct span *value,
                 const char *text)
@@ -109,9 +128,7 @@ static void put(struct statement *statement, const struct flag *flag, const stru
     struct span span = flag->name;
     if (value && flag->value_piece == flag->piece)
         span.end = value->end;
-    char *words = cli_format("%s", text);
-    for (char *blank = words; (blank = strchr(blank, ' ')); blank++)
-        *blank = *statement->separator;
+    char *words = separate(statement, flag->piece, text);
     if (*words)
         replace(statement->file, span, "%s", words);
     else
@@ -119,6 +136,39 @@ static void put(struct statement *statement, const struct flag *flag, const stru
     if (value && flag->value_piece != flag->piece)
         drop(statement, *value, flag->value_piece);
     free(words);
+}
+
+static void insert(struct statement *statement, const struct span *piece, const char *at,
+                   const char *text)
+{
+    char *words = separate(statement, piece, text);
+    replace(statement->file, (struct span){at, at}, "%s", words);
+    free(words);
+}
+
+static bool is_host_only(struct span word)
+{
+    char *flag = cli_format("%.*s", span_length(word), word.start), globs[] = HOST_ONLY_FLAGS;
+    for (char *at = globs; (at = strchr(at, '%'));)
+        *at = '*';
+    bool is = !strchr(flag, '/') && cli_name_matches(flag, globs);
+    free(flag);
+    return is;
+}
+
+/* nvcc optimises kernels fully and exactly, whatever the host's compiler is told. */
+static void keep_on_host(struct statement *statement, const struct span *piece, struct span word)
+{
+    if (span_starts(word, "-O") && !span_among(word, "-O2 -O3"))
+        insert(statement, piece, word.end, " -Xarch_device -O3");
+    else if (is_host_only(word))
+        insert(statement, piece, word.start, "-Xarch_host ");
+    else if (*word.start == '$' && statement->file->syntax == MAKE) {
+        replace(statement->file, (struct span){word.start, word.start}, "$(call host_flags,");
+        replace(statement->file, (struct span){word.end, word.end}, ")");
+    } else if (*word.start == '$' && word.start[1] != '<') {
+        insert(statement, piece, word.end, " -Xarch_device -fno-fast-math");
+    }
 }
 
 /* -Xcompiler a,b and -Xcompiler "a b" are a and b, which clang takes as they are. */
@@ -137,14 +187,49 @@ static void unwrap_list(struct statement *statement, const struct flag *flag, co
         put(statement, flag, NULL, *prefix ? "-Xlinker" : "");
     int depth = 0;
     bool is_linker_list = *prefix;
-    for (const char *at = list.start; at < list.end; at++) {
-        depth += (strchr("({", *at) != NULL) - (strchr(")}", *at) != NULL);
+    for (const char *at = list.start, *word = at; at <= list.end; at++) {
+        bool is_inside = at < list.end;
+        depth += is_inside * ((strchr("({", *at) != NULL) - (strchr(")}", *at) != NULL));
         is_linker_list |= strncmp(at, "-Wl", 3) == 0;
-        if (at[0] == '\\' && at[1] == ',')
+        if (is_inside && at[0] == '\\' && at[1] == ',') {
             replace(file, (struct span){at, at + 1}, "%s", ""), at++;
-        else if (*at == ',' && depth == 0 && !is_linker_list)
-            replace(file, (struct span){at, at + 1}, "%s", statement->separator);
+        } else if (!is_inside || (depth == 0 && strchr(is_linker_list ? " \t" : ", \t", *at))) {
+            if (at > word && !*prefix)
+                keep_on_host(statement, flag->value_piece, (struct span){word, at});
+            if (is_inside && *at == ',')
+                replace(file, (struct span){at, at + 1}, "%s", statement->separator);
+            is_linker_list &= *at == ',' || *prefix;
+            word = at + 1;
+        }
     }
+}
+
+/* A variable that is the whole architecture may now be given an AMD GPU's name. */
+static void port_architecture(struct statement *statement, const struct flag *flag)
+{
+    struct file *file = statement->file;
+    struct span value = flag->value, name = {0};
+    bool is_variable =
+        *value.start == '$' && next_reference(value, &name) && name.end + 1 == value.end;
+    char *text = file->syntax == SHELL ? cli_format("--offload-arch=${GPU_TARGETS:-gfx90a}")
+                 : !is_variable
+                     ? cli_format("--offload-arch=$(GPU_TARGETS)")
+                     : cli_format("--offload-arch=$(or $(filter gfx%%,%.*s),$(GPU_TARGETS))",
+                                  span_length(value), value.start);
+    /* CMake passes the architectures itself. */
+    put(statement, flag, &value, file->syntax == CMAKE || statement->has_architecture ? "" : text);
+    statement->has_architecture = true;
+    if (file->syntax == CMAKE)
+        warn_of_architecture(file, value);
+    free(text);
+}
+
+void warn_of_architecture(struct file *file, struct span value)
+{
+    struct span name = {0};
+    if (next_reference(value, &name) && !span_holds(name, "_ARCHITECTURES"))
+        warn(file, name, "review", "no longer chooses the architecture",
+             "set CMAKE_HIP_ARCHITECTURES");
 }
 
 static void apply(struct statement *statement, const struct gp_row *rule, const struct flag *flag)
@@ -158,14 +243,12 @@ static void apply(struct statement *statement, const struct gp_row *rule, const 
         put(statement, flag, &flag->value, joined);
         free(joined);
     } else if (strcmp(value, "architecture") == 0) {
-        /* CMake passes the architectures itself. */
-        bool is_first = is_make && !statement->has_architecture;
-        put(statement, flag, &flag->value, is_first ? "--offload-arch=$(GPU_TARGETS)" : "");
-        statement->has_architecture = true;
+        port_architecture(statement, flag);
     } else {
         put(statement, flag, *value ? &flag->value : NULL, text);
     }
-    if (*gp_row_get(rule, "note"))
+    /* In a Makefile, port_recipe completes what separate compilation needs. */
+    if (*gp_row_get(rule, "note") && !(is_make && strstr(text, "-fgpu-rdc")))
         warn(statement->file, flag->name, "build", "has no exact counterpart",
              gp_row_get(rule, "note"));
 }
@@ -173,6 +256,11 @@ static void apply(struct statement *statement, const struct gp_row *rule, const 
 static void port_flag(struct statement *statement, struct flag *flag, const struct span *last_piece)
 {
     const struct rules *rules = &statement->file->project->flags;
+    /* nvcc's -O is for the host. In a Makefile, where gcc may share it, port_recipe sees to it. */
+    if (statement->file->syntax == CMAKE && statement->is_for_nvcc &&
+        span_among(flag->name, "-O0 -O1") && !span_holds(statement->span, "-g") &&
+        !span_holds(statement->span, "-X") && !span_holds(statement->span, "CXX"))
+        keep_on_host(statement, flag->piece, flag->name);
     bool is_known = false;
     for (const struct gp_row *rule = rules->rows; rule < rules->rows + rules->count; rule++) {
         if (!span_among(flag->name, gp_row_get(rule, "nvcc")))
@@ -193,11 +281,14 @@ void port_flags(struct statement *statement, const struct span *pieces, size_t c
     const char *separator = statement->separator;
     for (const struct span *piece = pieces; piece < pieces + count; piece++) {
         /* In CMake, blanks separate flags only in a string; in a list, semicolons do. */
-        bool is_string = !is_quoted(*piece) ? !span_holds(*piece, "$<") : span_holds(*piece, " ");
+        bool is_string = is_quoted(*piece) ? span_holds(*piece, " ")
+                                           : !span_holds(*piece, "$<") && !statement->is_in_options;
         statement->separator = is_string ? " " : separator;
+        if (statement->command && is_prose(statement->command, (size_t)(piece - pieces)))
+            continue;
         for (const char *at = piece->start; at < piece->end; at++) {
             if (*at != '-' || file->is_edited[at - file->text] ||
-                (at > piece->start && !strchr(" \t\n\"';:(,=", at[-1])))
+                (at > piece->start && !strchr(" \t\n\"';:(,=[", at[-1])))
                 continue;
             struct flag flag = {.name = {at, at}, .piece = piece};
             while (flag.name.end < piece->end &&

@@ -1,31 +1,37 @@
-/* port-build: ports CMake files and Makefiles from CUDA to HIP. */
+/* port-build: ports build files from CUDA to HIP. */
 #include "build.h"
 
 #include "base/file.h"
 #include "base/text.h"
 
 #include <argz.h>
-#include <libgen.h>
 
 static const char usage[] =
     "usage: port-build [OPTION]... [FILE]...\n"
-    "Ports CMake files and Makefiles from CUDA to HIP, and prints them.\n"
-    "Name the files from the root of their tree.\n"
+    "Ports the files of CMake, make, autotools, Meson and PyTorch's setup.py from CUDA to HIP, "
+    "and\n"
+    "prints them. Name the files from the root of their tree.\n"
     "\n"
-    "  --syntax cmake|make  what the files are, where their names do not say\n"
+    "  --syntax SYNTAX      cmake, make, autoconf, meson or python, where the names do not say\n"
+    "  --keep-cuda          add a switch, USE_HIP, and change nothing without it\n"
+    "  --define MACRO       define the macro by which the sources choose HIP\n"
     "  --roc                link the roc libraries too, for hipify --roc\n"
     "  --o-tree DIR         write FILE to DIR/FILE, and print the warnings as a table\n"
     "  --files0             read the names from standard input, each ended by a NUL\n";
 
 enum { FILE_BYTES = 16 << 20 };
-enum { SYNTAX = 1, ROC, TREE, FILES };
+enum { SYNTAX = 1, ROC, TREE, FILES, KEEP, DEFINE };
 
-static const char *const syntaxes[] = {"cmake", "make", NULL};
+static const char *const syntaxes[] = {"cmake", "make", "autoconf", "meson", "python", NULL};
+static const char *const names_of_syntax[] = {[CMAKE] = "CMakeLists.txt* *.cmake *.cmake.in",
+                                              [MAKE] = "",
+                                              [SHELL] = "configure configure.ac configure.in *.m4",
+                                              [MESON] = "meson.build",
+                                              [PYTHON] = "*.py"};
 
 struct run {
     struct project project;
-    int syntax; /* or -1 */
-    const char *tree;
+    int syntax;  /* or -1 */
     char *paths; /* an argz list */
     size_t paths_size;
 };
@@ -52,109 +58,89 @@ static bool is_cuda_module(const char *path)
            strstr(path, "FindCUDA/") || strstr(path, COMPAT_FILE);
 }
 
-static enum gp_status open_file(struct run *run, const char *path, struct file *file,
-                                struct gp_error *err)
+static enum syntax syntax_of(const struct run *run, const char *path)
+{
+    for (size_t i = 0; run->syntax < 0 && i < GP_COUNT(names_of_syntax); i++)
+        if (cli_name_matches(path, names_of_syntax[i]))
+            return (enum syntax)i;
+    return run->syntax < 0 ? MAKE : (enum syntax)run->syntax;
+}
+
+static enum gp_status open_file(struct run *run, const char *path, struct gp_error *err)
 {
     char *text;
     size_t size;
-    GP_TRY(gp_file_read(path, FILE_BYTES, &text, &size, err));
-    if (strlen(text) != size) {
-        free(text);
-        return gp_fail(err, "%s: is not text", path);
-    }
+    GP_TRY(gp_file_read_text(path, FILE_BYTES, &text, &size, err));
     char *padded = cli_format("%.*s%s", MARGIN, "\n\n", text);
     free(text);
     text = padded + MARGIN;
-    bool is_cmake = cli_name_matches(path, "CMakeLists.txt* *.cmake *.cmake.in");
+    struct file *file = cli_need(malloc(sizeof *file));
     *file = (struct file){
         .project = &run->project,
-        .syntax = run->syntax >= 0 ? (enum syntax)run->syntax
-                  : is_cmake       ? CMAKE
-                                   : MAKE,
+        .syntax = syntax_of(run, path),
         .path = path + (strncmp(path, "./", 2) == 0 ? 2 : 0),
         .text = text,
         .end = text + size,
         .newline = strstr(text, "\r\n") ? "\r\n" : "\n",
     };
+    project_add_file(&run->project, file);
+    if (file->syntax == CMAKE && !is_cuda_module(path))
+        note_own_names(file);
     return GP_OK;
 }
 
-static void write_output(const struct run *run, const char *name, const char *text, size_t size)
+/* A helper is written before the first file that needs it, so a full disk never parts the two. */
+static void port_file(struct file *file)
 {
-    if (!run->tree) {
-        fwrite(text, 1, size, stdout);
-        return;
-    }
-    struct gp_error err;
-    char *path = cli_format("%s/%s", run->tree, name), *folder = cli_format("%s", path);
-    cli_check(gp_folder_make(dirname(folder), 0777, &err), &err);
-    cli_check(gp_file_replace(path, text, size, 0666, &err), &err);
-    free(path);
-    free(folder);
-}
-
-static void port_file(struct run *run, struct file *file)
-{
+    static void (*const porters[])(struct file *) = {port_cmake, port_make, port_autoconf,
+                                                     port_meson, port_pytorch};
+    struct project *project = file->project;
     file->is_edited = cli_need(calloc((size_t)(file->end - file->text) + 1, sizeof(bool)));
-    if (file->syntax == MAKE)
-        port_make(file);
+    if (project->keeps_cuda && (file->syntax == MAKE || file->syntax == SHELL))
+        keep_make(file);
     else if (!is_cuda_module(file->path))
-        port_cmake(file);
-    size_t size;
-    char *text = apply_edits(file, &size);
-    write_output(run, file->path, text, size);
+        porters[file->syntax](file);
+    char *text = take_edits(file, (struct span){file->text, file->end}, 0);
+    write_helpers(project);
+    if (project->tree)
+        write_in_tree(project, file->path, text, strlen(text), 0666);
+    else
+        fputs(text, stdout);
     free(text);
     free(file->is_edited);
+    free(file->edits);
 }
 
-static void write_compat(const struct run *run)
-{
-    struct gp_error err;
-    char *path = cli_need(gp_data_path("build/hip.cmake")), *text = NULL;
-    size_t size;
-    if (run->tree) {
-        cli_check(gp_file_read(path, FILE_BYTES, &text, &size, &err), &err);
-        write_output(run, COMPAT_FILE, text, size);
-    } else {
-        cli_remark("the result includes " COMPAT_FILE "; copy %s there", path);
-    }
-    free(text);
-    free(path);
-}
-
-/* A project's own names are collected first, since one file uses what another defines. */
+/* All files are read first, since one uses what another defines. */
 static int port_files(struct run *run)
 {
+    struct files *files = &run->project.files;
     struct gp_error err;
-    struct file file;
     int status = CLI_DONE;
     for (char *path = NULL; (path = argz_next(run->paths, run->paths_size, path));) {
-        if (strcmp(path, "-") == 0 || open_file(run, path, &file, NULL) != GP_OK)
-            continue;
-        if (file.syntax == CMAKE && !is_cuda_module(path))
-            note_own_names(&file);
-        free((char *)file.text - MARGIN);
-    }
-    for (char *path = NULL; (path = argz_next(run->paths, run->paths_size, path));) {
-        if (open_file(run, path, &file, &err) != GP_OK) {
+        if (open_file(run, path, &err) != GP_OK) {
             cli_remark("%s", err.message);
             status = CLI_TROUBLE;
-            continue;
         }
-        if (file.syntax == CMAKE && strcmp(path, "-") == 0)
-            note_own_names(&file);
-        port_file(run, &file);
-        free((char *)file.text - MARGIN);
     }
-    if (run->project.uses_compat)
-        write_compat(run);
+    link_includes(&run->project);
+    for (size_t i = 0; i < files->count; i++)
+        port_file(files->items[i]);
+    variables_free(&run->project.cmake_variables);
+    for (size_t i = 0; i < files->count; i++) {
+        free((char *)files->items[i]->text - MARGIN);
+        free(files->items[i]->includes.items);
+        free(files->items[i]->includers.items);
+        free(files->items[i]);
+    }
+    free(files->items);
     return status;
 }
 
 static void add_path(struct run *run, const char *path)
 {
     char *wrapped = cli_format("/%s", path);
-    if (run->tree && (*path == '/' || strstr(wrapped, "/../")))
+    if (run->project.tree && (*path == '/' || strstr(wrapped, "/../")))
         cli_die("%s: --o-tree takes paths from the root of the tree", path);
     if (argz_add(&run->paths, &run->paths_size, path) != 0)
         cli_die("out of memory");
@@ -167,6 +153,8 @@ int main(int argc, char **argv)
                                             {"roc", no_argument, NULL, ROC},
                                             {"o-tree", required_argument, NULL, TREE},
                                             {"files0", no_argument, NULL, FILES},
+                                            {"keep-cuda", no_argument, NULL, KEEP},
+                                            {"define", required_argument, NULL, DEFINE},
                                             {0}};
     cli_start("port-build");
     struct run run = {.syntax = -1};
@@ -175,7 +163,9 @@ int main(int argc, char **argv)
     for (int option; (option = cli_option(argc, argv, options, usage)) != -1;) {
         if (option == SYNTAX)
             cli_check(gp_text_choice("--syntax", optarg, syntaxes, &run.syntax, &err), &err);
-        run.tree = option == TREE ? optarg : run.tree;
+        run.project.tree = option == TREE ? optarg : run.project.tree;
+        run.project.macro = option == DEFINE ? optarg : run.project.macro;
+        run.project.keeps_cuda |= option == KEEP;
         run.project.is_roc |= option == ROC;
         is_listed |= option == FILES;
     }
@@ -191,14 +181,16 @@ int main(int argc, char **argv)
     cli_data_rows("build/flags.csv", add_rule, &run.project.flags);
     cli_data_rows("build/libraries.csv", add_rule, &run.project.libraries);
     cli_data_rows("build/cmake.csv", add_rule, &run.project.cmake_names);
-    if (run.tree)
-        cli_place_header(run.project.places = stdout, false);
+    if (run.project.tree)
+        cli_place_header(stdout, false);
     int status = port_files(&run);
 
     free_rules(&run.project.flags);
     free_rules(&run.project.libraries);
     free_rules(&run.project.cmake_names);
     gp_row_free(&run.project.own_names);
+    gp_row_free(&run.project.probes);
+    gp_row_free(&run.project.written);
     free(run.paths);
     return cli_finish(status);
 }

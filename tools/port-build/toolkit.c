@@ -1,6 +1,8 @@
 /* What both syntaxes spell alike: nvcc, the toolkit's folder, and libraries for a linker. */
 #include "build.h"
 
+enum { QUESTION_BYTES = 200 }; /* how far after nvcc a --version is looked for */
+
 static const char toolkit_variables[] = "CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_INSTALL_PATH "
                                         "CUDA_TOOLKIT_ROOT_DIR CUDA_TOOLKIT_PATH";
 static const char *const toolkit_folders[] = {"/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"};
@@ -24,7 +26,7 @@ const struct gp_row *find_library(const struct project *project, struct span nam
     return NULL;
 }
 
-bool has_counterpart(const struct file *file, const struct gp_row *library, struct span name)
+bool has_counterpart(struct file *file, const struct gp_row *library, struct span name)
 {
     if (!*gp_row_get(library, "hip"))
         warn(file, name, "unsupported", "is a library that only NVIDIA has",
@@ -72,11 +74,13 @@ static void name_platform(struct statement *statement, const char *start, const 
 {
     while (start > statement->span.start && strchr(" \t", start[-1]))
         start--;
+    const char *macro = statement->file->project->macro;
     bool is_flag = start - statement->span.start > 1 && strncmp(start - 2, "-I", 2) == 0;
-    if (statement->file->syntax == MAKE && is_flag &&
-        (end >= stop || isspace((unsigned char)*end) || *end == ';') &&
+    if (statement->file->syntax != CMAKE && is_flag &&
+        (end >= stop || isspace((unsigned char)*end) || strchr(";\"", *end)) &&
         !span_holds(statement->span, "__HIP_PLATFORM_"))
-        replace(statement->file, (struct span){end, end}, " -D__HIP_PLATFORM_AMD__");
+        replace(statement->file, (struct span){end, end}, " -D__HIP_PLATFORM_AMD__%s%s",
+                macro ? " -D" : "", macro ? macro : "");
 }
 
 /* What follows the toolkit's folder, or a variable for it: its layout is not ROCm's. */
@@ -96,7 +100,12 @@ static void port_layout(struct statement *statement, const char *start, const ch
         name_platform(statement, start, rest.start + 8 + (rest.start[8] == '/'), stop);
 }
 
-static void port_folder(struct statement *statement, const char *at, const char *stop)
+bool is_path_start(const char *at)
+{
+    return at[-2] == '-' || strchr(" \t\n\"'=,;:([", at[-1]);
+}
+
+const char *toolkit_folder_end(const char *at, const char *stop)
 {
     for (size_t i = 0; i < GP_COUNT(toolkit_folders); i++) {
         if (!span_starts((struct span){at, stop}, toolkit_folders[i]))
@@ -106,12 +115,19 @@ static void port_folder(struct statement *statement, const char *at, const char 
             end += strcspn(end, ")}") + 1;
         else if (*end == '-')
             end += strspn(end, "-0123456789.*");
-        if (end > stop || is_name_byte(*end))
-            return;
-        replace(statement->file, (struct span){at, end}, "%s", statement->rocm_path);
-        statement->file->needs_compat = true;
-        port_layout(statement, at, end, stop);
+        return end > stop || is_name_byte(*end) ? NULL : end;
     }
+    return NULL;
+}
+
+static void port_folder(struct statement *statement, const char *at, const char *stop)
+{
+    const char *end = toolkit_folder_end(at, stop);
+    if (!end)
+        return;
+    replace(statement->file, (struct span){at, end}, "%s", statement->rocm_path);
+    statement->file->needs_compat = true;
+    port_layout(statement, at, end, stop);
 }
 
 static void port_compiler(struct statement *statement, struct span word)
@@ -120,6 +136,7 @@ static void port_compiler(struct statement *statement, struct span word)
     if (*word.end == '/' || (*word.end == '.' && !span_starts(rest, ".exe")))
         return;
     replace(statement->file, word, "hipcc");
+    rest.end = span_length(rest) > QUESTION_BYTES ? rest.start + QUESTION_BYTES : rest.end;
     if (span_holds(rest, "--version") || span_starts(rest, " -V") || span_holds(rest, "--list-gpu"))
         warn(statement->file, word, "build", "is asked about itself, and hipcc answers otherwise",
              "set what is read from the answer by hand");
@@ -152,7 +169,10 @@ static void port_word(struct statement *statement, struct span word, const char 
             replace(file, (struct span){word.start - strlen("ENV{"), word.end}, "{ROCM_PATH");
     else if (is_toolkit_variable(word))
         file->needs_compat |= replace(file, word, "ROCM_PATH");
-    if (is_reference && (span_holds(word, "cuda") || span_is(word, "ROCM_PATH")))
+    if (word.start[-1] == '$' &&
+        (span_holds(word, "cuda") || (span_is(word, "withval") && statement->is_for_nvcc)))
+        port_layout(statement, word.start - 1, word.end, stop);
+    else if (is_reference && (span_holds(word, "cuda") || span_is(word, "ROCM_PATH")))
         port_layout(statement, word.start - 2, word.end + 1, stop);
     else if (is_toolkit_variable(word) && is_from_environment(file, word) && word.end < stop)
         port_layout(statement, word.start, word.end + 1, stop);
@@ -171,8 +191,7 @@ void port_toolkit(struct statement *statement, struct span piece)
             at = word.end;
             continue;
         }
-        bool is_after_flag = at - piece.start >= 2 && at[-2] == '-';
-        if (*at == '/' && (at == piece.start || is_after_flag || strchr(" \t\"'=,;:(", at[-1])))
+        if (*at == '/' && (at == piece.start || is_path_start(at)))
             port_folder(statement, at, piece.end);
         at++;
     }

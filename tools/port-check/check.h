@@ -2,7 +2,7 @@
 #ifndef PORT_CHECK_H
 #define PORT_CHECK_H
 
-#include "cli/place.h"
+#include "diagnosis.h"
 
 #define uthash_fatal(message) cli_die("%s", message)
 #include <uthash.h>
@@ -48,14 +48,15 @@ void read_sources(struct check *check);
 struct source *find_source(const struct check *check, const char *path);
 void choose_units(struct check *check);
 void free_sources(struct check *check);
-/* `folder`/`path`, or `path` if that is absolute, without . and .. where they can go. */
-char *join_path(const char *folder, const char *path);
 
 /* commands.c: takes the flags of the sources that a compile_commands.json lists. */
 void read_commands(struct check *check, const char *file);
 
 /* headers.c: gives a unit the include folders and switches for HIP that its lines call for. */
 void guess_flags(struct check *check, struct source *unit);
+
+/* macros.c: gives a unit the macros and the standard that the build files above it set. */
+void take_build_flags(struct source *unit);
 
 /* compile.c */
 void find_compiler(struct check *check, const char *name);

@@ -5,12 +5,13 @@
 #include "check.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <jansson.h>
 #include <unistd.h>
 
-enum { DEEPEST_RESPONSE_FILE = 4 };
+enum { DEEPEST_RESPONSE_FILE = 4, DATABASE_BYTES = 1 << 30 };
 
 enum meaning { FOLDER, HEADER, VALUE, LANGUAGE, RESPONSE };
 
@@ -186,7 +187,13 @@ static bool take_entry(struct check *check, const json_t *entry)
 void read_commands(struct check *check, const char *file)
 {
     json_error_t error;
-    json_t *entries = json_load_file(file, 0, &error);
+    struct gp_error err;
+    char *text;
+    size_t size;
+    cli_check(gp_file_read_text(file, DATABASE_BYTES, &text, &size, &err), &err);
+    size_t mark = gp_text_mark_bytes(text);
+    json_t *entries = json_loadb(text + mark, size - mark, 0, &error);
+    free(text);
     if (!entries)
         cli_die("%s:%d: %s", file, error.line > 0 ? error.line : 1, error.text);
     if (!json_is_array(entries))

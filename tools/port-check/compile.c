@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define KEPT_NAMES "gpuport_compat/cuda/include"
+
 enum { CPU_SECONDS = 1200, NOT_STARTED = 127 };
 
 struct job {
@@ -68,6 +70,11 @@ static pid_t start(const struct check *check, const struct source *unit, const c
                                         "-D__HIP_PLATFORM_AMD__=1"};
     for (size_t i = 0; i < GP_COUNT(fixed); i++)
         add_word(&command, "%s", fixed[i]);
+    /* A tree that keeps CUDA's names has these headers, and nvcc includes the runtime's unasked. */
+    if (access(KEPT_NAMES, F_OK) == 0)
+        add_word(&command, "-I" KEPT_NAMES);
+    if (access(KEPT_NAMES, F_OK) == 0 && unit->is_device && *unit->path != '/')
+        add_word(&command, "-include" KEPT_NAMES "/cuda_runtime.h");
     EACH_WORD(word, &check->user_flags)
     add_word(&command, "%s", word);
     EACH_WORD(word, &unit->flags)

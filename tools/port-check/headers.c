@@ -115,6 +115,8 @@ static void follow_includes(struct search *search, struct source *source, int de
         gp_file_read(source->path, SOURCE_BYTES, &text, &size, NULL) != GP_OK)
         return;
     source->visit = search->number;
+    if (strstr(text, "<<<") && !cli_name_matches(search->unit->path, "*.c"))
+        search->unit->is_device = true;
     char *copy = cli_format("%s", source->path), *folder = dirname(copy);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         char name[256], opening;
@@ -132,6 +134,7 @@ void guess_flags(struct check *check, struct source *unit)
 {
     static size_t searches;
     struct search search = {check, unit, {0}, ++searches};
+    take_build_flags(unit);
     follow_includes(&search, unit, 0);
     free(search.folders.text);
 }

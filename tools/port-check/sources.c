@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <argz.h>
+#include <ctype.h>
 #include <unistd.h>
 
 void add_word(struct words *list, const char *format, ...)
@@ -21,30 +22,6 @@ void add_word(struct words *list, const char *format, ...)
 char *next_word(const struct words *list, const char *word)
 {
     return argz_next(list->text, list->size, word);
-}
-
-char *join_path(const char *folder, const char *path)
-{
-    char *whole = *path == '/' ? cli_format("%s", path) : cli_format("%s/%s", folder, path);
-    char *start = whole + (*whole == '/'), *floor = start, *end = start;
-    for (const char *part = start, *next; *part; part = next) {
-        size_t length = strcspn(part, "/");
-        bool is_up = length == 2 && strncmp(part, "..", 2) == 0;
-        next = part + length + strspn(part + length, "/");
-        if (is_up && end > floor) {
-            while (end > floor && *--end != '/')
-                continue;
-        } else if (length > 1 || (length == 1 && *part != '.')) {
-            if (end > start)
-                *end++ = '/';
-            end = (char *)memmove(end, part, length) + length;
-            floor = is_up ? end : floor;
-        }
-    }
-    char *result =
-        cli_format("%.*s", end > whole ? (int)(end - whole) : 1, end > whole ? whole : ".");
-    free(whole);
-    return result;
 }
 
 struct source *find_source(const struct check *check, const char *path)
@@ -83,30 +60,46 @@ void read_sources(struct check *check)
     free(given);
 }
 
-static bool mentions_hip(const char *path)
+/* A name or header of HIP's, or one of CUDA's that was kept or left. */
+static bool is_gpu_name(const char *at)
+{
+    static const char *const prefixes[] = {"cuda",     "cublas",   "cufft", "curand",
+                                           "cusparse", "cusolver", "cudnn"};
+    for (size_t i = 0; i < GP_COUNT(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (strncmp(at, prefixes[i], length) == 0)
+            return isupper((unsigned char)at[length]) ||
+                   (strchr("<\"", at[-1]) && strchr("_.", at[length]));
+    }
+    return (strncmp(at, "hip", 3) == 0 && at[3] && !strchr("s \n", at[3])) ||
+           (strncmp(at, "cu", 2) == 0 && isupper((unsigned char)at[2]) &&
+            islower((unsigned char)at[3]));
+}
+
+static bool uses_gpu(const char *path)
 {
     char *text;
     size_t size;
     if (gp_file_read(path, SOURCE_BYTES, &text, &size, NULL) != GP_OK)
         return false;
-    bool does = false;
-    for (const char *at = text; !does && (at = strstr(at, "hip")); at++)
-        does = (at == text || strchr(" \t\n(<\",*&", at[-1])) && at[3] && !strchr("s \n", at[3]);
+    bool does = strncmp(text, "hip", 3) == 0;
+    for (const char *at = text; !does && *at; at++)
+        does = strchr(" \t\n(<\",*&=", *at) && is_gpu_name(at + 1);
     free(text);
     return does;
 }
 
-/* Without a database, nothing says how plain C++ is built, so it is tried only for want of more. */
+/* Without a database, C++ is taken for the host's if the tree has .cu files for the device. */
 void choose_units(struct check *check)
 {
     bool has_device_code = false;
     for (struct source *source = check->sources; source; source = source->hh.next)
         has_device_code |= source->is_device;
     for (struct source *source = check->sources; source; source = source->hh.next) {
-        bool is_candidate = cli_name_matches(source->path, "*.c *.cc *.cpp *.cxx *.c++") &&
-                            (source->is_listed || !has_device_code);
-        source->is_unit = source->is_device || (is_candidate && mentions_hip(source->path));
-        if (source->is_unit && !source->is_listed && !cli_name_matches(source->path, "*.c"))
+        bool is_candidate = cli_name_matches(source->path, "*.c *.cc *.cpp *.cxx *.c++");
+        source->is_unit = source->is_device || (is_candidate && uses_gpu(source->path));
+        if (source->is_unit && !source->is_listed && !has_device_code &&
+            !cli_name_matches(source->path, "*.c"))
             source->is_device = true;
     }
 }

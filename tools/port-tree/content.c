@@ -70,6 +70,22 @@ bool content_load(const char *folder, const char *path, struct content *content)
     return is_read;
 }
 
+char *text_load(const char *folder, const char *path, size_t limit)
+{
+    char *file = cli_format("%s/%s", folder, path);
+    int fd = open(file, O_RDONLY | O_CLOEXEC);
+    struct stat info;
+    size_t size = fd < 0 || fstat(fd, &info) != 0 ? 0 : (size_t)info.st_size;
+    size = size < limit ? size : limit;
+    char *text = cli_need(malloc(size + 1));
+    ssize_t got = size ? read(fd, text, size) : 0;
+    text[got > 0 ? got : 0] = '\0';
+    if (fd >= 0)
+        close(fd);
+    free(file);
+    return text;
+}
+
 void content_free(struct content *content)
 {
     if (content->kind == LINK)
@@ -109,6 +125,9 @@ void content_prepare(const struct tree *tree, const char *path, const struct con
         /* A program that was built for CUDA must look older to make than the ported sources. */
         if (access(file, F_OK) != 0 && !content_is_text(content))
             futimens(fd, (struct timespec[]){content->changed, content->changed});
+        /* If one of these looked older than another, make would run autotools again. */
+        if (cli_name_matches(path, "configure configure.ac *.m4 *.am *.in"))
+            futimens(fd, (struct timespec[]){tree->started, tree->started});
         if (fchmod(fd, content->mode) != 0 || close(fd) != 0)
             cli_die("%s: %m", file);
     }

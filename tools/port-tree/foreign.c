@@ -30,7 +30,8 @@ static void search(const struct sign *sign, const char *path, const struct conte
             .file = path,
             .name = gp_row_get(&sign->row, "name"),
             .kind = "foreign",
-            .reason = "gpuport ports C, C++, CMake and Makefiles; this file is copied as it is",
+            .reason =
+                "is in a language or build system that is not ported; the file is copied as it is",
             .remedy = gp_row_get(&sign->row, "remedy"),
         };
         if (content_is_text(content))

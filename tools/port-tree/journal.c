@@ -62,7 +62,8 @@ void rename_and_record(struct merge *merge, const char *from, const char *to,
 {
     const struct tree *tree = merge->tree;
     struct entry *intent = NULL;
-    entry_set(&intent, &(struct entry){.path = "witness/", .kind = WITNESS, .conflict = (char *)from});
+    entry_set(&intent,
+              &(struct entry){.path = "witness/", .kind = WITNESS, .conflict = (char *)from});
     for (size_t i = 0; i < count; i++)
         entry_set(&intent, &entries[i]);
     close_or_die(state_save(tree, "intent", intent), tree->state);

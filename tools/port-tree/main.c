@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <time.h>
 
 static const char usage[] =
     "usage: port-tree [--exclude GLOB]... STEP SRC [OUT]\n"
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
     static const struct option options[] = {{"exclude", required_argument, NULL, 1}, {0}};
     cli_start("port-tree");
     struct tree tree = {0};
+    clock_gettime(CLOCK_REALTIME_COARSE, &tree.started);
     while (cli_option(argc, argv, options, usage) != -1)
         exclude(&tree, optarg);
     if (argc - optind < 2 || argc - optind > 3)

@@ -374,13 +374,33 @@ static void replace_in_place(struct merge *merge, const struct entry *planned)
         !content_load(tree->output, planned->path, &ours)) {
         trouble(merge, planned->path, "was not ported, and stays as it is");
     } else if (!content_is(&ours, PLAIN, theirs.hash)) {
-        if (ours.kind == PLAIN && !entry_find(merge->plan, backup))
+        if (ours.kind == PLAIN && !entry_find(merge->plan, backup) &&
+            strncmp(backup, COMPAT_FOLDER "/cuda/", strlen(COMPAT_FOLDER "/cuda/")) != 0)
             content_place(tree, backup, &ours);
         content_place(tree, planned->path, &theirs);
     }
     content_free(&ours);
     content_free(&theirs);
     free(backup);
+}
+
+static void count_changes(const struct merge *merge)
+{
+    int64_t sources = 0, builds = 0, added = 0;
+    for (const struct entry *planned = merge->plan; planned; planned = planned->hh.next) {
+        struct content source = nothing, ported = nothing;
+        if (planned->kind == TO_PORT && load_ported(merge, planned, &ported) &&
+            content_load(merge->tree->source, planned->path, &source) &&
+            !content_is(&source, PLAIN, ported.hash))
+            ++*(source.kind == ABSENT           ? &added
+                : is_source_name(planned->path) ? &sources
+                                                : &builds);
+        content_free(&source);
+        content_free(&ported);
+    }
+    write_fact(merge->tree, "changes",
+               "source files: %" PRId64 "; build files: %" PRId64 "; files added: %" PRId64,
+               sources, builds, added);
 }
 
 int merge_tree(const struct tree *tree)
@@ -391,6 +411,7 @@ int merge_tree(const struct tree *tree)
         cli_die("%s: is missing; run port-tree plan first", plan);
     cli_place_header(stdout, false);
     plan_additions(&merge);
+    count_changes(&merge);
     if (!tree->is_in_place)
         merge_into_output(&merge);
     for (const struct entry *planned = merge.plan; planned; planned = planned->hh.next) {

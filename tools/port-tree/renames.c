@@ -66,7 +66,8 @@ static void find_source_renames(struct merge *merge)
     for (size_t i = 0; i < count && !matters; i++)
         matters = was_changed_by_user(merge->tree, pairs[i].lost);
     for (const struct entry *planned = merge->plan; planned && matters; planned = planned->hh.next)
-        if ((planned->kind == PLAIN || planned->kind == TO_PORT) && !is_ported(merge, planned->path))
+        if ((planned->kind == PLAIN || planned->kind == TO_PORT) &&
+            !is_ported(merge, planned->path))
             entry_set(&added, planned);
     find_heirs(merge, pairs, count, added, load_ported);
     for (size_t i = 0; i < count; i++)

@@ -10,6 +10,7 @@
 #include <uthash.h>
 
 #define STATE_FOLDER ".gpuport"
+#define COMPAT_FOLDER "gpuport_compat"
 #define NEXT_FILE STATE_FOLDER "/next"
 
 enum { HASH_DIGITS = 32, TEXT_BYTES = 64 << 20, BUILD_FILE_BYTES = 16 << 20 };
@@ -48,6 +49,7 @@ struct content {
 struct tree {
     char *source, *output, *state, *work;
     bool is_in_place;
+    struct timespec started;
     char *excluded; /* an argz list of globs */
     size_t excluded_size;
 };
@@ -70,6 +72,8 @@ void close_or_die(FILE *out, const char *file);
 
 /* content.c. Loading never follows a link, and is false with errno set if it cannot read. */
 bool content_load(const char *folder, const char *path, struct content *content);
+/* The first `limit` bytes of a file, or "" if it cannot be read. The caller frees them. */
+char *text_load(const char *folder, const char *path, size_t limit);
 void content_set_link(struct content *content, const char *target);
 void content_free(struct content *content);
 bool content_is_text(const struct content *content);
@@ -88,7 +92,30 @@ void bases_prune(const struct tree *tree, struct entry *manifest);
 void plan_tree(const struct tree *tree);
 bool is_skipped_folder(const char *path);
 bool is_source_name(const char *path);
-bool is_build_name(const char *path);
+/* Writes facts about the run, as stats-merge reads them, to a file of the work folder. */
+void write_fact(const struct tree *tree, const char *fact, const char *format, ...) GP_PRINTF(3, 4);
+
+/* switches.c. An entry is a build file, and its `conflict` is "SYSTEM SWITCH". */
+struct switches {
+    struct entry *amd, *nvidia;
+};
+void find_switches(const struct tree *tree, const char *path, struct switches *switches);
+/* Whether the build file at `path` is part of a build that already serves AMD GPUs. */
+bool has_amd_switch(const struct switches *switches, const char *path);
+const struct entry *topmost_switch(const struct entry *found);
+void write_switches(FILE *out, const struct entry *found, const char *vendor);
+
+/* backend.c. Paths are borrowed. Until it is settled, every source is uncovered. */
+enum coverage { UNCOVERED, COVERED, STAYS };
+struct backend {
+    struct source *sources, *names;
+    const char *shim; /* the first one, or null */
+    char *macro;      /* that chooses HIP in the sources, or null */
+};
+void backend_add(struct backend *backend, const struct tree *tree, const char *path);
+void backend_settle(struct backend *backend);
+enum coverage backend_coverage(const struct backend *backend, const char *path, bool *is_a_shim);
+void backend_free(struct backend *backend);
 
 /* foreign.c: writes a place if `path` holds CUDA that nothing here ports. */
 void report_foreign(const struct tree *tree, const char *path);

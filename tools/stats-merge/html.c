@@ -13,7 +13,7 @@ static const char head[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\""
     " content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-    "<title>CUDA to HIP: porting report</title>\n<style>\n"
+    "<style>\n"
     ":root { color-scheme: light dark; --line: #8884; --tint: #8881; --done: #2a8c55;"
     " --left: #d0701a }\n"
     "body { font: 15px/1.45 system-ui, sans-serif; max-width: 66em; margin: 1.5em auto;"
@@ -38,7 +38,9 @@ static const char head[] =
     "th, td { padding: .25em .6em; border-top: 1px solid var(--line); text-align: right;"
     " overflow-wrap: normal }\n"
     "th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere }\n"
-    "</style>\n<h1>CUDA to HIP: porting report</h1>\n";
+    "dl { display: grid; grid-template-columns: max-content 1fr; gap: .15em 1.2em }"
+    " dt { opacity: .75 } dd { margin: 0 }\n"
+    "</style>\n";
 
 /* Writes `text` between two pieces of markup. */
 static void put(FILE *out, const char *before, const char *text, const char *after)
@@ -70,24 +72,38 @@ static void open_card(FILE *out, int64_t part, int64_t whole, const char *what)
     put_bar(out, part, whole);
 }
 
+static void put_head(FILE *out, const struct report *report)
+{
+    const char *project = report->facts[PROJECT] ? report->facts[PROJECT] : "Porting report";
+    fputs(head, out);
+    put(out, "<title>", project, ": CUDA to HIP</title>\n");
+    put(out, "<h1>", project, ": CUDA to HIP</h1>\n<dl>\n");
+    for (int i = 0; i < FACTS; i++) {
+        if (report->facts[i] && fact_names[i].label) {
+            put(out, "<dt>", fact_names[i].label, "");
+            put(out, "<dd>", report->facts[i], "\n");
+        }
+    }
+    fputs("</dl>\n", out);
+}
+
 static void put_cards(FILE *out, const struct report *report)
 {
     const int64_t *figures = report->total.figures;
     fputs("<div class=\"cards\">\n", out);
     open_card(out, figures[CONVERTED_REFS], figures[CONVERTED_REFS] + figures[UNCONVERTED_REFS],
               "CUDA references are ported");
-    fprintf(out, "<small>%.1f%%; %" PRId64 " of %" PRId64 " lines changed</small></div>\n",
-            conversion_percent(&report->total), figures[CHANGED_LINES], figures[TOTAL_LINES]);
+    fprintf(out, "<small>%" PRId64 " lines changed, in %" PRId64 " of %" PRId64 " source files",
+            figures[CHANGED_LINES], report->changed_files, report->files);
+    if (report->failed_files)
+        fprintf(out, "; %" PRId64 " could not be ported", report->failed_files);
+    fputs("</small></div>\n", out);
 
-    int64_t clean = 0;
-    for (const struct record *record = report->records; record; record = record->hh.next) {
-        struct tally *blocked;
-        HASH_FIND_STR(report->places_by_file, record->file, blocked);
-        clean += !blocked && !record->failed && record->figures[WARNINGS] == 0;
-    }
-    open_card(out, clean, report->files, "source files have nothing to look at");
-    fprintf(out, "<small>%" PRId64 " changed; %" PRId64 " could not be ported</small></div>\n",
-            report->converted_files, report->failed_files);
+    fprintf(out,
+            "<div><b>%" PRId64 "</b>file%s to look at<br><small>%" PRId64 " may be wrong; %" PRId64
+            " more may stop the build</small></div>\n",
+            report->blocked_files, plural(report->blocked_files), report->files_by_harm[WRONG],
+            report->files_by_harm[STOPS_BUILD]);
 
     int64_t checked = (int64_t)report->checks.count;
     if (checked) {
@@ -116,13 +132,13 @@ static void put_place(FILE *out, const struct place *place, const struct place *
         put(out, "<pre>", place->source + strspn(place->source, " \t"), "</pre>\n");
 }
 
-static void put_blocker(FILE *out, const struct report *report, const struct blocker *blocker)
+static void put_blocker(FILE *out, const struct blocker *first, const struct blocker *blocker)
 {
     int64_t files = HASH_COUNT(blocker->files), places = (int64_t)blocker->place_count;
-    bool is_open = blocker == report->blockers && places <= OPEN_PLACES;
+    bool is_open = blocker == first && blocker->harm < SLOW && places <= OPEN_PLACES;
     fprintf(out, "<details%s><summary><b>%" PRId64 " file%s</b>", is_open ? " open" : "", files,
             plural(files));
-    put_bar(out, files, HASH_COUNT(report->blockers->files));
+    put_bar(out, files, HASH_COUNT(first->files));
     put(out, "<code>", blocker->name, "</code> <small>");
     if (places) {
         put(out, "", blocker->places[0].kind, "");
@@ -205,16 +221,17 @@ static void put_files(FILE *out, const struct report *report)
 
 void write_html(FILE *out, const struct report *report)
 {
-    fputs(head, out);
+    put_head(out, report);
     put_cards(out, report);
-    fputs("<h2>What holds up the rest, by files affected</h2>\n", out);
-    if (!report->blockers || report->blockers->is_advice)
-        fputs("<p>Nothing that these statistics name.</p>\n", out);
-    for (const struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
-        const struct blocker *previous = blocker->hh.prev;
-        if (blocker->is_advice && !(previous && previous->is_advice))
-            fputs("<h2>Ported, but deprecated</h2>\n", out);
-        put_blocker(out, report, blocker);
+    const struct blocker *blocker = report->blockers;
+    for (int harm = 0; harm < HARMS; harm++) {
+        bool is_empty = !blocker || (int)blocker->harm != harm;
+        if (!is_empty || harm < SLOW)
+            fprintf(out, "<h2>%s</h2>\n%s", harm_names[harm].heading,
+                    is_empty ? "<p>Nothing was found.</p>\n" : "");
+        for (const struct blocker *first = blocker; blocker && (int)blocker->harm == harm;
+             blocker = blocker->hh.next)
+            put_blocker(out, first, blocker);
     }
     put_apis(out, &report->total);
     put_files(out, report);

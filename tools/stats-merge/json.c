@@ -72,7 +72,8 @@ static json_t *blocker_json(const struct blocker *blocker)
     for (size_t i = 0; i < blocker->place_count; i++)
         append(places, place_json(&blocker->places[i]));
     set(object, "name", text(blocker->name));
-    set(object, "advice", json_boolean(blocker->is_advice));
+    set(object, "advice", json_boolean(blocker->harm >= SLOW));
+    set(object, "harm", text(harm_names[blocker->harm].key));
     set(object, "references", json_integer(blocker->references));
     set(object, "files", files);
     set(object, "places", places);
@@ -93,12 +94,18 @@ void write_json(FILE *out, const struct report *report)
     json_t *total = record_json(&report->total);
     set(total, "files", json_integer(report->files));
     set(total, "converted_files", json_integer(report->converted_files));
+    set(total, "changed_files", json_integer(report->changed_files));
     set(total, "failed_files", json_integer(report->failed_files));
     set(total, "blocked_files", json_integer(report->blocked_files));
     set(total, "checked_files", json_integer((json_int_t)report->checks.count));
     set(total, "compiled_files", json_integer(report->compiled));
     fprintf(out, "{\"version\": %d,\n", JSON_VERSION);
-    put(out, "\"total\": ", total);
+    json_t *facts = json_object();
+    for (int i = 0; i < FACTS; i++)
+        if (report->facts[i] && i != REPORT)
+            set(facts, fact_names[i].key, text(report->facts[i]));
+    put(out, "\"facts\": ", facts);
+    put(out, ",\n\"total\": ", total);
     fputs(",\n\"files\": [", out);
     for (const struct record *record = report->records; record; record = record->hh.next)
         put(out, record == report->records ? "\n" : ",\n", record_json(record));

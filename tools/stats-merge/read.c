@@ -372,29 +372,35 @@ static void read_place(struct report *report, const struct gp_row *row)
     report_add_place(report, &place);
 }
 
-/* False, having read nothing, unless the text is a table of places. */
-static bool read_places(struct report *report, const char *path, char *text, size_t size)
+static void read_fact(struct report *report, const struct gp_row *row)
 {
-    static const char *const known[] = {"file", "line", "reason", NULL};
-    FILE *stream = cli_need(fmemopen(text, size, "r"));
+    report_add_fact(report, gp_row_get(row, "fact"), gp_row_get(row, "value"));
+}
+
+/* False, having read nothing, unless the text is a table with the `known` columns. */
+static bool read_table(struct report *report, const char *path, char *text,
+                       const char *const *known,
+                       void (*take)(struct report *, const struct gp_row *))
+{
+    FILE *stream = cli_need(fmemopen(text, strlen(text), "r"));
     struct gp_table *table;
     struct gp_error err;
     bool is_open = gp_table_open_stream(stream, path, known, &table, &err) == GP_OK;
-    bool is_places = is_open;
-    for (int i = 0; known[i] && is_places; i++)
-        is_places = gp_row_has(gp_table_header(table), known[i]);
-    if (is_places) {
+    bool fits = is_open;
+    for (int i = 0; known[i] && fits; i++)
+        fits = gp_row_has(gp_table_header(table), known[i]);
+    if (fits) {
         struct gp_row row = {0};
         report->is_checked |= gp_row_has(gp_table_header(table), "status");
         while (gp_table_next(table, &row, &err))
-            read_place(report, &row);
+            take(report, &row);
         cli_check(err.status, &err);
         gp_row_free(&row);
     }
     if (is_open)
         gp_table_close(table);
     fclose(stream);
-    return is_places;
+    return fits;
 }
 
 void read_input(struct report *report, const char *path)
@@ -402,11 +408,11 @@ void read_input(struct report *report, const char *path)
     struct gp_error err;
     char *text;
     size_t size;
-    cli_check(gp_file_read(path, INPUT_BYTES, &text, &size, &err), &err);
-    if (strlen(text) != size)
-        cli_die("%s: is not text; save it as UTF-8", path);
-    char *unmarked = after(text, "\xef\xbb\xbf");
-    if (!read_places(report, path, text, size))
-        read_statistics(report, path, unmarked ? unmarked : text);
+    cli_check(gp_file_read_text(path, INPUT_BYTES, &text, &size, &err), &err);
+    static const char *const places[] = {"file", "line", "reason", NULL};
+    static const char *const facts[] = {"fact", "value", NULL};
+    if (!read_table(report, path, text, places, read_place) &&
+        !read_table(report, path, text, facts, read_fact))
+        read_statistics(report, path, text + gp_text_mark_bytes(text));
     free(text);
 }

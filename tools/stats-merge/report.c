@@ -283,7 +283,7 @@ static struct blocker *block(struct report *report, const char *name, const char
 
 static int compare_blockers(const struct blocker *a, const struct blocker *b)
 {
-    int result = order(a->is_advice, b->is_advice);
+    int result = order(a->harm, b->harm);
     if (!result)
         result = order(HASH_COUNT(b->files), HASH_COUNT(a->files));
     if (!result)
@@ -291,12 +291,25 @@ static int compare_blockers(const struct blocker *a, const struct blocker *b)
     return result ? result : strcmp(a->name, b->name);
 }
 
-static bool is_advice(const struct blocker *blocker)
+static enum harm worst_harm(const struct blocker *blocker)
 {
+    enum harm harm = blocker->references || !blocker->place_count ? STOPS_BUILD : ADVICE;
     for (size_t i = 0; i < blocker->place_count; i++)
-        if (strcmp(blocker->places[i].kind, "deprecated") != 0)
-            return false;
-    return blocker->references == 0;
+        harm = harm_of(&blocker->places[i]) < harm ? harm_of(&blocker->places[i]) : harm;
+    return harm;
+}
+
+static void count_files_by_harm(struct report *report)
+{
+    struct tally *seen = NULL;
+    for (const struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
+        for (const struct tally *it = blocker->files; it; it = it->hh.next) {
+            report->files_by_harm[blocker->harm] += tally_get(seen, it->name) == 0;
+            tally_add(&seen, it->name, 1);
+        }
+    }
+    report->blocked_files = report->files_by_harm[WRONG] + report->files_by_harm[STOPS_BUILD];
+    tally_free(&seen);
 }
 
 static void rank_blockers(struct report *report)
@@ -321,10 +334,10 @@ static void rank_blockers(struct report *report)
     }
     for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
         HASH_SORT(blocker->files, compare_entries);
-        blocker->is_advice = is_advice(blocker);
+        blocker->harm = worst_harm(blocker);
     }
     HASH_SORT(report->blockers, compare_blockers);
-    report->blocked_files = HASH_COUNT(report->places_by_file);
+    count_files_by_harm(report);
 }
 
 void report_finish(struct report *report)
@@ -339,6 +352,7 @@ void report_finish(struct report *report)
         report->files++;
         report->failed_files += record->failed;
         report->converted_files += !record->failed && record->figures[CONVERTED_REFS] > 0;
+        report->changed_files += !record->failed && record->figures[CHANGED_LINES] > 0;
         if (!record->failed)
             add_to_total(&report->total, record);
     }
@@ -378,6 +392,8 @@ void report_free(struct report *report)
     free_tallies(&report->total);
     free_places(&report->places);
     free_places(&report->checks);
+    for (int i = 0; i < FACTS; i++)
+        free(report->facts[i]);
     tally_free(&report->disputed);
     tally_free(&report->places_by_file);
 }

@@ -62,6 +62,18 @@ struct places {
     size_t count;
 };
 
+/* In the order of the report. The first two need a person. */
+enum harm { WRONG, STOPS_BUILD, SLOW, ADVICE, HARMS };
+extern const struct harm_name {
+    const char *key, *heading, *label;
+    const char *kinds; /* of places, blank-separated */
+} harm_names[HARMS];
+
+enum fact { SWITCH, REPORT, PROJECT, TARGET, ROCM, GPU, CHANGES, BUILD, TEST, FACTS };
+extern const struct fact_name {
+    const char *key, *label;
+} fact_names[FACTS];
+
 /* One name, and everything that it holds up. */
 struct blocker {
     const char *name;
@@ -69,7 +81,7 @@ struct blocker {
     int64_t references;         /* unconverted ones, by the statistics */
     const struct place *places; /* a run of report.places */
     size_t place_count;
-    bool is_advice; /* it was ported everywhere, and is only deprecated */
+    enum harm harm; /* the worst of its places */
     UT_hash_handle hh;
 };
 
@@ -77,14 +89,17 @@ struct report {
     struct record *records;
     struct places places, checks;
     bool is_checked;        /* a table of port-check was given, even an empty one */
+    char *facts[FACTS];     /* null if not given */
     struct tally *disputed; /* files whose statistics were given twice, with different figures */
 
     /* What report_finish adds. */
     struct record total;
     struct blocker *blockers;
     struct tally *places_by_file;
-    int64_t files, failed_files, converted_files, blocked_files, compiled, included,
+    int64_t files, failed_files, converted_files, changed_files, compiled, included,
         lack_dependency;
+    int64_t files_by_harm[HARMS]; /* each file once, under its worst */
+    int64_t blocked_files;        /* those of the first two */
 };
 
 /* Everything here dies when memory runs out or input is bad. */
@@ -100,6 +115,9 @@ void report_add_record(struct report *report, struct record *record);
 
 /* The report takes copies; null texts are empty. */
 void report_add_place(struct report *report, const struct place *place);
+
+void report_add_fact(struct report *report, const char *name, const char *value);
+enum harm harm_of(const struct place *place);
 
 /* Sorts, drops what was given twice, and adds up. */
 void report_finish(struct report *report);

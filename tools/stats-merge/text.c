@@ -130,18 +130,44 @@ void write_places(FILE *out, const struct report *report)
     }
 }
 
+static void put_fact(FILE *out, const struct report *report, enum fact fact)
+{
+    if (report->facts[fact])
+        fprintf(out, "%s: %s\n", fact_names[fact].label, report->facts[fact]);
+}
+
+static void put_blockers(FILE *out, const struct report *report)
+{
+    if (report->blocked_files)
+        fprintf(out, "files to look at: %" PRId64 "\n", report->blocked_files);
+    int shown[HARMS] = {0};
+    for (const struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
+        const struct place *place = blocker->places;
+        bool is_remark = blocker->harm == ADVICE;
+        if (is_remark && strcmp(place->kind, "pytorch") == 0)
+            fprintf(out, "%s %s\n", place->file, place->reason);
+        if (!is_remark && shown[blocker->harm] == 0)
+            fprintf(out, "%s:\n", harm_names[blocker->harm].label);
+        if (!is_remark && shown[blocker->harm]++ < SUMMARY_BLOCKERS)
+            fprintf(out, "%6u  %s%s\n", HASH_COUNT(blocker->files), blocker->name,
+                    place && strcmp(place->kind, "dependency") == 0 ? " (a missing dependency)"
+                                                                    : "");
+    }
+}
+
 void write_summary(FILE *out, const struct report *report)
 {
     const int64_t *figures = report->total.figures;
+    put_fact(out, report, SWITCH);
+    if (report->facts[REPORT])
+        fprintf(out, "the report is %s\n", report->facts[REPORT]);
     fprintf(out, "%" PRId64 " of %" PRId64 " references ported, in %" PRId64 " of %" PRId64,
             figures[CONVERTED_REFS], figures[CONVERTED_REFS] + figures[UNCONVERTED_REFS],
             report->converted_files, report->files);
     fputs(" source files\n", out);
-    if (report->blockers)
-        fprintf(out, "files to look at: %" PRId64 ", most of them for\n", report->blocked_files);
-    const struct blocker *blocker = report->blockers;
-    for (int i = 0; blocker && i < SUMMARY_BLOCKERS; i++, blocker = blocker->hh.next)
-        fprintf(out, "%6u  %s\n", HASH_COUNT(blocker->files), blocker->name);
+    put_blockers(out, report);
+    put_fact(out, report, BUILD);
+    put_fact(out, report, TEST);
     if (report->lack_dependency)
         fprintf(out, "files that only lack a dependency, as far as the compiler got: %" PRId64 "\n",
                 report->lack_dependency);

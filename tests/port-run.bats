@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# gpuport-port --build: real builds, their failures, and commands that must be stopped.
+# shellcheck disable=SC2016 # the dollars are make's and the shell's
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir src tmp
+    export TMPDIR=$PWD/tmp
+}
+
+program() {
+    printf '%s\n' '#include <cuda_runtime.h>' '__global__ void k() {}' \
+        'int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }' >"$1"
+}
+
+verdict() {
+    jq -r ".facts.${1:-build}" out/.gpuport/report.json
+}
+
+@test "a Makefile's switch for the GPU is turned on, and neither SRC nor OUT changes" {
+    program src/a.cu
+    printf 'GPU=0\nall:\nifeq ($(GPU),1)\n\tnvcc -c a.cu && nvcc a.o\nendif\n' >src/Makefile
+    run -0 gpuport-port --build --arch gfx1030 src out
+    [ "${lines[-1]}" = 'build: make GPU=1 succeeds (objects: 1 of 1 compile, and all links)' ]
+    [ "$(echo src/* out/* tmp/*)" = 'src/Makefile src/a.cu out/Makefile out/a.cu tmp/*' ]
+    run -0 gpuport-port --build=make src out
+    [ "$(verdict)" = 'make succeeds, but compiles no kernel for an AMD GPU' ]
+}
+
+@test "the build goes on after errors, and a missing dependency is told from a fault" {
+    mkdir src/sub
+    echo '#include <nowhere.h>' >src/sub/lacks.c
+    printf '\nint x = undeclared;\n' >src/sub/bad.c
+    echo 'int main(void) {}' >src/good.c
+    echo 'all: lacks.o bad.o' >src/sub/Makefile
+    printf 'all: below app tool\nbelow:\n\t$(MAKE) -C sub\napp: good.o\n\tcc $< -lhipnothing\ntool:\n\tno-such-tool\n' >src/Makefile
+    run -1 gpuport-port --build src out
+    [ "$(verdict)" = "make fails (objects: 1 of 3 compile; links that fail: 1; other steps that fail: 1; \
+missing dependencies: 3, faults of the port: 1)" ]
+    [ "$(cut -d, -f1-4 out/.gpuport/places.csv | sort | xargs)" = "app,0,hipnothing,dependency file,line,name,kind \
+sub/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-tool,dependency" ]
+    grep -q 'nowhere.h: No such file' out/.gpuport/check/build.log
+}
+
+@test "a package that CMake cannot find is a missing dependency" {
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(p NONE)' 'find_package(Nowhere REQUIRED)' >src/CMakeLists.txt
+    run -1 gpuport-port --build src out
+    grep -q ',Nowhere,dependency,' out/.gpuport/places.csv
+}
+
+@test "autotools: configure is ported with its source, and is not made again" {
+    program src/a.cu
+    cat >src/configure.ac <<'END'
+AC_INIT([a], [1])
+AC_PROG_CC
+AC_PATH_PROG([NVCC], [nvcc], [no], [/usr/local/cuda/bin])
+AC_CHECK_HEADER([cuda_runtime_api.h], [], [AC_MSG_ERROR([no header])])
+AC_CHECK_LIB([cudart], [cudaMalloc], [], [AC_MSG_ERROR([no library])])
+AC_SUBST([GPUFLAGS], ["-arch=sm_70 --expt-relaxed-constexpr"])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+END
+    printf 'a: a.cu\n\t@NVCC@ @GPUFLAGS@ a.cu @LIBS@\n' >src/Makefile.in
+    (cd src && autoconf && rm -r autom4te.cache)
+    run -0 gpuport-port --build src out
+    [[ $(verdict) == 'autotools succeeds ('* && ! out/configure.ac -nt out/configure ]]
+}
+
+@test "Meson's CUDA language builds through the port's nvcc" {
+    program src/a.cu
+    cat >src/meson.build <<'END'
+project('a', 'cuda')
+executable('a', 'a.cu', cuda_args: ['-arch=sm_70', '-lineinfo'], dependencies: dependency('cuda'))
+END
+    run -0 gpuport-port --build src out
+    [ "$(verdict)" = 'meson succeeds (objects: 1 of 1 compile, and all links)' ]
+}
+
+@test "a PyTorch extension keeps PyTorch's names, and its flags are translated as it builds" {
+    mkdir -p torch/utils
+    echo 'class version: hip = "6.4"' >torch/__init__.py
+    printf 'CUDA_HOME = None\ndef CUDAExtension(**o): print(*o["extra_compile_args"]["nvcc"])\n' >torch/utils/cpp_extension.py
+    cat >src/setup.py <<'END'
+import subprocess
+from torch.utils.cpp_extension import CUDAExtension, CUDA_HOME
+assert b"release 12" in subprocess.check_output([CUDA_HOME + "/bin/nvcc", "-V"])
+CUDAExtension(extra_compile_args={"nvcc": ["-gencode", "arch=compute_80,code=sm_80", "--threads", "4",
+    "-U__CUDA_NO_HALF_OPERATORS__", "--expt-relaxed-constexpr", "-lineinfo", "-I/a b", "-DX=a=b"]})
+END
+    printf '#include <ATen/cuda/CUDAContext.h>\ncudaStream_t s = at::cuda::getCurrentCUDAStream();\n' >src/e.cu
+    run -0 gpuport-port src out
+    [[ $output == *"setup.py builds a PyTorch extension: PyTorch's own names"* ]]
+    [ "$(grep -v hip_runtime out/e.cu)" = $'#include <ATen/cuda/CUDAContext.h>\nhipStream_t s = at::cuda::getCurrentCUDAStream();' ]
+    [ "$(PYTHONPATH=$PWD python3 out/setup.py)" = '-U__HIP_NO_HALF_OPERATORS__ -gline-tables-only -I/a b -DX=a=b -Xarch_device -O3' ]
+    echo 'class version: hip = None' >torch/__init__.py
+    PYTHONPATH=$PWD run -1 gpuport-port --build src out
+    grep -q ',PyTorch is not for ROCm,dependency,' out/.gpuport/places.csv
+}
+
+@test "a build that asks, runs on or fills the disk is stopped and named, and leaves nothing" {
+    run -1 gpuport-port --build='printf "Accept? " && read -r answer' src out
+    [[ $(verdict) == *'was stopped: it asks a question: sh waits for input' ]]
+    grep -q 'Accept?' out/.gpuport/places.csv
+    run -1 gpuport-port --time-limit 1 --build="setsid sleep 600 & echo \$! >'$PWD/pid'; wait" src out
+    [[ $(verdict) == *'was stopped: sleep still runs after 1 s'* ]]
+    run -1 kill -0 "$(<pid)"
+    run -1 gpuport-port --disk-limit 2 --build='while :; do head -c 1000000 /dev/zero >>big; sleep 0.1; done' src out
+    [[ $(verdict) == *'was stopped: it fills the disk'* ]]
+    [ "$(echo out/* tmp/*)" = 'out/* tmp/*' ]
+}
+
+@test "an unknown build system or GPU says what to pass" {
+    run -2 gpuport-port --build src out
+    [[ $output == *"has no CMakeLists.txt, "*"--build='COMMAND'"* ]]
+    run -2 gpuport-port --build=true --arch 'sm_80;' src out
+    [[ $output == *"is not the name of an AMD GPU, such as gfx90a"* ]]
+}
+
+@test "the examples of port-run(1) run" {
+    run_examples port-run.1
+}
