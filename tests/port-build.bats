@@ -90,7 +90,7 @@ stays() {
 
 @test "cmake: flags keep the form of their list or string" {
     ports cmake 'list(APPEND CUDA_NVCC_FLAGS "-gencode" "arch=compute_70,code=sm_70" "-Xcompiler=-g,-O1")' \
-        'list(APPEND HIP_HIPCC_FLAGS "-g;-O3;-Xarch_host;-O1")'
+        'list(APPEND HIP_HIPCC_FLAGS "-g;-O1;-Xarch_device;-O3")'
     ports cmake 'set(CUDA_NVCC_FLAGS ${CUDA_NVCC_FLAGS};-arch=sm_35;-Xcompiler;-O2)' \
         'set(HIP_HIPCC_FLAGS ${HIP_HIPCC_FLAGS};-O2)'
     ports cmake 'set(CMAKE_CUDA_FLAGS "-Xcompiler=-g,-O1")' 'set(CMAKE_HIP_FLAGS "-g -O1 -Xarch_device -O3")'
