@@ -23,6 +23,7 @@ CLANG_TIDY ?= clang-tidy-14
 
 # What a tool or test program links beside libgpuport.
 LIBS_hipify := -L$(LLVM)/lib -lclang -lxxhash
+LIBS_kcache := -lOpenCL
 LIBS_kreport := -lxxhash
 LIBS_kbench := -lOpenCL -ljansson -lxxhash
 LIBS_stats-merge := -ljansson
@@ -268,6 +269,6 @@ clean: ## remove build/
 	rm -rf $(BUILD)
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile lib/*/rules.mk | expand -t 14
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

@@ -65,7 +65,7 @@ nightly_tune = ktune --quiet --kbench $(KBENCH) $(nightly_device) --hints $(@D)/
 .PHONY: nightly nightly-tune nightly-rollback nightly-force
 .DELETE_ON_ERROR:
 .SECONDARY: $(foreach file,device.csv published.csv tuned candidate.mlgo verified.csv \
-	compared.csv compared.txt merged,$(call nightly_files,$(file)))
+	compared.csv compared.txt merged built,$(call nightly_files,$(file)))
 
 nightly: $(if $(CANDIDATE),,$(call nightly_files,report.html)) $(call nightly_files,verdict)
 
@@ -185,7 +185,13 @@ $(nightly_dir)/compared.txt: $(nightly_dir)/compared.csv
 	@{ [ ! -s $< ] || kreport --by file --threshold $(THRESHOLD) $< $(nightly_or_no); } >$@.new
 	@mv $@.new $@
 
-$(nightly_dir)/verdict: $(nightly_dir)/compared.txt
+# The kernels go out before the trees that pick them. Those of trees that stay behind do no harm.
+$(nightly_dir)/built: $(nightly_dir)/compared.txt
+	@GPUPORT_CACHE=$(KERNELS) GPUPORT_HEURISTICS=$(@D)/candidate.mlgo $(nightly_node) \
+		kcache $(nightly_device) $(or $(KERNEL_SHAPES),$(SHAPES)) $(nightly_or_no)
+	@chmod -R go+rX $(KERNELS) && touch $@
+
+$(nightly_dir)/verdict: $(nightly_dir)/compared.txt $(if $(KERNELS),$(nightly_dir)/built)
 	@if cmp -s $(@D)/candidate.mlgo $(nightly_published); then \
 		verdict="published $(nightly_published)"; \
 	elif grep -q '^Regression' $<; then \

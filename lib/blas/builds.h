@@ -19,4 +19,16 @@ enum gp_status gp_builds_get(struct gp_builds *builds, const struct gp_problem *
                              const struct gp_config *config, struct gp_program **program,
                              struct gp_error *err);
 
+/*
+ * For GPUPORT_BUILD=background. If the job's program is not built, this starts its build, and gives
+ * the best built program that serves the problem, with its config; `is_stand_in` then says so. Only
+ * if none serves does it wait, for a program that will serve every size too.
+ */
+enum gp_status gp_builds_get_now(struct gp_builds *builds, const struct gp_problem *problem,
+                                 struct gp_config *config, struct gp_program **program,
+                                 bool *is_stand_in, struct gp_error *err);
+
+/* How many builds the background has finished. */
+unsigned gp_builds_finished(const struct gp_builds *builds);
+
 #endif

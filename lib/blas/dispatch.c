@@ -1,6 +1,7 @@
 #include "blas/dispatch.h"
 
 #include "base/text.h"
+#include "blas/background.h"
 #include "blas/buffer.h"
 #include "blas/choice.h"
 #include "blas/queue.h"
@@ -62,7 +63,11 @@ static enum gp_status make_plan(struct gp_queue *state, const struct gp_request 
         gp_log(GP_LOG_TRACE, "choice: %s, from %s", text, choice.reason);
     }
     plan->config = choice.config;
-    GP_TRY(gp_builds_get(state->builds, &request->problem, &plan->config, &plan->program, err));
+    if (!gp_background_is_on() || request->must_wait || choice.origin == GP_FROM_CALLER)
+        GP_TRY(gp_builds_get(state->builds, &request->problem, &plan->config, &plan->program, err));
+    else
+        GP_TRY(gp_builds_get_now(state->builds, &request->problem, &plan->config, &plan->program,
+                                 &state->has_stand_ins, err));
     plan->scratch_bytes = gp_program_scratch_bytes(plan->program, &request->problem, &plan->config);
     return GP_OK;
 }
@@ -97,8 +102,11 @@ static enum gp_status find_plan(struct gp_queue *state, const struct gp_request 
     static _Atomic uint64_t stamps;
     const struct gp_problem *problem = &request->problem;
     unsigned epoch = gp_choice_epoch();
-    if (state->epoch != epoch || HASH_COUNT(state->plans) > MOST_PLANS)
+    unsigned finished = gp_builds_finished(state->builds);
+    if (state->epoch != epoch || HASH_COUNT(state->plans) > MOST_PLANS ||
+        (state->has_stand_ins && (state->builds_finished != finished || request->must_wait)))
         gp_queue_forget_plans(state);
+    state->builds_finished = finished;
     state->epoch = epoch;
     if (is_repeat(state->latest, request) &&
         state->latest->key.config_hash == hash_config(request->config))
@@ -304,8 +312,10 @@ enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_reque
                                    struct gp_explanation *explanation, struct gp_error *err)
 {
     struct gp_queue *state;
+    struct gp_request waiting = *request;
+    waiting.must_wait = true;
     GP_TRY(gp_queue_enter(queue, &state, err));
-    enum gp_status status = prepare(state, request, explanation, err);
+    enum gp_status status = prepare(state, &waiting, explanation, err);
     gp_queue_leave(state);
     return status;
 }

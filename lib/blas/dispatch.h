@@ -10,6 +10,7 @@ struct gp_request {
     cl_mem items;              /* as in gp_call */
     cl_mem extras[GP_EXTRAS];
     uint64_t b_tag;
+    bool must_wait;     /* for the chosen kernel, even with GPUPORT_BUILD=background */
     const char *config; /* null or "" for the library's own choice */
 };
 

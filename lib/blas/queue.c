@@ -30,6 +30,7 @@ void gp_queue_forget_plans(struct gp_queue *queue)
     struct gp_plan *plan = queue->plans;
     HASH_CLEAR(hh, queue->plans);
     queue->latest = NULL;
+    queue->has_stand_ins = false;
     for (struct gp_plan *next; plan; plan = next) {
         next = plan->hh.next;
         free(plan);

@@ -48,6 +48,9 @@ struct gp_queue {
     pthread_mutex_t lock;
     struct gp_plan *plans, *latest;
     unsigned epoch; /* gp_choice_epoch when the plans were made */
+    /* Whether some plan runs a stand-in, and gp_builds_finished from before it was made. */
+    bool has_stand_ins;
+    unsigned builds_finished;
     uint64_t calls, calls_at_sweep;
     uint64_t buffers_destroyed; /* gp_buffers_destroyed when the workspaces were last checked */
     struct gp_workspace workspaces[GP_QUEUE_WORKSPACES]; /* the first is for calls without a tag */

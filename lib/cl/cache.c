@@ -97,11 +97,9 @@ bool gp_cache_is_writable(void)
     return find_folder(folder) && eaccess(folder, W_OK) == 0;
 }
 
-void *gp_cache_get(struct gp_cache_key key, size_t *size)
+static void *read_entry(const char *folder, struct gp_cache_key key, size_t *size)
 {
-    char folder[PATH_MAX], path[PATH_MAX], *data;
-    if (!find_folder(folder))
-        return NULL;
+    char path[PATH_MAX], *data;
     name_entry(folder, key, path);
     if (gp_file_read(path, MOST_ENTRY_BYTES, &data, size, NULL) != GP_OK)
         return NULL;
@@ -116,6 +114,32 @@ void *gp_cache_get(struct gp_cache_key key, size_t *size)
     gp_log(GP_LOG_TRACE, "cache: %s is damaged", path);
     free(data);
     return NULL;
+}
+
+/* The user who names this folder trusts its owner, but nobody else may be able to write to it. */
+static const char *find_published(void)
+{
+    static _Atomic bool warned;
+    const char *folder = secure_getenv("GPUPORT_KERNELS");
+    struct stat status;
+    if (!folder || !*folder)
+        return NULL;
+    bool exists = stat(folder, &status) == 0;
+    if (exists && !(status.st_mode & (S_IWGRP | S_IWOTH)))
+        return folder;
+    if (!warned)
+        gp_log(GP_LOG_WARNING, "GPUPORT_KERNELS: %s is not used: %s", folder,
+               exists ? "others than its owner can write to it" : strerror(errno));
+    warned = true;
+    return NULL;
+}
+
+void *gp_cache_get(struct gp_cache_key key, size_t *size)
+{
+    char folder[PATH_MAX];
+    void *data = find_folder(folder) ? read_entry(folder, key, size) : NULL;
+    const char *published = data ? NULL : find_published();
+    return published ? read_entry(published, key, size) : data;
 }
 
 static int64_t cap_bytes(void)

@@ -18,7 +18,7 @@ struct gp_cache_key gp_cache_key(cl_device_id device, const char *text, const ch
 /* Whether there is a folder to write entries to. */
 bool gp_cache_is_writable(void);
 
-/* The entry, which the caller frees; null if it is absent or damaged. */
+/* The entry, from the cache or else from GPUPORT_KERNELS. The caller frees it. Null for a miss. */
 void *gp_cache_get(struct gp_cache_key key, size_t *size);
 
 /* Stores an entry. Beyond the cap, those that have gone unused the longest make way. */
