@@ -37,9 +37,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 CLI_OBJECTS := $(call objects,$(wildcard lib/cli/*.c))
 NETLIB_OBJECTS := $(call objects,$(wildcard lib/netlib/*.c))
+CLBLAST_OBJECTS := $(call objects,$(wildcard lib/clblast/*.c))
 VERIFY_OBJECTS := $(call objects,$(wildcard lib/verify/*.c))
 VERIFIER := $(BUILD)/obj/libverify.a
-LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(VERIFY_OBJECTS) $(NETLIB_OBJECTS), \
+LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(VERIFY_OBJECTS) $(NETLIB_OBJECTS) $(CLBLAST_OBJECTS), \
 	$(call objects,$(wildcard lib/*/*.c lib/gen/*/*.c)))
 LIBRARY := $(BUILD)/lib/libgpuport.so
 TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
@@ -86,6 +87,8 @@ $(BUILD)/lib/libgpuport-blas.so.0: $(NETLIB_OBJECTS) $(LIBRARY)
 $(BUILD)/lib/libgpuport-blas.so: $(BUILD)/lib/libgpuport-blas.so.0
 	ln -sf $(<F) $@
 
+include lib/clblast/rules.mk
+
 $(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
 		$$(call objects,$$(wildcard tools/$$*.c tools/$$*/*.c tools/$$*/*/*.c)) $(CLI_OBJECTS) \
 		$(LIBRARY)
@@ -130,6 +133,10 @@ $(BUILD)/include/gpuport.h: lib/gpuport.h
 	@install -D -m 644 $< $@
 
 $(BUILD)/lib/pkgconfig/gpuport.pc: data/packaging/gpuport.pc Makefile
+	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+programs: $(addprefix $(BUILD)/lib/cmake/gpuport/gpuport,Config.cmake ConfigVersion.cmake)
+$(BUILD)/lib/cmake/gpuport/%: data/packaging/% Makefile
 	@mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 $(COMPLETIONS)/%: data/packaging/completion.bash
@@ -221,11 +228,12 @@ heuristics: programs ## tune this device again for data/heuristics/NAME.mlgo (BU
 	PATH="$(abspath $(BUILD))/bin:$$PATH" data/heuristics/regenerate data/heuristics/$(NAME).mlgo \
 		$(BUILD)/$(NAME)-results.csv $(or $(BUDGET),600) $(or $(COUNT),100) $(or $(DTYPES),f32)
 
-$(BUILD)/tests/bench-dispatch: $(BUILD)/obj/tests/bench/dispatch.o $(CLI_OBJECTS) $(LIBRARY)
+$(BUILD)/tests/bench-dispatch $(BUILD)/tests/bench-stall: $(BUILD)/tests/bench-%: \
+		$(BUILD)/obj/tests/bench/%.o $(CLI_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LINK_LIBRARY) -lOpenCL
 
-test-programs: $(BUILD)/tests/bench-dispatch
+test-programs: $(BUILD)/tests/bench-dispatch $(BUILD)/tests/bench-stall
 bench-dispatch: $(BUILD)/tests/bench-dispatch $(DATA) ## time gp_gemm beside a direct launch
 	@$<
 
