@@ -76,6 +76,15 @@ or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*; *\_\_fmaf_rz* and its twins
 CUDA's errors that HIP never returns, such as *cudaErrorInvalidHostPointer*, as codes that
 HIP does not use. So a *switch* over errors still compiles.
 
+## gpuport/launch_state.h
+
+The driver's launch by *cuParamSetv*, *cuFuncSetBlockShape* and *cuLaunchGrid*, on
+*hipModuleLaunchKernel*. *cuFuncSetCacheConfig* does nothing: an AMD GPU does not divide its cache.
+
+## gpuport/rand_in_c.h
+
+Two types without which hipRAND's header is not C.
+
 ## gpuport/nvtx.h
 
 NVTX's C interface for ranges, marks and domains, under its own names. The messages go to

@@ -25,6 +25,8 @@ A table has the columns *kind*, *cuda* and *hip*:
 :  the macro _cuda_ stands for _hip_
 |  *header*
 :  the header _cuda_ includes _hip_
+|  *prelude*
+:  likewise, before the others
 |  *device*
 :  every file that is compiled as HIP needs the header _hip_
 |  *host*

@@ -10,11 +10,13 @@ changed() {
 # A project whose own switch leads to a shim, beside back ends for CUDA and for a third vendor.
 with_back_end() {
     mkdir -p src/vendors src/sycl
-    printf '%s\n' '#include <hip/hip_runtime.h>' '#define cudaMalloc hipMalloc' '#define __any_sync(m, p) __any(p)' >src/vendors/hip.h
+    printf '%s\n' '#include <hip/hip_runtime.h>' '#define cudaMalloc hipMalloc' '#define __any_sync(m, p) __any(p)' \
+        '#define cudaSetDeviceFlags(flags) hipSuccess' >src/vendors/hip.h
     printf '%s\n' '#include <cuda_runtime.h>' >src/vendors/cuda.h
     printf '%s\n' '#ifdef MY_USE_HIP' '#include "vendors/hip.h"' '#else' '#include "vendors/cuda.h"' '#endif' >src/gpu.h
     printf '%s\n' '#include "gpu.h"' '__device__ int hit(int x) { return __any_sync(~0u, x) + warpSize; }' \
-        'void make(void **p) { cudaMalloc(p, 1); }' >src/covered.cu
+        'void make(void **p) { cudaMalloc(p, 1); cudaSetDeviceFlags(cudaDeviceMapHost); }' >src/covered.cu
+    printf '#ifndef __CUDACC__\nint neon;\n#endif\n' >src/cpu.c
     echo 'cudaStream_t interop;' >src/sycl/queue.cpp
 }
 

@@ -74,7 +74,7 @@ END
     mkdir src
     printf 'F = -DALWAYS=1\nifeq ($(GPU), 1)\nF += -DGPU\nendif\nifdef DEBUG\nF += -DNEVER\nendif\n' >src/Makefile
     printf '#if !ALWAYS || !defined(GPU) || defined(NEVER)\n#error\n#endif\n' >src/k.cu
-    printf '#include <cuda.h>\nvoid run(CUfunction f) { cuLaunchGridAsync(f, 1, 1, 0); }\n' >src/host.cpp
+    printf '#include <cuda.h>\nvoid run(CUfunction f) { cuParamSetTexRef(f, 0, 0); }\n' >src/host.cpp
     echo 'int plain = ;' >src/plain.cpp
     run -1 gpuport-port --check src out
     [ "$(jq -r '.checks[] | .unit, .status' out/.gpuport/report.json | xargs)" = 'host.cpp failed k.cu ok' ]

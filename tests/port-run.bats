@@ -49,6 +49,28 @@ sub/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-t
     grep -q ',Nowhere,dependency,' out/.gpuport/places.csv
 }
 
+@test "C that includes curand.h, and launches by cuParamSetv, builds and passes its arguments" {
+    cat >src/a.c <<'END'
+#include <cuda.h>
+#include <curand.h>
+#include <stdio.h>
+int main(void) {
+    CUfunction f = (CUfunction)8;
+    int n = 7;
+    return cuParamSetv(f, 0, &n, 4) || cuParamSeti(f, 4, 9) || cuParamSetSize(f, 8) ||
+           cuFuncSetBlockShape(f, 16, 2, 1) || cuLaunchGrid(f, 5, 3) || !cuParamSeti(f, 4093, 0);
+}
+END
+    cat >src/launch.c <<'END'
+#include <stdio.h>
+int hipModuleLaunchKernel(void *f, int x, int y, int z, int bx, int by, int bz, int shared, void *stream, void *list, int **extra) {
+    return !printf("%d %d %d, %d %d %d, %d bytes: %d %d\n", x, y, z, bx, by, bz, *extra[3], extra[1][0], extra[1][1]);
+}
+END
+    gpuport-port --exclude launch.c --build='cc -D__HIP_PLATFORM_AMD__ a.c launch.c && ./a.out' src out
+    [ "$(tail -n 1 out/.gpuport/check/build.log)" = '5 3 1, 16 2 1, 8 bytes: 7 9' ]
+}
+
 @test "autotools: configure is ported with its source, and is not made again" {
     program src/a.cu
     cat >src/configure.ac <<'END'

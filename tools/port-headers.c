@@ -49,8 +49,8 @@ static void read_table(const char *path)
     cli_check(gp_table_open(path, known, &table, &err), &err);
     while (gp_table_next(table, &row, &err)) {
         const char *kind = gp_row_get(&row, "kind"), *cuda = gp_row_get(&row, "cuda");
-        if (!cli_name_matches(kind, "name header device host"))
-            cli_die("%s:%ld: the kind '%s' is not name, header, device or host", path,
+        if (!cli_name_matches(kind, "name header prelude device host"))
+            cli_die("%s:%ld: the kind '%s' is not name, header, prelude, device or host", path,
                     (long)row.line, kind);
         if (is_plain_path(cuda))
             add(kind, cuda, gp_row_get(&row, "hip"));
@@ -138,8 +138,10 @@ static void write_forwarder(const char *root, const char *name)
     struct header header;
     open_header(&header, name);
     fputs("#pragma GCC system_header\n#ifdef GPUPORT_IN_HIP\n", header.out);
+    print_includes(&header, "prelude", name);
     print_includes(&header, "header", name);
     fprintf(header.out, "#else\n#include \"%sgpuport_begin.h\"\n", header.up);
+    print_includes(&header, "prelude", name);
     print_includes(&header, "header", name);
     fprintf(header.out, "#include \"%sgpuport_names.h\"\n#endif\n", header.up);
     close_header(&header, root);

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -108,6 +109,31 @@ bool cli_is_hip_switch(const char *name, size_t length)
                                         "ENABLE", "ENABLED", "BACKEND", "BUILD", NULL};
     static const char *const nouns[] = {"HIP", "ROCM", "HIPBLAS", NULL};
     return has_part(name, length, nouns) && has_part(name, length, verbs);
+}
+
+/* A name or header of HIP's, or one of CUDA's that was kept or left. */
+static bool is_gpu_name(const char *at, bool may_be_header)
+{
+    static const char *const prefixes[] = {"cuda",     "cublas",   "cufft", "curand",
+                                           "cusparse", "cusolver", "cudnn"};
+    for (size_t i = 0; i < GP_COUNT(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (strncmp(at, prefixes[i], length) == 0)
+            return isupper((unsigned char)at[length]) ||
+                   (may_be_header && strchr("_.", at[length]));
+    }
+    return (strncmp(at, "hip", 3) == 0 && at[3] && !strchr("s \n", at[3])) ||
+           (strncmp(at, "cu", 2) == 0 && isupper((unsigned char)at[2]) &&
+            islower((unsigned char)at[3]));
+}
+
+bool cli_names_gpu(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if ((at == text || strchr(" \t\n(<\",*&=", at[-1])) &&
+            is_gpu_name(at, at > text && strchr("<\"", at[-1])))
+            return true;
+    return false;
 }
 
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context), void *context)

@@ -31,6 +31,9 @@ bool cli_name_matches(const char *path, const char *globs);
 /* Whether a macro reads like a project's own switch for HIP, as USE_ROCM and X_ENABLE_HIP do. */
 bool cli_is_hip_switch(const char *name, size_t length);
 
+/* Whether a source has a name or a header of CUDA's or HIP's libraries. */
+bool cli_names_gpu(const char *text);
+
 /* Calls `take` for each row of share/gpuport/`name`. It may keep the row by zeroing it. */
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context),
                    void *context);

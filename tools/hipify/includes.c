@@ -160,6 +160,13 @@ static char *spell_header(struct unit *unit, const char *header, bool is_quoted)
     return cli_need(gp_text_format(is_quoted ? "\"%s\"" : "<%s>", header));
 }
 
+/* What must be included before the rule's header, or null. Only C needs one named *_in_c.h. */
+static const char *prelude_of(const struct unit *unit, const struct rule *rule)
+{
+    bool may_be_c = cli_name_matches(unit->path, "*.c *.h *.h.in");
+    return rule->needs && (may_be_c || !has_suffix(rule->needs, "_in_c.h")) ? rule->needs : NULL;
+}
+
 /* The row for a header that port-headers includes: `cuda` is the one that does, or empty. */
 static void keep_header(struct unit *unit, const char *kind, const char *cuda, const char *hip)
 {
@@ -169,8 +176,8 @@ static void keep_header(struct unit *unit, const char *kind, const char *cuda, c
 
 static void keep_include(struct unit *unit, const struct include *include)
 {
-    if (include->rule->needs)
-        keep_header(unit, "header", include->path, include->rule->needs);
+    if (prelude_of(unit, include->rule))
+        keep_header(unit, "prelude", include->path, include->rule->needs);
     keep_header(unit, "header", include->path, include->target ? include->target : "");
 }
 
@@ -196,7 +203,7 @@ static void port_include(struct unit *unit, const struct includes *all, struct i
         return;
     }
     char *text = spell_header(unit, include->target, include->is_quoted);
-    if (rule->needs && !words_have(&unit->needs, rule->needs) &&
+    if (prelude_of(unit, rule) && !words_have(&unit->needs, rule->needs) &&
         !find_earlier(unit, all, rule->needs, include->directive,
                       unit->tokens[include->directive].branch)) {
         char *prelude = spell_header(unit, include->prelude = rule->needs, false);

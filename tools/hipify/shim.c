@@ -9,6 +9,7 @@
 struct shim {
     char *path;
     struct words names;
+    struct words discards; /* macros that drop their arguments, which then need no port */
     struct shim *next;
 };
 
@@ -23,6 +24,25 @@ static bool is_declared(const struct unit *header, int token)
            (is(header, token + 1, ";") && !is(header, token - 1, "=")) ||
            (is(header, token + 1, "(") && is(header, header->tokens[token + 1].partner + 1, "{")) ||
            (is(header, token - 1, "namespace") && is(header, token + 1, "="));
+}
+
+/* #define NAME(a, b) BODY, where BODY has neither a nor b. */
+static bool drops_arguments(const struct unit *header, int name)
+{
+    const struct token *tokens = header->tokens;
+    if (!tokens[name].directive || !is(header, name + 1, "(") ||
+        tokens[name + 1].start != tokens[name].end)
+        return false;
+    int close = tokens[name + 1].partner;
+    for (int i = close + 1; close > name && tokens[i].directive == tokens[name].directive; i++) {
+        if (is(header, i, "__VA_ARGS__"))
+            return false;
+        for (int j = name + 2; j < close && tokens[i].kind != PUNCTUATION; j++)
+            if (tokens[i].length == tokens[j].length &&
+                memcmp(tokens[i].text, tokens[j].text, (size_t)tokens[i].length) == 0)
+                return false;
+    }
+    return close > name;
 }
 
 static const struct shim *read_shim(const struct unit *unit, const char *path)
@@ -40,6 +60,8 @@ static const struct shim *read_shim(const struct unit *unit, const char *path)
             !is_declared(&header, i))
             continue;
         words_add(&shim->names, token->text, token->length);
+        if (drops_arguments(&header, i))
+            words_add(&shim->discards, token->text, token->length);
         maps |= token->directive && begins_with(&header, i + 1, "hip");
     }
     header_close(&header);
@@ -51,10 +73,14 @@ static const struct shim *read_shim(const struct unit *unit, const char *path)
 static bool spare_names(struct unit *unit, const char *path)
 {
     const struct shim *shim = read_shim(unit, path);
-    for (int i = MARGIN; i < unit->end; i++)
+    for (int i = MARGIN, dropped_until = 0; i < unit->end && shim->names.count; i++) {
         for (int j = 0; j < shim->names.count && unit->tokens[i].rule; j++)
-            if (is(unit, i, shim->names.items[j]))
+            if (i < dropped_until || is(unit, i, shim->names.items[j]))
                 unit->tokens[i].rule = NULL;
+        for (int j = 0; j < shim->discards.count && i > dropped_until && is(unit, i + 1, "("); j++)
+            if (is(unit, i, shim->discards.items[j]))
+                dropped_until = unit->tokens[i + 1].partner;
+    }
     return shim->names.count;
 }
 
@@ -105,5 +131,6 @@ void shims_free(void)
         shims = shim->next;
         free(shim->path);
         words_free(&shim->names);
+        words_free(&shim->discards);
     }
 }

@@ -249,7 +249,7 @@ static void apply(struct statement *statement, const struct gp_row *rule, const 
     }
     /* In a Makefile, port_recipe completes what separate compilation needs. */
     if (*gp_row_get(rule, "note") && !(is_make && strstr(text, "-fgpu-rdc")))
-        warn(statement->file, flag->name, "build", "has no exact counterpart",
+        warn(statement->file, flag->name, "review", "has no exact counterpart",
              gp_row_get(rule, "note"));
 }
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <argz.h>
-#include <ctype.h>
 #include <unistd.h>
 
 void add_word(struct words *list, const char *format, ...)
@@ -60,31 +59,13 @@ void read_sources(struct check *check)
     free(given);
 }
 
-/* A name or header of HIP's, or one of CUDA's that was kept or left. */
-static bool is_gpu_name(const char *at)
-{
-    static const char *const prefixes[] = {"cuda",     "cublas",   "cufft", "curand",
-                                           "cusparse", "cusolver", "cudnn"};
-    for (size_t i = 0; i < GP_COUNT(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        if (strncmp(at, prefixes[i], length) == 0)
-            return isupper((unsigned char)at[length]) ||
-                   (strchr("<\"", at[-1]) && strchr("_.", at[length]));
-    }
-    return (strncmp(at, "hip", 3) == 0 && at[3] && !strchr("s \n", at[3])) ||
-           (strncmp(at, "cu", 2) == 0 && isupper((unsigned char)at[2]) &&
-            islower((unsigned char)at[3]));
-}
-
 static bool uses_gpu(const char *path)
 {
     char *text;
     size_t size;
     if (gp_file_read(path, SOURCE_BYTES, &text, &size, NULL) != GP_OK)
         return false;
-    bool does = strncmp(text, "hip", 3) == 0;
-    for (const char *at = text; !does && *at; at++)
-        does = strchr(" \t\n(<\",*&=", *at) && is_gpu_name(at + 1);
+    bool does = cli_names_gpu(text);
     free(text);
     return does;
 }

@@ -20,7 +20,8 @@ struct include {
 struct source {
     const char *path;
     enum coverage coverage;
-    bool is_shim, is_foreign;
+    bool is_shim, uses_gpu;
+    bool is_foreign; /* another vendor's or the CPU's, and included by nothing that is CUDA's */
     struct include *includes;
     size_t include_count;
     struct source *namesake, *waiting;
@@ -104,6 +105,8 @@ static void scan_source(struct backend *backend, const struct tree *tree, struct
 {
     struct scan scan = {.backend = backend, .source = source};
     char *text = text_load(tree->source, source->path, TEXT_BYTES);
+    source->uses_gpu = cli_name_matches(source->path, "*.cu *.cuh") || cli_names_gpu(text) ||
+                       strstr(text, "__global__");
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         line += strspn(line, " \t\xef\xbb\xbf");
         if (*line == '#' || (strchr("ut", *line) && strstr(line, "hip")))
@@ -273,6 +276,8 @@ void backend_settle(struct backend *backend)
         source->is_foreign = source->coverage == UNCOVERED && is_other_vendors(source->path);
     spread(backend, is_shim, COVERED, true);
     spread(backend, is_covered, COVERED, false);
+    for (struct source *source = backend->sources; source; source = source->hh.next)
+        source->is_foreign |= source->coverage == UNCOVERED && !source->uses_gpu;
     spread(backend, is_to_port, UNCOVERED, false);
 }
 
