@@ -17,6 +17,8 @@ LINK_LIBRARY = -L$(BUILD)/lib -lgpuport -Wl,-rpath,'$$ORIGIN/../lib' -lm -pthrea
 IS_NATIVE := $(filter $(shell uname -m)-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 LLVM ?= $(patsubst %/include/clang-c/Index.h,%,$(lastword \
 	$(sort $(if $(IS_NATIVE),$(wildcard /usr/lib/llvm-*/include/clang-c/Index.h)))))
+# hipsim needs all of LLVM's C API, and like ROCm it is for x86-64.
+HAS_HIPSIM := $(and $(filter x86_64-%,$(IS_NATIVE)),$(wildcard $(LLVM)/include/llvm-c/Core.h))
 SCDOC ?= $(shell command -v scdoc)
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
@@ -24,13 +26,15 @@ CLANG_TIDY ?= clang-tidy-14
 # What a tool or test program links beside libgpuport.
 LIBS_hipify := -L$(LLVM)/lib -lclang -lxxhash
 LIBS_kcache := -lOpenCL
+LIBS_hipsim := -L$(LLVM)/lib -lLLVM -l:libstdc++.so.6 -lxxhash -ldl
 LIBS_kreport := -lxxhash
 LIBS_kbench := -lOpenCL -ljansson -lxxhash
 LIBS_stats-merge := -ljansson
 LIBS_port-check := -ljansson
 LIBS_port-tree := -lxxhash
 LIBS_ktune := -ljansson -lxxhash
-$(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/%: \
+$(BUILD)/obj/tools/hipify/%.o $(BUILD)/lint/tools/hipify/% \
+$(BUILD)/obj/tools/hipsim/%.o $(BUILD)/lint/tools/hipsim/%: \
 	override CPPFLAGS += -isystem $(LLVM)/include
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -43,7 +47,8 @@ VERIFIER := $(BUILD)/obj/libverify.a
 LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS) $(VERIFY_OBJECTS) $(NETLIB_OBJECTS) $(CLBLAST_OBJECTS), \
 	$(call objects,$(wildcard lib/*/*.c lib/gen/*/*.c)))
 LIBRARY := $(BUILD)/lib/libgpuport.so
-TOOLS := $(filter-out $(if $(LLVM),,hipify),$(basename $(notdir $(wildcard tools/*))))
+TOOLS := $(filter-out $(if $(LLVM),,hipify) $(if $(HAS_HIPSIM),,hipsim), \
+	$(basename $(notdir $(wildcard tools/*))))
 PIPELINES := $(notdir $(wildcard pipelines/gpuport-*))
 PROGRAMS := $(addprefix $(BUILD)/bin/,$(TOOLS) $(PIPELINES))
 DATA := $(patsubst data/%,$(BUILD)/share/gpuport/%,$(shell find data -type f -not -path 'data/packaging/*')) \
@@ -59,6 +64,7 @@ PROPERTY_TESTS := $(patsubst tests/property/%.c,$(BUILD)/tests/%,$(wildcard test
 
 all: programs $(if $(SCDOC),$(PAGES)) ## build the library, the tools and the manual
 	@$(if $(LLVM),:,echo 'left out: hipify, which needs libclang')
+	@$(if $(HAS_HIPSIM),:,echo 'left out: hipsim, which needs the headers of LLVM, on x86-64')
 	@$(if $(SCDOC),:,echo 'left out: the manual pages, which need scdoc')
 
 programs: $(LIBRARY) $(BUILD)/lib/libgpuport-blas.so $(PROGRAMS) $(DATA)
@@ -94,6 +100,19 @@ $(addprefix $(BUILD)/bin/,$(TOOLS)): $(BUILD)/bin/%: \
 		$(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LINK_LIBRARY) $(LIBS_$*)
+
+# What programs link under hipsim, in place of ROCm's libraries.
+SIMULATOR := $(BUILD)/lib/libgpuport-hipsim.so.0
+SIMULATOR_OBJECTS := $(call objects,$(wildcard tools/hipsim/runtime/*/*.c))
+$(BUILD)/bin/hipsim: | $(SIMULATOR)
+$(SIMULATOR_OBJECTS): override CFLAGS += -fvisibility=hidden
+$(SIMULATOR): $(SIMULATOR_OBJECTS) $(BUILD)/obj/hipsim-lacking.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,defs,-z,nodelete,-z,now,-Bsymbolic-functions \
+		-o $@ $(filter %.o,$^) -L$(@D) -lgpuport -Wl,-rpath,'$$ORIGIN' -lm -ldl -pthread
+
+$(BUILD)/obj/hipsim-lacking.o: tools/hipsim/runtime/lacking.awk $(wildcard data/rules/*.csv)
+	@mkdir -p $(@D)
+	awk -f $^ >$(@:.o=.c) && $(CC) -fPIC -c -o $@ $(@:.o=.c)
 
 $(VERIFIER): $(VERIFY_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
