@@ -3,11 +3,17 @@
 #include "cl/cache.h"
 #include "cl/nvidia.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Queries of extensions, which older headers lack. */
-enum { NVIDIA_MAJOR = 0x4000, NVIDIA_MINOR = 0x4001, IMAGE_PITCH_ALIGNMENT = 0x104a };
+enum {
+    NVIDIA_MAJOR = 0x4000,
+    NVIDIA_MINOR = 0x4001,
+    IMAGE_PITCH_ALIGNMENT = 0x104a,
+    INTEL_IP_VERSION = 0x4250
+};
 
 /* The caller frees the text, which is null if the device has no answer. */
 static char *whole_text(cl_device_id device, cl_device_info query)
@@ -65,18 +71,65 @@ static unsigned standard_features(cl_device_id device)
     return features;
 }
 
+/* Intel's driver calls many GPUs "Graphics", and tells them apart by a version. */
+static const char *intel_architecture(int64_t version)
+{
+    int major = (int)(version >> 22), release = (int)(version >> 14 & 0xff);
+    if (major == 12 && ((release >= 55 && release <= 57) || release == 74))
+        return "dg2";
+    return major == 12 && (release == 60 || release == 61) ? "pvc" : major >= 20 ? "bmg" : "xe";
+}
+
 static void name_architecture(cl_device_id device, struct gp_device *description)
 {
     char *architecture = description->architecture;
     size_t size = sizeof description->architecture;
-    if (description->features & GP_FEATURE_CPU) {
+    if (description->features & GP_FEATURE_CPU)
         gp_text_print(architecture, size, "cpu");
-    } else if (has_extension(device, "cl_nv_device_attribute_query")) {
+    else if (has_extension(device, "cl_nv_device_attribute_query"))
         gp_text_print(architecture, size, "sm_%d%d", (int)number(device, NVIDIA_MAJOR),
                       (int)number(device, NVIDIA_MINOR));
-    } else {
-        gp_device_architecture_of_name(description->name, architecture, size);
-    }
+    else if (has_extension(device, "cl_intel_device_attribute_query"))
+        gp_text_print(architecture, size, "%s",
+                      intel_architecture(number(device, INTEL_IP_VERSION)));
+    gp_device_recognise(description);
+}
+
+static bool is_mesa(cl_device_id device)
+{
+    cl_platform_id platform = NULL;
+    char vendor[64] = "";
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_VENDOR, sizeof vendor, vendor, NULL);
+    return strstr(vendor, "Mesa");
+}
+
+/* What a GPU's driver claims. AMD's built-ins have no extension, and only its own compiler. */
+static unsigned claimed_features(cl_device_id device, const char *architecture)
+{
+    static const struct {
+        const char *extension, *architecture;
+        unsigned feature;
+    } claims[] = {
+        {"cl_khr_fp16", "*", GP_FEATURE_F16},
+        {"cl_amd_device_attribute_query", "gfx90a", GP_FEATURE_MFMA},
+        {"cl_amd_device_attribute_query", "gfx9[45]?", GP_FEATURE_MFMA},
+        {"cl_amd_device_attribute_query", "gfx11??", GP_FEATURE_WMMA},
+        {"cl_amd_device_attribute_query", "gfx120?", GP_FEATURE_WMMA},
+        {"cl_intel_subgroup_matrix_multiply_accumulate", "*", GP_FEATURE_DPAS},
+        {"cl_intel_subgroup_2d_block_io", "*", GP_FEATURE_BLOCK_LOADS},
+    };
+    unsigned features = 0;
+    for (size_t i = 0; i < GP_COUNT(claims); i++)
+        if (fnmatch(claims[i].architecture, architecture, 0) == 0 &&
+            has_extension(device, claims[i].extension))
+            features |= claims[i].feature;
+    /* Mesa says so of every GPU. */
+    if (number(device, CL_DEVICE_LOCAL_MEM_TYPE) != CL_LOCAL && !is_mesa(device))
+        features |= GP_FEATURE_NO_LOCAL;
+    if (!(number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA))
+        features |= GP_FEATURE_NO_FMA;
+    return features;
 }
 
 /* What the probes found, as the cache holds it. */
@@ -144,6 +197,8 @@ enum gp_status gp_cl_describe(cl_device_id device, struct gp_device *description
     gp_cl_text(device, CL_DEVICE_VENDOR, description->vendor, sizeof description->vendor);
     gp_cl_text(device, CL_DRIVER_VERSION, description->driver, sizeof description->driver);
     name_architecture(device, description);
+    if (!(number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
+        description->features |= claimed_features(device, description->architecture);
     if (gp_device_sm(description))
         probe_once(device, description);
     return gp_device_restrict(description, err);

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const feature_names[] = {"cpu",         "f64",   "images", "ptx",
-                                            "large-local", "wgmma", "tma",    NULL};
+const char *const gp_device_features[] = {"cpu",         "f64", "images",   "ptx",    "large-local",
+                                          "wgmma",       "tma", "mfma",     "wmma",   "dpas",
+                                          "block-loads", "f16", "no-local", "no-fma", NULL};
 
 #define TEXT(column, member)                                                                       \
     {                                                                                              \
@@ -42,7 +43,7 @@ static enum gp_status parse_features(const char *name, const char *text, unsigne
         char word[32];
         int length = (int)strcspn(text, " ,"), index;
         gp_text_print(word, sizeof word, "%.*s", length, text);
-        GP_TRY(gp_text_choice(name, word, feature_names, &index, err));
+        GP_TRY(gp_text_choice(name, word, gp_device_features, &index, err));
         *features |= 1u << index;
         text += length;
     }
@@ -62,6 +63,8 @@ static enum gp_status read_device(const struct gp_row *row, struct gp_device *de
             GP_TRY(
                 gp_text_integer(field->column, text, field->least, INT64_C(1) << 48, member, err));
     }
+    if (!*device->architecture)
+        gp_device_recognise(device);
     return parse_features("feature", gp_row_get(row, "features"), &device->features, err);
 }
 
@@ -90,10 +93,11 @@ void gp_device_write(const struct gp_device *device, struct gp_row *row)
             gp_row_print(row, field->column, "%" PRId64, *(const int64_t *)member);
     }
     gp_row_set(row, "features", "");
-    for (int i = 0; feature_names[i]; i++) {
+    for (int i = 0; gp_device_features[i]; i++) {
         const char *before = gp_row_get(row, "features");
         if (device->features & 1u << i)
-            gp_row_print(row, "features", "%s%s%s", before, *before ? " " : "", feature_names[i]);
+            gp_row_print(row, "features", "%s%s%s", before, *before ? " " : "",
+                         gp_device_features[i]);
     }
 }
 
@@ -106,7 +110,8 @@ enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err
         disabled |= GP_FEATURE_WGMMA;
     if (disabled & GP_FEATURE_WGMMA)
         disabled |= GP_FEATURE_TMA;
-
+    if (disabled & GP_FEATURE_DPAS)
+        disabled |= GP_FEATURE_BLOCK_LOADS;
     device->features &= ~disabled;
     return GP_OK;
 }
@@ -115,19 +120,4 @@ int gp_device_sm(const struct gp_device *device)
 {
     const char *name = device->architecture;
     return strncmp(name, "sm_", 3) == 0 ? (int)strtol(name + 3, NULL, 10) : 0;
-}
-
-void gp_device_architecture_of_name(const char *name, char *architecture, size_t size)
-{
-    /* "gfx90a:sramecc+:xnack-" is gfx90a, and "Mali-G710 r0p0" is g710. */
-    const char *amd = strstr(name, "gfx"), *mali = strstr(name, "Mali-");
-    if (!amd && !mali)
-        return;
-    const char *word = amd ? amd : mali + strlen("Mali-");
-    gp_text_print(architecture, size, "%.*s", (int)strcspn(word, " :-(,"), word);
-    for (char *at = architecture; *at; at++)
-        *at = (char)(*at | 0x20);
-    /* Arm names the older GPUs by series: a Mali-T860 is t800. */
-    if (architecture[0] == 't' && strlen(architecture) == 4)
-        architecture[2] = architecture[3] = '0';
 }
