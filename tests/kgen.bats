@@ -155,13 +155,13 @@ refuses() {
         read -r most_group most_local < <(paste <(column group_size <"$DEVICES/$device.csv") \
             <(column local_bytes <"$DEVICES/$device.csv"))
         on "$device" --list shapes.csv >jobs.csv
-        [ "$(wc -l <jobs.csv)" -gt 1000 ]
-        run -1 grep -E 'product=|copy=|registers=' jobs.csv
+        [ "$(wc -l <jobs.csv)" -gt 500 ]
+        run -1 grep -E 'product=(wg)?mma|copy=|registers=' jobs.csv
         { sed '1d; s/$/,/' shapes.csv; awk 'NR % 97 == 2' jobs.csv; } |
             while IFS=, read -r m n k trans_b config; do
                 on "$device" m="$m" n="$n" k="$k" trans_b="$trans_b" config="$config"
             done >all.cl
-        run -1 grep -E 'asm|sub_group|shfl' all.cl
+        run -1 grep -E 'asm|shfl' all.cl
         [ "$(sed -n 's/^ \* launch: .*, //p' all.cl | sort -n | tail -n 1)" -le "$most_group" ]
         [ "$(sed -n 's/.*uint4 memory\[\([0-9]*\)\].*/\1/p' all.cl | sort -n | tail -n 1)" -le $((most_local / 16)) ]
     done

@@ -19,8 +19,8 @@ enum gp_family {
     GP_WEIGHTS,
     GP_STREAM,
 };
-enum gp_product { GP_FMA, GP_MMA, GP_WGMMA };
-enum gp_copy { GP_COPY_REGISTERS, GP_COPY_ASYNC, GP_COPY_TMA };
+enum gp_product { GP_FMA, GP_MMA, GP_WGMMA, GP_MFMA, GP_WMMA, GP_DPAS };
+enum gp_copy { GP_COPY_REGISTERS, GP_COPY_ASYNC, GP_COPY_TMA, GP_COPY_BLOCKS };
 enum gp_sweep { GP_ROWS, GP_COLUMNS, GP_SNAKE_ROWS, GP_SNAKE_COLUMNS };
 enum gp_pack { GP_PACK_NONE, GP_PACK_ALONG_K, GP_PACK_ACROSS_K };
 enum gp_edge { GP_EDGE_MASK, GP_EDGE_LOOP, GP_EDGE_SWITCH };

@@ -123,6 +123,9 @@ void gen_header_begin(struct gemm *g)
     if (g->plan.config.registers)
         gen_header_line(g, "options: %s=%d", g->plan.target->register_option,
                         g->plan.config.registers);
+    if (g->plan.target->large_registers && g->plan.instruction &&
+        g->plan.registers > g->plan.target->occupancy->register_granule)
+        gen_header_line(g, "options: %s", g->plan.target->large_registers);
     const struct gp_problem *product = g->plan.problem;
     if (routine->is_lowered)
         gen_header_line(g,
@@ -149,12 +152,13 @@ void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_
 {
     gen_header_line(g, "launch: %s, %s, %d", name, groups, group_size);
     gp_blank(g->out);
+    const char *attribute = g->plan.target ? gen_attribute(g->plan.target, g->plan.device) : NULL;
     if (g->plan.config.registers)
         gp_open(g->out, "__kernel void %s(ARGUMENTS)", name);
     else
         gp_open(g->out,
-                "__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))\nvoid %s(ARGUMENTS)",
-                group_size, name);
+                "__kernel __attribute__((reqd_work_group_size(%d, 1, 1)%s))\nvoid %s(ARGUMENTS)",
+                group_size, attribute ? text(g, ", %s", attribute) : "", name);
     for (const struct argument *at = g->arguments; at < g->arguments + g->argument_count; at++)
         if (at->most > at->least)
             gp_declare(g->out, at->name, at->least, at->most);

@@ -46,6 +46,12 @@ static const char *tile_index(struct gemm *g, const struct side *side, const cha
     bool along_k =
         side->layout == TILE_SWIZZLED ? side->view.along_k : side->layout == TILE_ALONG_K;
     const char *line = along_k ? x : k, *place = along_k ? k : x;
+    if (side->swizzle > 1) {
+        int vector = VECTOR_BYTES / side->format.bytes, count = side->swizzle;
+        place = text(g, "((%s) / %d %% %d ^ (%s) / %d %% %d) * %d + (%s) / %d * %d + (%s) %% %d",
+                     place, vector, count, line, 8 / count, count, vector, place, count * vector,
+                     count * vector, place, vector);
+    }
     if (side->layout != TILE_SWIZZLED)
         return text(g, "(%s) * %d + (%s) * %d + (%s)", stage, side->stage_size, line, side->pitch,
                     place);

@@ -30,6 +30,7 @@ struct variant {
     int dtype, out_dtype, epilogue, order, trans_a, trans_b;
     int along[3]; /* the size that adjacent elements of each operand run along: 'm', 'n' or 'k' */
     int align[3]; /* runs of this many elements are aligned, and never cross the operand's edge */
+    int takes_blocks[2]; /* with copy blocks: such loads can read the operand in place */
     int reads_c, bias_by;
     int is_wide; /* indexes need 64 bits */
     int routine; /* an index of gen_routines */
@@ -79,6 +80,7 @@ struct side {
     /* Its ring of tiles in local memory. Sizes are in elements, and `at` in bytes. */
     enum tile_layout layout;
     int pitch, stage_size, at;
+    int swizzle; /* along k: the vectors of a line that trade places from line to line, if over 1 */
 };
 
 struct plan {

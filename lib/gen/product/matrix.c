@@ -54,15 +54,21 @@ const char *gen_word_type(const struct gemm *g)
     return g->plan.instruction->dtype == GP_F64 ? "double" : "uint";
 }
 
-void gen_matrix_begin(struct gemm *g)
+void gen_place_subgroup(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    int lanes = g->plan.product->team, each = left->teams * right->teams * lanes;
+    int lanes = gen_subgroup(&g->plan), each = left->teams * right->teams * lanes;
     gp_let(g->out, "lane", "thread %% %d", lanes);
     gp_let(g->out, "slice", "thread / %d", each);
     gp_let(g->out, "member", "thread %% %d", each);
     gp_let(g->out, "row_team", "member / %d / %d * %d", lanes, right->teams, left->item);
     gp_let(g->out, "column_team", "member / %d %% %d * %d", lanes, right->teams, right->item);
+}
+
+void gen_matrix_begin(struct gemm *g)
+{
+    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
+    gen_place_subgroup(g);
     for (int axis = LEFT; axis <= RIGHT; axis++)
         gp_let(g->out, text(g, "%s_base", gen_axis_names[axis]), "%s_team + %s",
                gen_axis_names[axis], g->plan.instruction->layout->first_result[axis]);

@@ -4,7 +4,7 @@
 
 #include "gen/core/emit.h"
 
-extern const struct product gen_fma, gen_mma, gen_wgmma;
+extern const struct product gen_fma, gen_mma, gen_wgmma, gen_mfma, gen_wmma, gen_dpas;
 extern const struct product *const gen_products[]; /* by enum gp_product */
 
 /* Which lane holds which element of an instruction. Places are expressions of `lane`. */
@@ -20,6 +20,17 @@ struct lane_layout {
     const struct spelling *spelling;
 };
 
+/*
+ * The layout of an instruction that is a built-in function. Lane l holds line l % 16 of each
+ * operand, of which it has piece l / 16 % pieces along k, and rows of column l % n of the result.
+ */
+struct builtin {
+    int pieces;
+    bool alternates_rows; /* each n lanes take one row in turn, and not a run of rows */
+    bool spreads_rows; /* instead, lane l has piece l of each left line, and right line l whole */
+    bool is_signed;    /* it takes bytes as signed */
+};
+
 /* A matrix instruction, which multiplies m by k with k by n. */
 struct instruction {
     enum gp_product product;
@@ -27,7 +38,9 @@ struct instruction {
     enum gp_dtype dtype;
     int m, n, k;
     const struct lane_layout *layout; /* null if it reads the tiles by itself */
-    const char *name;
+    const char *name; /* of a built-in: its call, on the bits of a and b, and the vector c */
+    const struct builtin *builtin;
+    int cycles; /* that a built-in keeps the matrix unit of one scheduler busy */
 };
 
 /* How a vendor's instructions are written in OpenCL C. */
@@ -62,6 +75,8 @@ void gen_matrix_end(struct gemm *g);
 /* Adds the products of two arrays of fragments to an array of accumulators. */
 void gen_matrix_products(struct gemm *g, const char *acc, const char *left, const char *right);
 const char *gen_word_type(const struct gemm *g);
+/* Declares lane, slice and member, and where the sub-group's results begin in the tile. */
+void gen_place_subgroup(struct gemm *g);
 /* Declares `from` at a lane's own place, and gives the offset of what lies x and k past that. */
 const char *gen_matrix_at(struct gemm *g, int axis, const char *lane_x, const char *lane_k,
                           const char *x, const char *k);

@@ -24,8 +24,8 @@ enum {
 static const char *const families[] = {
     "tiles",    "panels",  "vector", "depthwise", "native", "reshaped-only-rhs",
     "reshaped", "weights", "stream", NULL};
-static const char *const products[] = {"fma", "mma", "wgmma", NULL};
-static const char *const copies[] = {"registers", "async", "tma", NULL};
+static const char *const products[] = {"fma", "mma", "wgmma", "mfma", "wmma", "dpas", NULL};
+static const char *const copies[] = {"registers", "async", "tma", "blocks", NULL};
 static const char *const sweeps[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
 static const char *const packs[] = {"none", "along-k", "across-k", NULL};
 static const char *const edges[] = {"mask", "loop", "switch", NULL};
@@ -38,7 +38,7 @@ const struct gp_param gp_params[] = {
      "the schedule", false},
     {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES | WEIGHTS, products,
      "the inner instruction", false},
-    {KEY(copy), 0, 2, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
+    {KEY(copy), 0, 3, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
     {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM | WEIGHTS, NULL,
      "rows of C per work-group", false},
     {KEY(tile_n), 1, 2048, 64, OURS | STREAM | WEIGHTS, NULL, "columns of C per work-group", false},
@@ -124,10 +124,12 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
     GP_TRY(check_multiple("item_n", c->item_n, "the product's width", product->columns, err));
     GP_TRY(check_multiple("tile_m", c->tile_m, "the product's height", product->rows, err));
     GP_TRY(check_multiple("tile_n", c->tile_n, "the product's width", product->columns, err));
-    if (c->family == GP_WEIGHTS && c->product == GP_FMA)
+    if (c->family == GP_WEIGHTS && c->product != GP_MMA && c->product != GP_WGMMA)
         return gp_fail(err, "family weights needs product mma or wgmma");
     if (c->copy == GP_COPY_TMA && !product->wait)
         return gp_fail(err, "copy tma needs product wgmma");
+    if (c->copy == GP_COPY_BLOCKS && c->product != GP_DPAS)
+        return gp_fail(err, "copy blocks needs product dpas");
     if (product->wait && c->slices > 1)
         return gp_fail(err, "product %s needs slices 1, not %d", products[c->product], c->slices);
     if (c->copy != GP_COPY_REGISTERS && c->stages < 2)

@@ -10,14 +10,19 @@ const struct schedule *const gen_schedules[] = {
 
 static enum gp_status check_features(const struct plan *plan, struct gp_error *err)
 {
-    static const unsigned copy_features[] = {
-        [GP_COPY_ASYNC] = GP_FEATURE_PTX, [GP_COPY_TMA] = GP_FEATURE_PTX | GP_FEATURE_TMA};
+    static const unsigned copy_features[] = {[GP_COPY_ASYNC] = GP_FEATURE_PTX,
+                                             [GP_COPY_TMA] = GP_FEATURE_PTX | GP_FEATURE_TMA,
+                                             [GP_COPY_BLOCKS] = GP_FEATURE_BLOCK_LOADS};
     static const struct {
         unsigned feature;
         const char *need;
     } needs[] = {{GP_FEATURE_PTX, "this product or copy needs NVIDIA's PTX"},
                  {GP_FEATURE_WGMMA, "product wgmma needs the target sm_90a"},
-                 {GP_FEATURE_TMA, "copy tma needs tensor maps"}};
+                 {GP_FEATURE_TMA, "copy tma needs tensor maps"},
+                 {GP_FEATURE_MFMA, "product mfma needs the matrix cores of AMD's CDNA"},
+                 {GP_FEATURE_WMMA, "product wmma needs the matrix instructions of AMD's RDNA"},
+                 {GP_FEATURE_DPAS, "product dpas needs Intel's matrix extension"},
+                 {GP_FEATURE_BLOCK_LOADS, "copy blocks needs Intel's 2-D block loads"}};
     const struct gp_config *config = &plan->config;
     enum gp_dtype dtype = plan->call->dtype;
     const char *type = gp_dtype_names[dtype], *product = gp_params[1].words[config->product];

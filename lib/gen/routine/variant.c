@@ -126,6 +126,9 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
                          gen_schedules[config->family]->has_cpu_vectors ? 1 : VECTOR_BYTES / bytes,
                          &variant);
     }
+    for (enum gp_operand operand = GP_A; operand <= GP_B; operand++)
+        variant.takes_blocks[operand] = config->copy == GP_COPY_BLOCKS && !routine->describe &&
+                                        gen_takes_blocks(problem, operand);
     if (routine->describe)
         routine->describe(call, problem, config, &variant);
     return variant;

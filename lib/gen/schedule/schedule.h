@@ -38,6 +38,14 @@ void gen_await(struct gemm *g, bool for_empty);
 void gen_advance(struct gemm *g);
 const char *gen_full_flag(struct gemm *g, const char *stage);
 
+/* ---- blocks.c: the tiles schedule with `copy=blocks` */
+
+bool gen_takes_blocks(const struct gp_problem *problem, enum gp_operand operand);
+/* Packs what block loads cannot read, or else changes the copy. It comes before the product's plan.
+ */
+enum gp_status gen_plan_blocks(struct plan *plan, struct gp_error *err);
+void gen_blocks(struct gemm *g);
+
 /* ---- copy.c: a tile's way from global to local memory. Only `is_ragged` tiles may pass k_end */
 
 void gen_copy_declare(struct gemm *g);

@@ -21,7 +21,8 @@ static bool can_copy_async(const struct plan *plan)
 static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
 {
     struct gp_config *config = &plan->config;
-    (void)err;
+    if (config->copy == GP_COPY_BLOCKS)
+        GP_TRY(gen_plan_blocks(plan, err));
     if (config->copy != GP_COPY_ASYNC || !plan->product->wait)
         config->producers = config->copy == GP_COPY_TMA;
     plan->copy_align = config->producers ? VECTOR_BYTES : 1;
@@ -48,6 +49,8 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
         side->stage_size = (int)gp_round_up(side->stage_size, VECTOR_BYTES / bytes);
         plan->local_bytes += config->stages * side->stage_size * bytes;
     }
+    if (config->copy == GP_COPY_BLOCKS)
+        plan->local_bytes = 0;
     if (config->producers)
         gen_plan_pipeline(plan);
     gen_plan_slices(plan);
@@ -200,6 +203,10 @@ static void emit(struct gemm *g)
     const struct product *product = g->plan.product;
     if (g->plan.config.producers) {
         gen_pipeline(g);
+        return;
+    }
+    if (g->plan.config.copy == GP_COPY_BLOCKS) {
+        gen_blocks(g);
         return;
     }
     gen_kernel(g, "gemm", "works", g->plan.group_size);

@@ -89,6 +89,14 @@ static double lines_touched(const struct plan *plan)
     return count;
 }
 
+/* By the vendor's own figure for the instruction. */
+static double builtin_cycles(const struct plan *plan)
+{
+    const struct instruction *one = plan->instruction;
+    return products_of(plan) * (gp_dtype_is_complex(plan->variant.dtype) ? 4 : 1) * one->cycles /
+           (one->m * one->n * one->k * plan->target->occupancy->schedulers);
+}
+
 /* How long one step keeps a compute unit busy: by its arithmetic, or by its local memory. */
 static double step_cycles(const struct plan *plan)
 {
@@ -109,6 +117,10 @@ static double step_cycles(const struct plan *plan)
                               ((products / right->item + products / 64) * bytes / 128 + stored)) +
                others +
                (plan->threads == plan->product->team || !config->overlap ? fit.wgmma_lone : 0);
+    if (plan->instruction && plan->instruction->builtin)
+        return overlapped(builtin_cycles(plan),
+                          config->copy == GP_COPY_BLOCKS ? 0 : fragments * bytes / 128 + stored) +
+               others;
     if (plan->instruction)
         return overlapped(products * (gp_dtype_is_complex(dtype) ? 4 : 1) *
                               (plan->instruction->dtype == GP_F64 ? fit.mma_double / 128

@@ -1,5 +1,5 @@
 /* The built-in rules: a few proven tiles for each product, and the model's pick of them. */
-#include "gen/search/search.h"
+#include "gen/search/vendors.h"
 
 #include <math.h>
 
@@ -60,14 +60,18 @@ struct choice {
     struct gp_config best;
     double least;
     struct gp_error *err;
+    bool takes_any; /* plan that fits, whether or not it suits the target */
 };
 
-static void consider(struct choice *choice, struct gp_config config)
+static bool consider(void *context, struct gp_config config)
 {
+    struct choice *choice = context;
     struct plan plan;
     if (gp_config_check(&config, NULL) != GP_OK ||
         gen_plan(&config, choice->problem, choice->device, &plan, choice->err) != GP_OK)
-        return;
+        return false;
+    if (!gen_suits(&plan) && !choice->takes_any)
+        return false;
     double cost = gen_choose_split(&plan);
     if (cost < choice->least) {
         config.split = plan.config.split;
@@ -75,6 +79,7 @@ static void consider(struct choice *choice, struct gp_config config)
         choice->least = cost;
         choice->best = config;
     }
+    return true;
 }
 
 static void offer(void *choice, struct gp_config config)
@@ -204,6 +209,22 @@ static void consider_vectors(struct choice *choice)
         }
 }
 
+/* Considers family vector, and the rules of the device's own vendor. False if it has none. */
+static bool consider_vendors(struct choice *choice)
+{
+    const struct proposal to = {choice->problem, choice->device, consider, choice};
+    const struct target *target = gen_target(choice->device);
+    enum gp_product product = gen_builtin_product(choice->problem->dtype, choice->device);
+    consider_vectors(choice);
+    if (product != GP_FMA)
+        gen_builtin_rules(&to, product);
+    else if (!target->is_mobile && !gen_has(target, choice->device, GP_FEATURE_NO_LOCAL))
+        return false;
+    else if (isinf(choice->least))
+        gen_mobile_rules(&to);
+    return !isinf(choice->least);
+}
+
 static void consider_panels(struct choice *choice)
 {
     const struct gp_device *device = choice->device;
@@ -239,8 +260,7 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
     }
     if (gen_target(device)->is_cpu) {
         consider_panels(&choice);
-    } else {
-        consider_vectors(&choice);
+    } else if (!consider_vendors(&choice)) {
         gen_weights_rules(problem, device, offer, &choice);
         consider_tiles(&choice, GP_FMA, fma_rules);
         for (size_t i = 0; i < GP_COUNT(matrix_rules); i++)
@@ -248,6 +268,7 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
                 matrix_rules[i].consider(&choice, matrix_rules[i].product, matrix_rules[i].rules);
     }
     /* This needs no local memory, and takes any size of group. */
+    choice.takes_any = true;
     if (isinf(choice.least))
         consider(&choice, gp_config_make(GP_NATIVE));
     if (isinf(choice.least))

@@ -2,12 +2,12 @@
  * The search space, in two steps. Every sensible shape of tile is ranked by the model; then each
  * of the best comes in all the variations that the model cannot tell apart.
  */
-#include "gen/search/search.h"
+#include "gen/search/vendors.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SHAPES = 96, MOST_SHAPES_OF_A_TILE = 8, MOST_ARM = 400 };
+enum { MOST_SHAPES = 96, MOST_SHAPES_OF_A_TILE = 8, MOST_ARM = 400, MOST_BUILTINS = 1500 };
 
 struct entry {
     struct gp_config config;
@@ -53,6 +53,7 @@ static void add(struct space *space, struct gp_config config, bool varies)
     struct plan plan;
     if (gp_config_check(&config, NULL) != GP_OK ||
         gen_plan(&config, space->problem, space->device, &plan, NULL) != GP_OK ||
+        !gen_suits(&plan) ||
         gp_min(plan.registers, unit->most_registers) * gp_ceil_div(plan.group_size, all_lanes) >
             unit->registers ||
         (config.family == GP_TILES &&
@@ -379,6 +380,23 @@ static void offer(void *space, struct gp_config config)
     add(space, config, true);
 }
 
+static bool take(void *space, struct gp_config config)
+{
+    add(space, config, false);
+    return true;
+}
+
+static bool add_builtins(struct space *space)
+{
+    enum gp_product product = gen_builtin_product(space->problem->dtype, space->device);
+    size_t first = space->count;
+    if (product != GP_FMA)
+        gen_builtin_space(&(struct proposal){space->problem, space->device, take, space}, product);
+    sort(space, first);
+    space->count = (size_t)gp_min((int64_t)space->count, (int64_t)first + MOST_BUILTINS);
+    return space->count > first;
+}
+
 static void add_families(struct space *space, unsigned families)
 {
     static const struct {
@@ -390,6 +408,7 @@ static void add_families(struct space *space, unsigned families)
     enum gp_dtype dtype = space->problem->dtype;
     bool has_matrix = false;
     if (families & 1 << GP_TILES) {
+        has_matrix = add_builtins(space);
         for (size_t i = 0; i < GP_COUNT(matrix_parts); i++)
             if (gen_fast_instruction(matrix_parts[i].product, dtype, space->device)) {
                 add_part(space, matrix_parts[i].add_shapes, matrix_parts[i].most);
@@ -412,6 +431,14 @@ static void add_families(struct space *space, unsigned families)
         sort(space, first);
         space->count = (size_t)gp_min((int64_t)space->count, (int64_t)first + MOST_ARM);
     }
+}
+
+static unsigned gpu_families(const struct space *space)
+{
+    unsigned arm = 1 << GP_NATIVE | 1 << GP_RESHAPED_ONLY_RHS | 1 << GP_RESHAPED;
+    if (gen_has(space->target, space->device, GP_FEATURE_NO_LOCAL))
+        return arm;
+    return 1 << GP_TILES | (space->target->is_mobile ? arm : 0);
 }
 
 enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_device *device,
@@ -440,7 +467,7 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
     if (!families && space.target->is_cpu)
         families = 1 << GP_PANELS;
     else if (!families)
-        families = 1 << GP_TILES | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
+        families = gpu_families(&space) | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
     add_families(&space, families);
     sort(&space, 0);
 

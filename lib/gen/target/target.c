@@ -35,9 +35,10 @@ static const struct occupancy hopper = {4, 512, 8, 255, 2048, 32, 1024, 0},
         pattern, lanes, acc_bytes, &unit, &hopper_costs, __VA_ARGS__                               \
     }
 #define CDNA(pattern, set)                                                                         \
-    TARGET(pattern, 64, 256, cdna, .sets = set, .attribute = "amdgpu_waves_per_eu(2)")
+    TARGET(pattern, 64, 256, cdna, .sets = set, .least_waves = 2,                                  \
+           .attribute = "amdgpu_waves_per_eu(2)")
 #define XE(pattern, lanes, unit, set)                                                              \
-    TARGET(pattern, lanes, 256, unit, .sets = set,                                                 \
+    TARGET(pattern, lanes, 256, unit, .sets = set, .least_waves = 2,                               \
            .attribute = "intel_reqd_sub_group_size(" #lanes ")",                                   \
            .large_registers = "-cl-intel-256-GRF-per-thread")
 #define MALI(pattern, lanes, unit)                                                                 \
@@ -51,11 +52,11 @@ static const struct target targets[] = {
     NVIDIA("sm_*", SET_AMPERE | SET_AMPERE_F64, SET_AMPERE_F64),
     CDNA("gfx90a", SET_CDNA2),
     CDNA("gfx9[45]?", SET_CDNA3),
-    TARGET("gfx???", 64, 256, gcn, .sets = 0),
-    TARGET("gfx110[01]", 32, 256, large_rdna, .sets = SET_RDNA3),
-    TARGET("gfx11??", 32, 256, rdna, .sets = SET_RDNA3),
-    TARGET("gfx120?", 32, 256, large_rdna, .sets = SET_RDNA4),
-    TARGET("gfx*", 32, 256, rdna, .sets = 0),
+    TARGET("gfx???", 64, 256, gcn, .sets = 0, .least_waves = 2),
+    TARGET("gfx110[01]", 32, 256, large_rdna, .sets = SET_RDNA3, .least_waves = 2),
+    TARGET("gfx11??", 32, 256, rdna, .sets = SET_RDNA3, .least_waves = 2),
+    TARGET("gfx120?", 32, 256, large_rdna, .sets = SET_RDNA4, .least_waves = 2),
+    TARGET("gfx*", 32, 256, rdna, .sets = 0, .least_waves = 2),
     XE("dg2", 8, xe_hpg, SET_XE8),
     XE("pvc", 16, xe_hpc, SET_XE16),
     XE("bmg", 16, xe_hpc, SET_XE16),

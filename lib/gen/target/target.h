@@ -46,6 +46,7 @@ struct target {
     bool unrolls_rounds;         /* its compiler schedules a whole unrolled step without spills */
     bool is_cpu;                 /* local memory is the core's cache, and a group is one thread */
     unsigned features;           /* that the family has, whatever its driver reports */
+    int least_waves;             /* for each scheduler, in a plan that is worth running */
     bool is_mobile;              /* Arm's families suit it, and tiles in local memory do not */
     bool reads_images;           /* faster than buffers */
     /* For its vendor's compiler, which a device with the matrix instructions has: */
@@ -61,6 +62,12 @@ static inline bool gen_has(const struct target *target, const struct gp_device *
                            unsigned features)
 {
     return (target->features | device->features) & features;
+}
+
+/* Null if kernels are to be standard OpenCL. */
+static inline const char *gen_attribute(const struct target *target, const struct gp_device *device)
+{
+    return device->features & (GP_FEATURE_MFMA | GP_FEATURE_DPAS) ? target->attribute : NULL;
 }
 
 /* How many such groups a compute unit runs at a time; at least 1. */
