@@ -306,6 +306,8 @@ const char *gen_multiply_add(struct gemm *g, const char *scalar, int width, cons
                     scalar, vector, sum);
     if (is_plain)
         return text(g, "%s * %s + %s", scalar, vector, sum);
-    return text(g, "fma(%s, %s, %s)", width > 1 ? text(g, "(%s)(%s)", type, scalar) : scalar,
-                vector, sum);
+    bool emulates =
+        gen_has(g->plan.target, g->plan.device, GP_FEATURE_NO_FMA) && g->plan.acc.bytes < 8;
+    return text(g, "%s(%s, %s, %s)", emulates ? "mad" : "fma",
+                width > 1 ? text(g, "(%s)(%s)", type, scalar) : scalar, vector, sum);
 }

@@ -78,22 +78,43 @@ static const char *quotient(struct gemm *g, const char *a, const char *b)
     return text(g, "quotient(%s, %s)", a, b);
 }
 
-/* Past the edge it is the identity. Its columns are adjacent. */
-static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop, const char *busy)
+static bool holds_square(const struct plan *plan)
+{
+    return !gen_has(plan->target, plan->device, GP_FEATURE_NO_LOCAL);
+}
+
+/* Past the edge the square is the identity. */
+static const char *packed_element(struct gemm *g, const char *x, const char *y)
 {
     const struct side *left = &g->plan.sides[LEFT];
+    return text(
+        g, "$(max(%s, %s) < rows)\n    ? packed_a[$(%s)] : (%s)($(%s == %s))", x, y,
+        gen_view_index(g, left, &left->view, text(g, "solved + %s", x), text(g, "solved + %s", y)),
+        gen_acc_type(g, 1), x, y);
+}
+
+static const char *square_element(struct gemm *g, int rows, const char *x, const char *y)
+{
+    return holds_square(&g->plan) ? text(g, "square[$((%s) * %d + %s)]", y, rows, x)
+                                  : text(g, "(%s)", packed_element(g, x, y));
+}
+
+/* Its columns are adjacent. */
+static void load_square(struct gemm *g, int rows, int threads, enum gp_loop loop, const char *busy)
+{
     const char *type = gen_acc_type(g, 1), *place = text(g, "(thread + i * %d)", threads);
-    gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));", type, rows * rows);
     gp_line(g->out,
             "__global const %s *packed_a =\n"
             "    (__global const %s *)(scratch + packed_a_at) + (long)item * a_lines * a_length;",
             type, type);
+    if (!holds_square(&g->plan))
+        return;
+    gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));", type, rows * rows);
     gp_for(g->out, "i", loop, "%d", (int)gp_ceil_div(rows * rows, threads));
     gp_if(g->out, "%s && %s < %d", busy, place, rows * rows);
     gp_let(g->out, "x", "%s %% %d", place, rows);
     gp_let(g->out, "y", "%s / %d", place, rows);
-    gp_line(g->out, "square[$(%s)] = $(max(x, y) < rows)\n    ? packed_a[$(%s)] : (%s)($(x == y));",
-            place, gen_view_index(g, left, &left->view, "solved + x", "solved + y"), type);
+    gp_line(g->out, "square[$(%s)] = %s;", place, packed_element(g, "x", "y"));
     gen_close(g, 2);
     gen_barrier(g);
 }
@@ -105,7 +126,7 @@ static void eliminate(struct gemm *g, int rows, enum gp_loop loop, const char *r
     gp_for(g->out, "i", loop, "%d", STRIP);
     gp_if(g->out, "i >= %s", from);
     gp_line(g->out, "x[$(i)] -= %s;",
-            gen_times(g, text(g, "square[$((%s) * %d + first + i)]", row, rows), 1, value));
+            gen_times(g, square_element(g, rows, "first + i", row), 1, value));
     gen_close(g, 2);
 }
 
@@ -123,7 +144,7 @@ static void solve_strip(struct gemm *g, int rows, enum gp_loop loop)
     gen_close(g, 2);
     gp_for(g->out, "j", loop, "%d", STRIP);
     gp_line(g->out, "x[$(j)] = %s;",
-            quotient(g, "x[$(j)]", text(g, "square[$((first + j) * %d)]", rows + 1)));
+            quotient(g, "x[$(j)]", square_element(g, rows, "first + j", "first + j")));
     eliminate(g, rows, loop, "first + j", "x[$(j)]", "j + 1");
     gp_close(g->out);
 }

@@ -1,6 +1,7 @@
 /*
  * The kernel that copies operands from one view to another. Each group takes a square, through
- * local memory, so that it reads and writes along lines whichever way they run.
+ * local memory, so that it reads and writes along lines whichever way they run. Where local memory
+ * is main memory, the copy is direct.
  */
 #include "gen/view/view.h"
 
@@ -101,7 +102,13 @@ static const char *read_source(struct gemm *g, const struct side *side, int widt
     return gen_load(g, &global, gen_view_index(g, side, view, "x0 + x", "y0 + y"), 1);
 }
 
-/* Half of the copy of square `number`: into local memory, or out of it. */
+static bool is_direct(const struct plan *plan)
+{
+    return gen_has(plan->target, plan->device, GP_FEATURE_NO_LOCAL);
+}
+
+/* Half of the copy of square `number`: into local memory, or out of it. A direct copy is all out.
+ */
 static void move_square(struct gemm *g, const struct side *side, const char *number, int threads,
                         bool is_out)
 {
@@ -120,21 +127,25 @@ static void move_square(struct gemm *g, const struct side *side, const char *num
     gen_view_open(g, side, view, is_out);
     if (view->kind->element)
         gp_let(out, "along_k", "%s", view->kind->runs_along_k(g, side, "x0", "y0"));
-    width = is_out ? width : read_width(side, width);
+    if (is_direct(&g->plan))
+        gen_view_open(g, side, &side->source, false);
+    width = is_out && !is_direct(&g->plan) ? width : read_width(side, width);
     for_vectors(g, view, width, threads);
     const char *cell = text(g, side->view.along_k ? "x * %d + y" : "y * %d + x", pitch);
     struct memory local = {"__local", "square", global.dtype, .align = gen_width(pitch, width)};
+    const char *value =
+        is_out && !is_direct(&g->plan)
+            ? gen_load(g, &local, cell, width)
+            : text(g, "$(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s", side->extent,
+                   gen_view_mask(g, &side->source, "x0 + x", "y0 + y"), read_source(g, side, width),
+                   gen_blank(g, side, width));
     if (is_out) {
         const char *k = side->is_reordered ? gen_window_reorder(g, "y0 + y") : "y0 + y";
         gp_if(out, "x0 + x < %c_across && y0 + y < %c_depth", c, c);
-        gen_store(g, &global, gen_view_index(g, side, view, "x0 + x", k), width,
-                  gen_load(g, &local, cell, width));
+        gen_store(g, &global, gen_view_index(g, side, view, "x0 + x", k), width, value);
         gp_close(out);
     } else {
-        gen_store(g, &local, cell, width,
-                  text(g, "$(x0 + x < %s && y0 + y < k && %s)\n    ? %s : %s", side->extent,
-                       gen_view_mask(g, view, "x0 + x", "y0 + y"), read_source(g, side, width),
-                       gen_blank(g, side, width)));
+        gen_store(g, &local, cell, width, value);
     }
     gen_close(g, 2);
 }
@@ -161,12 +172,13 @@ static void emit(struct gemm *g)
     GP_ASSERT(&g->out->pool, count > 0);
     gen_kernel(g, "pack", count == 1 ? groups[0] : text(g, "%s + %s", groups[0], groups[1]),
                threads);
-    gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));",
-            gen_raw_type(g, format_of(&g->plan)->dtype, 1),
-            square * (square + (int)gp_max(VECTOR_BYTES / format_of(&g->plan)->bytes, 2)));
+    if (!is_direct(&g->plan))
+        gp_line(g->out, "__local %s square[%d] __attribute__((aligned(16)));",
+                gen_raw_type(g, format_of(&g->plan)->dtype, 1),
+                square * (square + (int)gp_max(VECTOR_BYTES / format_of(&g->plan)->bytes, 2)));
     gp_define(g->out, "number", "get_group_id(0)", 0, gen_most_index(g), false);
     const char *busy = gen_busy(g);
-    for (int is_out = 0; is_out < 2; is_out++) {
+    for (int is_out = is_direct(&g->plan); is_out < 2; is_out++) {
         gen_phase(g, is_out ? "Write it along the copy's lines."
                             : "Read a square along the operand's lines.");
         gp_if(g->out, "%s", busy);
