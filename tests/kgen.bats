@@ -163,7 +163,7 @@ refuses() {
             done >all.cl
         run -1 grep -E 'asm|shfl' all.cl
         [ "$(sed -n 's/^ \* launch: .*, //p' all.cl | sort -n | tail -n 1)" -le "$most_group" ]
-        [ "$(sed -n 's/.*uint4 memory\[\([0-9]*\)\].*/\1/p' all.cl | sort -n | tail -n 1)" -le $((most_local / 16)) ]
+        [ "$(sed -n '1s/.*/0/p; s/.*uint4 memory\[\([0-9]*\)\].*/\1/p' all.cl | sort -n | tail -n 1)" -le $((most_local / 16)) ]
     done
 }
 

@@ -57,6 +57,8 @@ struct product {
     /* An asynchronous product has no `load`: it reads a whole step from the tiles by itself. */
     void (*wait)(struct gemm *, int pending);
     void (*publish)(struct gemm *); /* makes stores to the tiles visible to it */
+    /* Has the compiler spread a step's `copies`, each a store and a load, among its products. */
+    void (*order)(struct gemm *, int copies);
 };
 
 /* Who loads what, and when. */

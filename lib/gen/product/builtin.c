@@ -331,12 +331,39 @@ static void subgroup_barrier(struct gemm *g)
     gp_line(g->out, "sub_group_barrier(CLK_LOCAL_MEM_FENCE);");
 }
 
-#define PRODUCT(feature, rows, lanes, barrier)                                                     \
+static void group(struct gemm *g, const char *kind, int mask, int count)
+{
+    gp_line(g->out, "__builtin_amdgcn_sched_group_barrier(%#x, %d, 0); /* %s */", mask, count,
+            kind);
+}
+
+/* Left to itself, the compiler sinks each load to its use, and the wave waits for it there. */
+static void order(struct gemm *g, int copies)
+{
+    const struct plan *plan = &g->plan;
+    int planes = planes_of(plan),
+        blocks = holding_of(plan, LEFT).blocks * holding_of(plan, RIGHT).blocks;
+    int round = blocks * planes * planes * instructions_along_k(plan);
+    int all = round * (plan->config.tile_k / plan->config.slices / plan->depth);
+    int lead = all - round + round / 4, each = (int)gp_max(round / 4 / copies, 1);
+    gp_line(g->out, "/* The order that the compiler is to give this step. */");
+    group(g, "products", 0x8, lead);
+    gp_for(g->out, "copy", GP_UNROLLED, "%d", copies);
+    group(g, "store to the tile", 0x200, 1);
+    group(g, "fetch", 0x20, 1);
+    group(g, "products", 0x8, each);
+    gp_close(g->out);
+    gp_line(g->out, "__builtin_amdgcn_sched_barrier(0);");
+}
+
+#define PRODUCT(feature, rows, lanes, ...)                                                         \
     {                                                                                              \
         feature, rows, 16, lanes, 32, 0, plan_product, fragment_words, begin, load, multiply, end, \
-            .subgroup_barrier = (barrier)                                                          \
+            __VA_ARGS__                                                                            \
     }
 
-const struct product gen_mfma = PRODUCT(GP_FEATURE_MFMA, 16, 64, wave_barrier);
-const struct product gen_wmma = PRODUCT(GP_FEATURE_WMMA, 16, 32, wave_barrier);
-const struct product gen_dpas = PRODUCT(GP_FEATURE_DPAS, 8, 16, subgroup_barrier);
+const struct product gen_mfma =
+    PRODUCT(GP_FEATURE_MFMA, 16, 64, .subgroup_barrier = wave_barrier, .order = order);
+const struct product gen_wmma = PRODUCT(GP_FEATURE_WMMA, 16, 32, .subgroup_barrier = wave_barrier);
+const struct product gen_dpas =
+    PRODUCT(GP_FEATURE_DPAS, 8, 16, .subgroup_barrier = subgroup_barrier);

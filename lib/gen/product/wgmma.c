@@ -153,4 +153,4 @@ const struct product gen_wgmma = {GP_FEATURE_PTX | GP_FEATURE_WGMMA,
                                   end,
                                   gen_warp_barrier,
                                   wait,
-                                  publish};
+                                  .publish = publish};

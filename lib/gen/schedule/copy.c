@@ -48,6 +48,14 @@ static void for_vectors(struct gemm *g, const struct side *side, const char **x,
     gp_if(g->out, "%s < %d", place_vector(g, side, "i", "j", x, k), spread.lines);
 }
 
+int gen_copy_loads(const struct plan *plan)
+{
+    int count = 0;
+    FOR_SIDES (side, plan)
+        count += spread_over(plan, side).rounds_down * spread_over(plan, side).rounds_across;
+    return count;
+}
+
 void gen_copy_declare(struct gemm *g)
 {
     FOR_SIDES (side, &g->plan) {

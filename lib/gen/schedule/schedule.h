@@ -38,6 +38,9 @@ void gen_await(struct gemm *g, bool for_empty);
 void gen_advance(struct gemm *g);
 const char *gen_full_flag(struct gemm *g, const char *stage);
 
+/* The loop over k, for a product that has `order`. */
+void gen_refill_loop(struct gemm *g);
+
 /* ---- blocks.c: the tiles schedule with `copy=blocks` */
 
 bool gen_takes_blocks(const struct gp_problem *problem, enum gp_operand operand);
@@ -48,6 +51,7 @@ void gen_blocks(struct gemm *g);
 
 /* ---- copy.c: a tile's way from global to local memory. Only `is_ragged` tiles may pass k_end */
 
+int gen_copy_loads(const struct plan *plan); /* of a work-item, in a step */
 void gen_copy_declare(struct gemm *g);
 /* Each later fetch that is not ragged is of the step after the last, from `step` on. */
 void gen_copy_aim(struct gemm *g, const char *step);

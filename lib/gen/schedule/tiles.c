@@ -222,7 +222,10 @@ static void emit(struct gemm *g)
         emit_only_step(g, product);
     } else {
         emit_prologue(g);
-        emit_k_loop(g, product);
+        if (product->order && g->plan.config.copy == GP_COPY_REGISTERS && !g->plan.config.overlap)
+            gen_refill_loop(g);
+        else
+            emit_k_loop(g, product);
     }
     if (product->end)
         product->end(g);
