@@ -53,23 +53,29 @@ extern const int EXIT_SUCCESS, EXIT_FAILURE, RAND_MAX, INT_MAX, INT_MIN;
 extern const float FLT_MAX, FLT_MIN, FLT_EPSILON, INFINITY, NAN;
 extern const double DBL_MAX, DBL_MIN, DBL_EPSILON, M_PI;
 
-#define PRELUDE_VECTORS(name, T)                                                                   \
-    struct name##1 { T x; };                                                                       \
-    struct name##2 { T x, y; }; name##2 make_##name##2(T, T);                                      \
-    struct name##3 { T x, y, z; }; name##3 make_##name##3(T, T, T);                                \
-    struct name##4 { T x, y, z, w; }; name##4 make_##name##4(T, T, T, T);
-PRELUDE_VECTORS(char, signed char)
-PRELUDE_VECTORS(uchar, unsigned char)
-PRELUDE_VECTORS(short, short)
-PRELUDE_VECTORS(ushort, unsigned short)
-PRELUDE_VECTORS(int, int)
-PRELUDE_VECTORS(uint, unsigned)
-PRELUDE_VECTORS(long, long)
-PRELUDE_VECTORS(ulong, unsigned long)
-PRELUDE_VECTORS(longlong, long long)
-PRELUDE_VECTORS(ulonglong, unsigned long long)
-PRELUDE_VECTORS(float, float)
-PRELUDE_VECTORS(double, double)
+/* All vectors would take longer than most files, so hipify declares those that a file names. */
+#define PRELUDE_char signed char
+#define PRELUDE_uchar unsigned char
+#define PRELUDE_short short
+#define PRELUDE_ushort unsigned short
+#define PRELUDE_int int
+#define PRELUDE_uint unsigned
+#define PRELUDE_long long
+#define PRELUDE_ulong unsigned long
+#define PRELUDE_longlong long long
+#define PRELUDE_ulonglong unsigned long long
+#define PRELUDE_float float
+#define PRELUDE_double double
+#define PRELUDE_VECTOR1(name, T) struct name { T x; }; name make_##name(T);
+#define PRELUDE_VECTOR2(name, T) struct name { T x, y; }; name make_##name(T, T);
+#define PRELUDE_VECTOR3(name, T) struct name { T x, y, z; }; name make_##name(T, T, T);
+#define PRELUDE_VECTOR4(name, T) struct name { T x, y, z, w; }; name make_##name(T, T, T, T);
+#define PRELUDE_float2
+#define PRELUDE_double2
+#define PRELUDE_uint3
+PRELUDE_VECTOR2(float2, float)
+PRELUDE_VECTOR2(double2, double)
+PRELUDE_VECTOR3(uint3, unsigned)
 typedef float2 cuComplex, cuFloatComplex, cufftComplex;
 typedef double2 cuDoubleComplex, cufftDoubleComplex;
 

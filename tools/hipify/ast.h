@@ -83,6 +83,9 @@ bool is_cuda_type(CXType type, const char *names);
 /* The name of the prelude's structure that the type is or points to, which the caller frees. */
 char *cuda_struct_name(CXType type);
 
+/* The digit that ends a name such as float4, or 0 if the name is no vector's. */
+int vector_components(const struct unit *unit, const char *name, size_t length);
+
 /* The number of components of a vector type, or 0. */
 int components(const struct unit *unit, CXType type);
 

@@ -90,6 +90,20 @@ static int leave_out(FILE *out, const struct unit *unit, int token, struct outli
     return 0;
 }
 
+static void declare_vector(FILE *out, const struct unit *unit, int token, struct words *declared)
+{
+    int skip = begins_with(unit, token, "make_") ? (int)strlen("make_") : 0;
+    const char *text = unit->tokens[token].text + skip;
+    int length = unit->tokens[token].length - skip, count = vector_components(unit, text, length);
+    char *name = count ? cli_need(strndup(text, length)) : NULL;
+    if (name && !words_have(declared, name)) {
+        words_add(declared, name, SIZE_MAX);
+        fprintf(out, "\n#ifndef PRELUDE_%s\n#define PRELUDE_%s\n", name, name);
+        fprintf(out, "PRELUDE_VECTOR%d(%s, PRELUDE_%.*s)\n#endif\n", count, name, length - 1, name);
+    }
+    free(name);
+}
+
 /* CUDA's types and constants that the prelude lacks, so that what uses them still parses. */
 static void declare_cuda_names(FILE *out, const struct unit *unit)
 {
@@ -97,6 +111,8 @@ static void declare_cuda_names(FILE *out, const struct unit *unit)
     fputs("namespace prelude {", out);
     for (int i = MARGIN; i < unit->end && declared.count < MOST_DECLARED; i++) {
         const struct token *it = &unit->tokens[i];
+        if (it->kind == NAME)
+            declare_vector(out, unit, i, &declared);
         const struct rule *rule =
             it->kind == NAME ? rules_find(unit->rules, it->text, it->length) : NULL;
         bool is_type = rule && rule_is(rule, "type");

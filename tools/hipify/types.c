@@ -82,15 +82,19 @@ char *cuda_struct_name(CXType type)
     return type.kind == CXType_Record ? prelude_name(clang_getTypeDeclaration(type)) : NULL;
 }
 
-/* A vector's name is that of its elements and a digit. */
-static int components_by_name(const struct unit *unit, const char *name, size_t length)
+int vector_components(const struct unit *unit, const char *name, size_t length)
 {
-    if (name_has_trait(unit->rules, name, length, "complex"))
-        return 2;
     return length > 1 && name[length - 1] >= '1' && name[length - 1] <= '4' &&
                    name_has_trait(unit->rules, name, length - 1, "vector_stem")
                ? name[length - 1] - '0'
                : 0;
+}
+
+static int components_by_name(const struct unit *unit, const char *name, size_t length)
+{
+    return name_has_trait(unit->rules, name, length, "complex")
+               ? 2
+               : vector_components(unit, name, length);
 }
 
 int components(const struct unit *unit, CXType type)
