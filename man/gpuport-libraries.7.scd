@@ -56,6 +56,14 @@ need a constant more, the call is rewritten. Where they need what the call does 
 have, it is renamed with a warning. Where a rewritten call may behave otherwise, as
 with MIOpen's scale factors, a warning says how.
 
+cuBLAS's flag for tensor cores, *CUBLAS_GEMM_DEFAULT_TENSOR_OP*, becomes the default algorithm,
+which uses matrix cores unasked. In a file that uses cuSOLVER but not cuBLAS, cuBLAS's
+fill modes, sides and operations become hipSOLVER's.
+
+CUB's *WarpReduce*, *WarpScan* and their kin get a width of 32 where none is given, and its macros
+for the width are 32. What spans a whole wave in hipCUB, such as *LaneMaskLt*, is warned of.
+rocThrust's headers include fewer of each other than Thrust's, so those that a file needs are added.
+
 With *--roc*, data type constants and rocSPARSE's complex types stay HIP's. Change
 them to *rocblas_datatype*, *rocsparse_datatype* and *rocsparse_float_complex* where the
 compiler asks for it.
@@ -66,8 +74,8 @@ the call, or -1 if it does not fit. In C, change the variable's type.
 
 # HOW THE TABLES ARE MADE
 
-The tables in *share/gpuport/rules* have the format of *gpuport-rules*(5). Those named
-_library_*-headers.csv*, *blas-calls.csv*, *cub-names.csv* and *thrust.csv* are written directly. The others
+The tables in *share/gpuport/rules* have the format of *gpuport-rules*(5). Those with a dash
+in their names, and *thrust.csv*, are written directly. The others
 are made by *data/rules/derive-libraries/run*, which reads the declarations in both
 vendors' headers and pairs them by two files:
 
@@ -90,9 +98,9 @@ They were derived from these releases:
 |  ROCm
 :  the headers of 5.2 to 6.3, and hip-python's declarations of 6.3 to 7.2
 
-So the roc libraries, MIOpen and hipCUB are known as of ROCm 6.3. The names that
-hipTensor and hipBLASLt gained after 6.3 come from the bindings of ROCm 10.0, and
-are all taken to need 7.0; a few of them need a later release.
+The targets in the roc libraries, MIOpen, hipCUB and hipBLASLt are compiled against the headers
+of ROCm 7.2; names that those gained after 6.3 may still be reported as missing. hipTensor's
+newer names come from the bindings of ROCm 10.0, and are all taken to need 7.0.
 
 *make conformance* compares the tables with those of AMD's HIPIFY.
 

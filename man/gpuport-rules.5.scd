@@ -35,7 +35,8 @@ Only *cuda* is required.
 	The type in the statistics, such as *memory*, *type*, *numeric_literal* or *define*. The
 	default is *library*. Three decide where a row applies: a type that begins with
 	*include* is for a header; a *namespace* matches only as one; and a *device_function*
-	without a leading underscore matches only where it is called.
+	without a leading underscore matches only where it is called. A row of the type *string*
+	warns of each string that holds its key.
 
 *deprecated*, *removed*, *hip_deprecated*
 	The release of CUDA, or for the last of ROCm, or *yes*. A warning says so.
@@ -47,7 +48,14 @@ Only *cuda* is required.
 	A header that the target needs. Those under *gpuport/* are *gpuport-compat*(7).
 
 *with*
-	The row applies only to a file that holds this text.
+	The row applies only to a file that holds this text, or one of several joined by *|*.
+
+*without*
+	The row does not apply to a file that holds one of these words. The name's next row does.
+
+*traits*
+	The row renames nothing. It puts the name on lists that the checks read, such as *atomic*,
+	*image* or *host_math*. *runtime-traits.csv* has them all.
 
 *note*
 	The remedy in the warning. With a target, the name is ported and warned of.
@@ -61,7 +69,11 @@ Only *cuda* is required.
 |  cub::WarpReduce
 :  the name after that namespace, or after an alias of it
 |  .warpSize
-:  a member
+:  a member, unless its object is known to be of your own type
+|  \*.type
+:  a member of the structure named by *with*, which _prelude.h_ must declare
+|  #if NAME
+:  the name in a condition
 |  struct cudaLaunchParams
 :  the name after that keyword
 |  cuda##
@@ -84,8 +96,14 @@ none does, the call is renamed and warned of.
 - A pattern may begin with _name_*:* to call another function.
 - It may end with *; $4* for an argument that is dropped, or with *; $4=*_name_ for one that is
   dropped only if it is that name. *0* also stands for *NULL* and *nullptr*.
+- *<$1, 32>* gives the values of the arguments that the use of a template leaves out.
 - *reinterpret_cast<*_type_*>($1)* is left out where the argument has that cast already,
   and is written in C's style in a *.c* file.
+
+# THE PRELUDE
+
+_prelude.h_, beside the tables, is what the parse knows of CUDA: the execution spaces, vectors,
+halves and handles. Other types and constants that have a rule are declared as opaque.
 
 # WHERE THE TABLES COME FROM
 
@@ -98,6 +116,12 @@ functions that every HIP has need no row.
 The tables were made from CUDA 11.8, 12.9 and 13.0, and from HIP 5.2 to 6.3 and 7.1. So a
 name that came with ROCm 6.4 or 7.0 is dated 7.1, and what changed in any CUDA 12 is dated
 12.0. The files with a dash in their names are not derived.
+
+In the source tree, *make test-rules ROCM=*_dir_ *CUDA=*_dir_ checks the tables by compiling. It uses each
+target, calls each function with arguments of CUDA's declared types, and reads each member of
+CUDA's structures. It prints what is ported without a warning and yet does not compile.
+Nothing is printed for CUDA 13.0 with ROCm 5.2.3 or 7.2.4. cuDNN's and cuTENSOR's
+arguments are not checked, nor are hipTensor's names.
 
 # EXIT STATUS
 

@@ -39,14 +39,24 @@ Arguments
 Warps
 	A warp stays a group of 32 lanes, also where a wave has 64. Shuffles get that
 	width, *warpSize* becomes 32, and votes and masks come from *gpuport-compat*(7).
-	So *% 32*, *>> 5* and arrays sized by warps keep their meaning. The *warpSize* of
-	a device's properties is still the wave's, and is warned of.
+	So *% 32*, *>> 5* and arrays sized by warps keep their meaning. CUB's warp classes
+	get 32 where they would default to the wave's width.
 
 *\_\_CUDA_ARCH\_\_*
 	A test of whether it is defined asks for *\_\_HIP_DEVICE_COMPILE\_\_*. In a
-	comparison, or in code, an AMD GPU counts as 600. A test for more than that, or one that
-	guards PTX and has an *#else*, is left and warned of: AMD GPUs take the other
-	branch.
+	comparison, or in code, an AMD GPU counts as 600, or as *--capability* says. A test for more
+	than that, or one that guards PTX and has an *#else*, is left and warned of: AMD GPUs take
+	the other branch.
+
+What the host asks of the device
+	The warp size and the compute capability are those of the ported kernels, so
+	*prop.major >= 8* becomes *6 /\* prop.major \*/ >= 8*, and attributes give the same. A
+	value that is only printed stays. A file that exits below some capability, up to 8, is
+	ported for that one, with a warning.
+
+*\_\_launch_bounds\_\_*
+	The second bound counts blocks in CUDA, and waves for each SIMD in HIP. It becomes
+	(_threads_ \* _blocks_ + 255) / 256.
 
 *CUDA_VERSION*, *CUDART_VERSION*
 	A test of whether one is defined, or for a release before 7.0, asks for
@@ -67,8 +77,7 @@ Launches
 	Chevrons stay, and spaced ones such as *<< <* are closed up.
 
 What only nvcc lets pass
-	*register* is dropped, *"%"PRIu64* gets its blank, and sizes in the braces of a *dim3* get
-	a cast.
+	See TYPES. Besides, *register* is dropped, and *"%"PRIu64* gets its blank.
 
 ## What stays
 
@@ -79,6 +88,47 @@ What only nvcc lets pass
 - Branches for one platform, under tests of *\_\_HIP\_\_*, *\_\_HIP_PLATFORM_AMD\_\_* and
   their kin, or of a switch such as *USE_ROCM*. Define your switch when you build.
 - The lanes of a file that is HIP already, which mean the whole wave.
+
+# TYPES
+
+Each file for nvcc is parsed once by clang, with a prelude that declares CUDA's types
+and with your own headers. No system header is read. So a type is unknown if it comes from
+another library, from a template that the file does not instantiate, or from an *#if* branch
+that the parse did not take. The port then makes the edit that is right for every type, or warns.
+
+[[ *CUDA*
+:[ *the port*
+:[ *where the type is unknown*
+|  min(a, b), max(a, b)
+:  includes CUDA's overloads, unless HIP's give the same
+:  includes them
+|  T::Load(p), t.get<0>(x)
+:  adds typename or template
+:  adds it if a class in sight has such a member
+|  int a[] = {size}
+:  casts the value
+:  allows narrowing by a #pragma
+|  \_\_shared\_\_ T a[N]
+:  runs no constructor, as nvcc runs none
+:  the same, if a member of it is used
+|  \_\_host\_\_ and \_\_device\_\_ on only one declaration
+:  repeats them on the others
+:  no change
+|  CUdeviceptr + n
+:  casts, since HIP's is a pointer
+:  warns
+|  pair.x of a half2, for ROCm 5
+:  reads a half, and not its bits
+:  the same
+|  dim3 for uint3, and back
+:  converts
+:  no change
+|  int a[n] = {0}
+:  clears it by memset
+:  no change
+
+A file with a syntax error is still renamed. A *parse* warning gives the place, and the
+checks that were missed there.
 
 # OPTIONS
 
@@ -114,8 +164,12 @@ Each long option works with one dash or two.
 ## Target
 
 *--hip-version* _x.y_
-	The ROCm release to port to, from 5.2 on. The default is 7.1. A name that the
+	The ROCm release to port to, from 5.2 on. The default is 7.2. A name that the
 	release lacks is left, with a warning.
+
+*--capability* _x.y_
+	The compute capability that an AMD GPU is taken to have, in the kernels and on the
+	host. The default is 6.0. Raise it to port the branches for newer GPUs.
 
 *--roc*
 	Port to rocBLAS, rocSPARSE, rocSOLVER, rocRAND and MIOpen, not to the hip libraries.
@@ -180,11 +234,19 @@ Each long option works with one dash or two.
 |  arguments
 :  the call is renamed, but fits no pattern
 |  arch
-:  a test of \_\_CUDA_ARCH\_\_ needs a decision
+:  a test of \_\_CUDA_ARCH\_\_ or of the capability needs a decision
 |  lanes
 :  the code depends on the size of a wave, or on lockstep
 |  ptx, launch
 :  inline PTX, or a launch from a kernel
+|  limit
+:  over 64 KiB of shared memory; a texture, which MI300 lacks; a lock that two lanes of a wave may want
+|  speed
+:  an atomic sum of floats, which gfx90a makes by a loop unless a flag allows otherwise
+|  string
+:  a string names one of NVIDIA's libraries, tools or kinds of file
+|  parse
+:  the file has a syntax error, or is too large to parse
 |  compat
 :  a compatibility header supplies it, at some cost
 |  review
@@ -215,6 +277,11 @@ These flags are accepted and mean nothing here: *-D*, *-p*, *-v*, *--amap*,
 A file of more than 64 MiB is refused before it is read, and one with a NUL byte is
 taken for binary. Kernels in strings, and names that a macro pastes together, are not
 ported.
+
+A file of more than 524,288 tokens is renamed, but not parsed. Tables and plain code far from
+any name of CUDA's are not kept in memory, so 64 MiB of them take under 400 MiB. Other tokens
+take more: a file with over 30 million is refused, and none takes over 3 GiB. Warnings end
+after 100,000 for a file.
 
 HIP for NVIDIA GPUs does not define *HIP_INCLUDE_HIP_DRIVER_TYPES_H*. Define it there if
 your code tested for *\_\_DRIVER_TYPES_H\_\_*.

@@ -126,3 +126,20 @@ END
     ports 'void f() { cublasGemmEx(ALL, CUBLAS_COMPUTE_16F, g); cublasGetStatusName(s); }' \
         'void f() { hipblasGemmEx(ALL, HIPBLAS_COMPUTE_16F, g); hipblasStatusToString(s); }'
 }
+
+@test "the runtime's derivation pairs like with like, and dates it" {
+    mkdir -p cuda old/hip new/hip
+    echo 'int cudaOne(int); int cudaTwo(int); int cudaThree(int, int); typedef int cudaFour;' >cuda/cuda_runtime_api.h
+    echo 'int hipOne(int); int hipThree(int); int hipFour(int);' | tee old/hip/api.h >new/hip/api.h
+    echo 'int hipTwo(int);' >>new/hip/api.h
+    "$ROOT/data/rules/derive/run" cuda 13.0 cuda hip 5.2 old hip 6.0 new
+    [ "$(cut -d, -f1-3 runtime.csv | xargs)" = \
+        'cuda,hip,since cudaFour,, cudaOne,hipOne, cudaThree,, cudaTwo,hipTwo,6.0' ]
+}
+
+@test "the installed HIP has each rule's target, and a wrong rule is found" {
+    cp -r "$ROOT/data/rules" rules
+    printf 'cuda,hip\ncudaMine,hipNever\n' >rules/runtime-wrong.csv
+    run -1 "$ROOT/tests/rules/targets" /usr rules
+    [[ $output == 'runtime-wrong.csv: cudaMine is hipNever, which ROCm '?.?' lacks' ]]
+}

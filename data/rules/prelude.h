@@ -104,6 +104,7 @@ typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
 typedef void *cudaStream_t;
 struct cudaDeviceProp { int major, minor, warpSize, multiProcessorCount, maxThreadsPerBlock; };
 struct cudaPointerAttributes {};
+struct cudaResourceDesc {};
 
 /* hipify declares the file's other types and constants that have a rule as this, and as int. */
 struct opaque {
@@ -132,7 +133,7 @@ namespace std {
 using prelude::int32_t, prelude::int64_t, prelude::size_t, prelude::uint32_t, prelude::uint64_t;
 template <class T, class... More> struct vector {
     template <class... Values> vector(const Values &...);
-    T &operator[](size_t) const;
+    T &operator[](size_t) const, &at(size_t) const, &front() const, &back() const;
     T *data() const, *begin() const, *end() const;
     size_t size() const;
 };

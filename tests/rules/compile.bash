@@ -26,10 +26,14 @@ cub hipcub/hipcub.hpp
 nccl rccl/rccl.h
 END
 
-# compile: prints the errors in standard input, which comes after all of those headers.
+# compile: prints the errors in standard input, which comes after all of those headers. Fails if
+# clang stopped before the end.
 compile() {
-    cat <(echo "$includes") - | clang-19 -x hip --cuda-host-only -nogpulib --rocm-path="$rocm" \
-        -isystem "$rocm/include" -I"$(hipify --print-include-dir)" -std=c++17 -fsyntax-only \
+    local system=(-isystem "$rocm/include")
+    [ "$rocm" != /usr ] || system=()
+    { cat <(echo "$includes") - | clang-19 -x hip --cuda-host-only -nogpulib --rocm-path="$rocm" \
+        "${system[@]}" -I"$(hipify --print-include-dir)" -std=c++17 -fsyntax-only \
         -DHIPBLAS_V2 -DMIOPEN_BETA_API -DHIP_ENABLE_WARP_SYNC_BUILTINS -ferror-limit=0 \
-        -fno-caret-diagnostics -fno-spell-checking -Wno-everything - 2>&1 || true
+        -fno-caret-diagnostics -fno-spell-checking -Wno-everything - 2>&1 || true; } |
+        awk '{ print } /fatal error/ { print >"/dev/stderr"; exit 1 }'
 }

@@ -1,9 +1,6 @@
 /* Parses a file once, and lays its syntax tree over the tokens. */
 #include "ast.h"
 
-/* Time and memory stay bounded: a larger file is not parsed. */
-enum { MOST_TOKENS = 1 << 19 };
-
 /* The device's side, which takes PTX's constraints. Only errors and two warnings are wanted. */
 static const char *const flags[] = {"-xcuda",
                                     "--cuda-device-only",
@@ -79,6 +76,13 @@ bool is_function(CXCursor cursor)
            cursor.kind == CXCursor_Destructor || cursor.kind == CXCursor_ConversionFunction;
 }
 
+bool is_class(CXCursor cursor)
+{
+    return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_ClassDecl ||
+           cursor.kind == CXCursor_UnionDecl || cursor.kind == CXCursor_ClassTemplate ||
+           cursor.kind == CXCursor_ClassTemplatePartialSpecialization;
+}
+
 struct walk {
     struct unit *unit;
     int parent;
@@ -97,6 +101,8 @@ static enum CXChildVisitResult add_node(CXCursor cursor, CXCursor parent, CXClie
     ast->nodes[node] = (struct node){cursor, range, walk->parent, 0, ast->latest[range.first]};
     if (range.first)
         ast->latest[range.first] = node;
+    if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl)
+        ast->variables[token_at(walk->unit, clang_getCursorLocation(cursor))] = node;
     if (is_function(cursor) && range.first && !ast->functions[range.last])
         for (int i = range.first; i <= range.last; i++)
             ast->functions[i] = node;
@@ -112,12 +118,13 @@ const struct ast *ast_of(struct unit *unit)
     struct ast *ast = unit->ast = cli_need(calloc(1, sizeof *ast));
     ast->nodes = grow(NULL, ast->count++, sizeof *ast->nodes);
     ast->nodes[0] = (struct node){.cursor = clang_getNullCursor()};
-    if (unit->end > MOST_TOKENS)
+    if (unit->end > MOST_PARSED)
         return ast;
     size_t slots = (size_t)unit->end + MARGIN;
-    ast->offsets = cli_need(calloc(3 * slots, sizeof *ast->offsets));
+    ast->offsets = cli_need(calloc(4 * slots, sizeof *ast->offsets));
     ast->latest = ast->offsets + slots;
     ast->functions = ast->latest + slots;
+    ast->variables = ast->functions + slots;
     int count;
     struct CXUnsavedFile *files = files_to_parse(unit, ast->offsets, &count);
     if ((ast->parsed = parse(unit->clang, files, count))) {

@@ -25,6 +25,7 @@ struct ast {
     int *offsets;   /* where it stands in the parsed text */
     int *latest;    /* the last node that begins with it */
     int *functions; /* the outermost function around it */
+    int *variables; /* the variable that it declares */
 };
 
 /* ---- The text that is parsed (outline.c) */
@@ -56,6 +57,7 @@ int find_node(struct unit *unit, int token, enum CXCursorKind kind);
 int child_of(const struct ast *ast, int node, int index);
 
 bool is_function(CXCursor cursor);
+bool is_class(CXCursor cursor);
 
 /* The spaces that a declaration names. With `is_own`, not those that it inherits. */
 int declared_spaces(CXCursor function, bool is_own);
@@ -94,5 +96,17 @@ int named_components(struct unit *unit, int name);
 
 /* The value of a constant that is not negative, or -1. */
 int64_t constant_value(struct unit *unit, struct range expression);
+
+/* ---- Parts of mend_refusals (shared.c, dependent.c) */
+
+/* Rewrites the declaration of a __shared__ variable so that no constructor runs, or warns. */
+void leave_unconstructed(struct unit *unit, int name);
+
+/* The same at a __shared__, where the parse cannot tell and the variable is seen to be of a class.
+ */
+void check_unknown_shared(struct unit *unit, int keyword);
+
+/* `typename` and `template`, where no instance of the template has shown the need. */
+void add_missing_keywords(struct unit *unit);
 
 #endif

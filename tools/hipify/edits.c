@@ -133,8 +133,16 @@ void need_header(struct unit *unit, const char *header)
 void warn(struct unit *unit, int token, const char *kind, const char *name, const char *reason,
           const char *remedy)
 {
-    if (unit->branches[unit->tokens[token].branch].is_nvidia_only)
+    enum { MOST_WARNINGS = 100000 };
+    if (unit->branches[unit->tokens[token].branch].is_nvidia_only ||
+        unit->warning_count > MOST_WARNINGS)
         return;
+    if (unit->warning_count == MOST_WARNINGS) {
+        kind = "limit";
+        name = "this file";
+        reason = "has more warnings, which are left out";
+        remedy = "mend these, then port again";
+    }
     unit->warnings = grow(unit->warnings, unit->warning_count, sizeof *unit->warnings);
     unit->warnings[unit->warning_count] = (struct warning){
         .offset = unit->tokens[token].start,

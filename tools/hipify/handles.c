@@ -75,6 +75,45 @@ static enum value port_operator(struct unit *unit, int node, const enum value *v
     return is_sum && !values[sides[0]] != !values[sides[1]] ? BYTES : OTHER;
 }
 
+/* `p++` as a statement. */
+static void port_step(struct unit *unit, struct range whole, struct range handle)
+{
+    int sign = whole.first == handle.first ? whole.last : whole.first;
+    if (!is_any(unit, sign, "++ --") || !is_any(unit, whole.first - 1, "; { } )") ||
+        !is_any(unit, whole.last + 1, "; )") || find_any(unit, handle, "( ++ --") ||
+        !is_cuda_type(type_of(unit, handle), "CUdeviceptr"))
+        return;
+    char *name = rendered(unit, handle);
+    replace(unit, whole, "%s = (char *)%s %c 1", name, name, *unit->tokens[sign].text);
+    unit->tokens[handle.last].is_cast = true;
+    free(name);
+}
+
+/* The arguments of a function that the parse knows. Its first child names it. */
+static void port_arguments(struct unit *unit, int call, const enum value *values)
+{
+    CXCursor callee = clang_getCursorReferenced(unit->ast->nodes[call].cursor);
+    if (!is(unit, unit->ast->nodes[child_of(unit->ast, call, 0)].range.last + 1, "(") ||
+        (callee.kind != CXCursor_FunctionDecl && callee.kind != CXCursor_CXXMethod) ||
+        !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)))
+        return;
+    for (int i = 0, node; (node = child_of(unit->ast, call, i + 1)); i++)
+        if (unit->ast->nodes[node].range.first > unit->ast->nodes[call].range.first)
+            convert(unit, node, values[node], clang_getArgType(clang_getCursorType(callee), i));
+}
+
+/* No static_cast goes between a pointer and an integer. One in C's style does. */
+static void port_static_cast(struct unit *unit, const struct node *node, enum value value)
+{
+    CXType to = clang_getCursorType(node->cursor);
+    int keyword = node->range.first, close = template_close(unit, keyword + 1);
+    if (!is(unit, keyword, "static_cast") || !is(unit, close, ">") || !is_integer(to) ||
+        kind_of(to) == CXType_Bool || (value != OTHER) == is_cuda_type(to, handles))
+        return;
+    replace(unit, (struct range){keyword, keyword + 1}, "(");
+    replace(unit, (struct range){close, close}, value == OTHER ? ")" : ")(size_t)");
+}
+
 /* What the node's value is in the port. Its children are done. */
 static enum value port_node(struct unit *unit, int node, const enum value *values)
 {
@@ -87,6 +126,12 @@ static enum value port_node(struct unit *unit, int node, const enum value *value
     enum CXCursorKind kind = it->cursor.kind;
     if (kind == CXCursor_BinaryOperator || kind == CXCursor_CompoundAssignOperator)
         return port_operator(unit, node, values);
+    if (kind == CXCursor_UnaryOperator && values[first])
+        port_step(unit, it->range, ast->nodes[first].range);
+    else if (kind == CXCursor_CallExpr && first)
+        port_arguments(unit, node, values);
+    else if (kind == CXCursor_CXXStaticCastExpr)
+        port_static_cast(unit, it, values[last]);
     if (kind == CXCursor_VarDecl && has_value && is(unit, ast->nodes[last].range.first - 1, "="))
         convert(unit, last, values[last], clang_getCursorType(it->cursor));
     else if (kind == CXCursor_ReturnStmt && has_value)

@@ -8,7 +8,8 @@ enum { SHARED_BYTES = 64 << 10 };
 void check_shared_size(struct unit *unit, struct range size, bool is_raised)
 {
     int64_t bytes = constant_value(unit, size);
-    if (bytes <= SHARED_BYTES && !(is_raised && bytes < 0))
+    if (begins_with(unit, size.last, "sharedMemPerBlock") ||
+        (bytes <= SHARED_BYTES && !(is_raised && bytes < 0)))
         return;
     char *reason = bytes < 0 ? cli_format("may pass 64 KiB, the limit of a block on most AMD GPUs")
                              : cli_format("of %" PRId64 " bytes passes 64 KiB, the limit of a "
@@ -40,15 +41,31 @@ static struct range loop_around(const struct unit *unit, int token)
     return (struct range){0, -1};
 }
 
-/* Whether an `if (threadIdx.x == 0)` or the like lets only one lane of a warp get here. */
+/* Whether the operand that ends here is threadIdx.x, or a variable made by sums and products. */
+static bool is_thread_index(const struct unit *unit, int last)
+{
+    enum { FARTHEST = 1 << 12 };
+    int name = last - 1, first = function_head(unit, last).first;
+    if (is(unit, last - 2, "threadIdx"))
+        return true;
+    while (!is_same(unit, name, last) || !is(unit, name + 1, "="))
+        if (!first || --name < first || name < last - FARTHEST)
+            return false;
+    for (int i = name + 2; i < last && !is_any(unit, i, "; ,"); i++)
+        if (is_any(unit, i, "% & / >> [") || (unit->tokens[i].kind == NAME && is(unit, i + 1, "(")))
+            return false;
+    return true;
+}
+
+/* Whether an `if (threadIdx.x == 0)` lets one lane get here. One of each warp is two of a wave. */
 static bool is_one_lane(const struct unit *unit, int token)
 {
     for (int at = token; at; at = unit->tokens[at].parent) {
         int head = is(unit, at - 1, ")") ? unit->tokens[at - 1].partner : 0;
         for (int i = head; head && is(unit, head - 1, "if") && i < at; i++)
-            if (is(unit, i, "==") && integer_value(unit, i + 1) == 0 &&
-                (is(unit, i - 3, "threadIdx") || begins_with(unit, i - 1, "lane") ||
-                 is(unit, i - 1, "tid")))
+            if (is(unit, i, "==") && integer_value(unit, i + 1) >= 0 &&
+                is_thread_index(unit, i - 1) &&
+                !is_any(unit, operand_start(unit, i - 1) - 1, "% & / >>"))
                 return true;
     }
     return false;
@@ -74,7 +91,8 @@ static void check_lock(struct unit *unit, int name)
     }
     warn(unit, name, "limit", "a lock among lanes",
          "never ends on AMD GPUs, where the lane that holds it waits for the others of its wave",
-         "take it, work and release it within one branch of the loop, or let one lane take it");
+         "take it, work and release it within one branch of the loop, or let one thread of the "
+         "block take it");
 }
 
 /* ---- Atomics and textures */

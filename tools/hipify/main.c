@@ -64,7 +64,10 @@ static enum gp_status port_source(struct run *run, struct unit *unit, struct gp_
         return gp_fail(err, "%s: is binary or UTF-16; save it as UTF-8 if it is source",
                        unit->path);
     if (!unit_tokenize(unit))
-        return gp_fail_as(err, GP_HOST, "%s: libclang cannot read it", unit->path);
+        return unit->end >= MOST_TOKENS
+                   ? gp_fail(err, "%s: has over %d tokens of CUDA code; split it", unit->path,
+                             MOST_TOKENS)
+                   : gp_fail_as(err, GP_HOST, "%s: libclang cannot read it", unit->path);
     char *output = output_path(&run->options, unit->path);
     char *compat = compat_path(&run->options, output);
     unit->compat_path = compat;

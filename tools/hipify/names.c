@@ -95,21 +95,26 @@ static bool mentions(struct unit *unit, const char *word)
     return words_have(&unit->mentioned, word);
 }
 
+static bool mentions_any(struct unit *unit, const char *words, const char *separator)
+{
+    bool is_mentioned = false;
+    for (const char *at = words; at && *at && !is_mentioned; at += strspn(at, separator)) {
+        char *word = cli_need(strndup(at, strcspn(at, separator)));
+        is_mentioned = mentions(unit, word);
+        at += strlen(word);
+        free(word);
+    }
+    return is_mentioned;
+}
+
 static bool applies(struct unit *unit, int token, const struct rule *rule)
 {
     /* Words such as umin and saturate are CUDA's only where they are called. */
     if (rule_is(rule, "device_function") && unit->tokens[token].text[0] != '_' &&
         !is(unit, token + 1, "("))
         return false;
-    for (const char *at = rule->without; at && *at; at += strspn(at, " ")) {
-        char *word = cli_need(strndup(at, strcspn(at, " ")));
-        bool is_mentioned = mentions(unit, word);
-        at += strlen(word);
-        free(word);
-        if (is_mentioned)
-            return false;
-    }
-    return !rule->with || mentions(unit, rule->with);
+    return !mentions_any(unit, rule->without, " ") &&
+           (!rule->with || mentions_any(unit, rule->with, "|"));
 }
 
 static bool renames(const struct rule *rule)

@@ -147,13 +147,6 @@ static bool is_plain_local(const struct unit *unit, int name)
     return unit->tokens[type].kind == NAME && (ends || !is_type);
 }
 
-static bool is_class(CXCursor cursor)
-{
-    return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_ClassDecl ||
-           cursor.kind == CXCursor_UnionDecl || cursor.kind == CXCursor_ClassTemplate ||
-           cursor.kind == CXCursor_ClassTemplatePartialSpecialization;
-}
-
 static void spare_member(struct search *search, CXCursor owner, int name)
 {
     struct unit *unit = search->unit;

@@ -10,12 +10,31 @@ static const char missed[] = "it is renamed, but the checks of types, of a missi
                              "__shared__ constructors and of __host__ __device__ were "
                              "missed there: compile the port";
 
-static void add_typename(struct unit *unit, CXDiagnostic diagnostic)
+static int spelled_token(const struct unit *unit, CXDiagnostic diagnostic)
 {
-    int name = token_spelled_at(unit, clang_getDiagnosticLocation(diagnostic));
-    if (name && !unit->tokens[name].is_frozen && !is_surrounded(unit, name) &&
-        !is_any(unit, name - 1, "typename ::") && is_any(unit, name + 1, ":: <"))
-        surround(unit, (struct range){name, name}, "typename ", "");
+    return token_spelled_at(unit, clang_getDiagnosticLocation(diagnostic));
+}
+
+/* Each instance of a template repeats the refusal. */
+static void put_before(struct unit *unit, int name, const char *text)
+{
+    if (name && !unit->tokens[name].is_frozen && !is_surrounded(unit, name))
+        surround(unit, (struct range){name, name}, text, "");
+}
+
+static void add_typename(struct unit *unit, int name)
+{
+    if (name && !is_any(unit, name - 1, "typename ::") && is_any(unit, name + 1, ":: <"))
+        put_before(unit, name, "typename ");
+}
+
+/* Clang points at the start of a qualified name. */
+static void add_template(struct unit *unit, int name)
+{
+    while (name && is(unit, name + 1, "::"))
+        name += 2;
+    if (name && is_any(unit, name - 1, ". -> ::") && is(unit, name + 1, "<"))
+        put_before(unit, name, "template ");
 }
 
 /* ---- Narrowing in braces */
@@ -108,44 +127,6 @@ static void clear_array(struct unit *unit, int token)
     free(name);
 }
 
-/* ---- __shared__ objects, whose constructors nvcc does not run */
-
-static bool is_copied_by_lambda(const struct unit *unit, int name)
-{
-    for (int i = name; i < unit->tokens[unit->tokens[name].parent].partner; i++)
-        if (is(unit, i, "[") && is(unit, i + 1, "="))
-            return true;
-    return false;
-}
-
-/* `__shared__ T a[N];` becomes storage that has no constructor, and a reference to it. */
-static void leave_unconstructed(struct unit *unit, int name)
-{
-    int first = name, type = name, end = name + 1;
-    while (unit->tokens[first - 1].kind != BREAK && !is_any(unit, first - 1, "; { }"))
-        first--;
-    while (type > first && !is_any(unit, type - 1, "__shared__ static"))
-        type--;
-    while (is(unit, end, "[") && unit->tokens[end].partner > end)
-        end = unit->tokens[end].partner + 1;
-    if (unit->tokens[name].is_frozen || is_surrounded(unit, type))
-        return;
-    if (type == first || type == name || !is(unit, end, ";") || is(unit, name - 1, ",") ||
-        find_any(unit, (struct range){type, name}, "( volatile") ||
-        !function_head(unit, name).first || is_copied_by_lambda(unit, name)) {
-        warn(unit, name, "review", NULL, "is __shared__ and has a constructor, which clang refuses",
-             "declare it as gpuport_unconstructed<T>, from gpuport/shared.h, and use its .value");
-        return;
-    }
-    char *text = spell(unit, name);
-    char *rest = cli_format("> %s_storage; auto &%s = %s_storage.value", text, text, text);
-    replace(unit, (struct range){name, name}, "%s", "")->start = unit->tokens[name - 1].end;
-    surround(unit, (struct range){type, end - 1}, "gpuport_unconstructed<", rest);
-    need_header(unit, "gpuport/shared.h");
-    free(rest);
-    free(text);
-}
-
 /* ---- Execution spaces, which nvcc adds up over all declarations */
 
 static void add_spaces(struct unit *unit, CXCursor function, int spaces)
@@ -190,12 +171,35 @@ static bool is_syntax_error(CXDiagnostic diagnostic)
     return is_syntax;
 }
 
+/* A call of a function, which unlike a macro is in lower case and has no block after it. */
+static bool is_call(const struct unit *unit, int name)
+{
+    return islower((unsigned char)*unit->tokens[name].text) && is(unit, name + 1, "(") &&
+           !is(unit, unit->tokens[name + 1].partner + 1, "{");
+}
+
 /* Whether a name that the parse lacks, such as a type just before or PRIu64, explains an error. */
 static bool is_explained(const struct unit *unit, int token, int lacking)
 {
     enum { FARTHEST = 256 };
-    bool is_in_format = unit->tokens[token].kind == NAME && unit->tokens[token - 1].kind == LITERAL;
-    return is_in_format || (lacking && (token - lacking < FARTHEST || unit->tokens[token].partner));
+    const struct token *it = &unit->tokens[token];
+    return (it->kind == NAME && (it[-1].kind == LITERAL || it[-1].rule)) ||
+           (lacking && (token - lacking < FARTHEST || it->partner));
+}
+
+/* The first bracket that has no partner, in a file whose #if and macros cannot be the cause. */
+static int find_lone_bracket(const struct unit *unit)
+{
+    int lone = 0;
+    for (int i = MARGIN; i < unit->end; i++) {
+        const struct token *it = &unit->tokens[i];
+        if (it->kind != PUNCTUATION || it->partner || !is_any(unit, i, "( ) [ ] { }"))
+            continue;
+        if (it->directive || (it->branch && !unit->branches[it->branch].is_guard))
+            return 0;
+        lone = lone ? lone : i;
+    }
+    return lone;
 }
 
 /* Returns the first token with a syntax error that no unknown name accounts for, or 0. */
@@ -209,7 +213,9 @@ static int mend_diagnosed(struct unit *unit)
         CXString spelling = clang_getDiagnosticSpelling(diagnostic);
         const char *message = token ? clang_getCString(spelling) : "";
         if (has_prefix(message, "missing 'typename'"))
-            add_typename(unit, diagnostic);
+            add_typename(unit, spelled_token(unit, diagnostic));
+        else if (strstr(message, "'template' keyword") && strstr(message, "dependent template"))
+            add_template(unit, spelled_token(unit, diagnostic));
         else if (strstr(message, "cannot be narrowed"))
             cast_narrowed(unit, diagnostic, message);
         else if (has_prefix(message, "initialization is not supported for __shared__"))
@@ -217,7 +223,7 @@ static int mend_diagnosed(struct unit *unit)
         else if (has_prefix(message, "variable-sized object may not be initialized"))
             clear_array(unit, token);
         else if (!is_syntax_error(diagnostic) || strstr(message, "namespace name"))
-            lacking = token ? token : lacking;
+            lacking = token && !is_call(unit, token) ? token : lacking;
         else if (is_explained(unit, token, lacking))
             lacking = token;
         else if (!broken && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
@@ -233,13 +239,21 @@ void mend_refusals(struct unit *unit)
         return;
     const struct ast *ast = ast_of(unit);
     int broken = ast->parsed ? mend_diagnosed(unit) : MARGIN;
+    broken = broken ? broken : find_lone_bracket(unit);
     if (broken)
         warn(unit, broken, "parse", "this file",
              ast->parsed ? "does not parse here" : "is too large to parse", missed);
     for (int i = 1; i < ast->count; i++)
         if (is_function(ast->nodes[i].cursor) && ast->nodes[i].range.first)
             match_spaces(unit, ast->nodes[i].cursor);
-    for (int i = MARGIN; i < unit->end; i++)
-        if (is(unit, i, "{") && !unit->tokens[i].is_frozen)
+    if (ast->parsed)
+        add_missing_keywords(unit);
+    for (int i = MARGIN; i < unit->end; i++) {
+        if (unit->tokens[i].is_frozen)
+            continue;
+        if (is(unit, i, "{"))
             check_unknown_values(unit, i);
+        else if (is(unit, i, "__shared__"))
+            check_unknown_shared(unit, i);
+    }
 }

@@ -290,7 +290,7 @@ bool name_has_trait(const struct rules *rules, const char *name, size_t length, 
 {
     struct rule *rule;
     HASH_FIND(hh, rules->traits, name, length, rule);
-    return rule && has_word(rule->type, trait, strlen(trait));
+    return rule && (!trait || has_word(rule->type, trait, strlen(trait)));
 }
 
 const struct rule *rules_find_prefix(const struct rules *rules, const char *name, size_t length)

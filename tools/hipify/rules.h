@@ -37,6 +37,7 @@ void rules_free(struct rules *rules);
 /* The rule with exactly that key. */
 const struct rule *rules_find(const struct rules *rules, const char *key, size_t length);
 
+/* A null `trait` stands for any. */
 bool name_has_trait(const struct rules *rules, const char *name, size_t length, const char *trait);
 
 /* The longest rule like `cublas*` that covers a name, or null. */

@@ -94,24 +94,40 @@ struct lexer {
     CXTranslationUnit lexed;
     int shift, done, directive;
     bool begins_line;
-    int last_name; /* the last token that is no part of a table of numbers */
+    int last_needed; /* the last token that a pass may act on */
 };
 
-/* Deep within a table of numbers, forgets the element that has just ended, to bound the memory. */
+/* Generated files are mostly plain arithmetic and tables, in which nothing is ported. */
+static bool is_needed(const struct unit *unit, int token)
+{
+    const struct token *it = &unit->tokens[token];
+    if (it->directive || it->kind == PUNCTUATION || it->kind == LITERAL)
+        return it->directive || is(unit, token, "<<<") || is(unit, token, "<<");
+    return *it->text == '_' || is_any(unit, token, "asm register operator min max") ||
+           rules_find(unit->rules, it->text, it->length) ||
+           rules_find_prefix(unit->rules, it->text, it->length) ||
+           name_has_trait(unit->rules, it->text, it->length, NULL);
+}
+
+/*
+ * In a file that is too large to parse, forgets the statement or the element of a list that has
+ * just ended, if no needed token is near. That bounds the memory and the time.
+ */
 static void forget_element(struct unit *unit, struct lexer *lexer)
 {
-    enum { KEPT = 4096, LONGEST = 64 };
-    int last = unit->end - 1, kind = unit->tokens[last].kind;
-    if ((kind != LITERAL && kind != PUNCTUATION) || is(unit, last, ";"))
-        lexer->last_name = last;
-    if (last - lexer->last_name < KEPT || !is(unit, last, ","))
+    enum { NEAR = 512, LONGEST = 256 };
+    int last = unit->end - 1;
+    if (unit->end <= MOST_PARSED + NEAR || is_needed(unit, last))
+        lexer->last_needed = last;
+    if (last - lexer->last_needed < NEAR || !is_any(unit, last, ", ; }"))
         return;
-    for (int i = last - 1, depth = 0; i > last - LONGEST && depth >= 0; i--) {
-        depth += is_any(unit, i, ") ] }") - is_any(unit, i, "( [ {");
-        if (depth == 0 && is(unit, i, ",")) {
+    for (int i = last, depth = 0; i > last - LONGEST && depth >= 0; i--) {
+        if (i < last && depth == 0 && is_same(unit, i, last)) {
             unit->end = i + 1;
             return;
         }
+        if (unit->tokens[i].kind == PUNCTUATION)
+            depth += is_any(unit, i, ") ] }") - is_any(unit, i, "( [ {");
     }
 }
 
@@ -130,8 +146,6 @@ static void copy_token(struct unit *unit, struct lexer *lexer, CXToken lexed)
         return;
     int line_end = find_line_end(unit->source, lexer->done, token.start);
     if (line_end >= 0) {
-        if (lexer->directive)
-            lexer->last_name = unit->end;
         add_breaks(unit, lexer->directive != 0, line_end, lexer->directive);
         lexer->directive = 0;
         lexer->begins_line = true;
@@ -141,7 +155,7 @@ static void copy_token(struct unit *unit, struct lexer *lexer, CXToken lexed)
         return;
     remove_splices(unit, &token);
     if (lexer->begins_line && token.length == 1 && token.text[0] == '#')
-        lexer->directive = lexer->last_name = unit->end;
+        lexer->directive = unit->end;
     token.directive = lexer->directive;
     lexer->begins_line = false;
     if (!join_chevrons(unit, &token))
@@ -155,7 +169,7 @@ static void copy_tokens(struct unit *unit, CXTranslationUnit lexed, CXFile file,
     enum { PIECE = 1 << 20 };
     struct lexer lexer = {lexed, shift, shift + (int)strlen(skip_all), .begins_line = true};
     add_breaks(unit, MARGIN, lexer.done, 0);
-    for (int end = 0; end < unit->size;) {
+    for (int end = 0; end < unit->size && unit->end < MOST_TOKENS;) {
         end = end > lexer.done ? end : lexer.done;
         end = unit->size - end > PIECE ? end + PIECE : unit->size;
         CXSourceLocation start = clang_getLocationForOffset(lexed, file, lexer.done - shift);
@@ -295,7 +309,7 @@ static void pair_brackets(struct unit *unit)
 
 bool unit_tokenize(struct unit *unit)
 {
-    if (!lex(unit))
+    if (!lex(unit) || unit->end >= MOST_TOKENS)
         return false;
     find_branches(unit);
     find_guard(unit);

@@ -19,9 +19,35 @@ enum CXTypeKind kind_of(CXType type)
     return clang_getCanonicalType(type).kind;
 }
 
+/*
+ * Clang drops an expression for one name that it lacks. A variable in it has the type of its
+ * nearest declaration, unless something nearer reads like a declaration that was dropped too.
+ */
+static int find_variable(const struct unit *unit, int name)
+{
+    enum { FARTHEST = 1 << 12 };
+    const struct ast *ast = unit->ast;
+    int function = ast->parsed && !unit->tokens[name].directive ? ast->functions[name] : 0;
+    if (!function || unit->tokens[name].kind != NAME || is_any(unit, name - 1, ". -> ::"))
+        return 0;
+    for (int i = name - 1; i > name - FARTHEST && i > ast->nodes[function].range.first; i--) {
+        if (is(unit, i, "}") && unit->tokens[i].partner)
+            i = unit->tokens[i].partner;
+        else if (is_same(unit, i, name) && ast->variables[i])
+            return ast->variables[i];
+        else if (is_same(unit, i, name) && !ast->latest[i] && !is_any(unit, i + 1, ". ->") &&
+                 (unit->tokens[i - 1].kind != PUNCTUATION || is_any(unit, i - 1, "* & > ,")) &&
+                 !is_any(unit, i - 2, "( ,"))
+            return 0;
+    }
+    return 0;
+}
+
 CXType type_of(struct unit *unit, struct range expression)
 {
     int node = find_expression(unit, expression);
+    if (!node && expression.first == expression.last)
+        node = find_variable(unit, expression.first);
     if (!node)
         return unknown;
     /* Clang gives the type int to what it could not declare. */
@@ -116,10 +142,10 @@ int64_t constant_value(struct unit *unit, struct range expression)
 {
     if (expression.first == expression.last && unit->tokens[expression.first].kind == LITERAL)
         return integer_value(unit, expression.first);
-    if (!is_integer(type_of(unit, expression)))
+    int node = find_expression(unit, expression);
+    if (!node || !is_integer(type_of(unit, expression)))
         return -1;
-    CXEvalResult result =
-        clang_Cursor_Evaluate(unit->ast->nodes[find_expression(unit, expression)].cursor);
+    CXEvalResult result = clang_Cursor_Evaluate(unit->ast->nodes[node].cursor);
     int64_t value = result && clang_EvalResult_getKind(result) == CXEval_Int
                         ? clang_EvalResult_getAsLongLong(result)
                         : -1;

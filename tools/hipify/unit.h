@@ -108,7 +108,10 @@ struct unit {
 /* For a real system, clang would look for its compilers anew for each file. */
 #define BARE_TARGET "--target=wasm64", "-nostdinc"
 
-/* False if libclang cannot read the source. */
+/* Time and memory stay bounded. Beyond the first, a file is not parsed; at the second, not read. */
+enum { MOST_PARSED = 1 << 19, MOST_TOKENS = 30 * 1000 * 1000 };
+
+/* False if libclang cannot read the source, or `end` has reached MOST_TOKENS. */
 bool unit_tokenize(struct unit *unit);
 void unit_free(struct unit *unit);
 
