@@ -14,8 +14,12 @@ gpuport-blas - the standard BLAS names, computed on an OpenCL device
 
 libgpuport-blas.so exports the Fortran and CBLAS names, such as *dgemm\_* and *cblas_dgemm*,
 of gemm, symm, hemm, syrk, herk, syr2k, her2k, trmm, trsm, gemv, symv and hemv, in
-the types s, d, c and z that each has. Integers have 32 bits. All other routines stay
-with the program's own BLAS, so link this library before that one, or preload it.
+the types s, d, c and z that each has. Integers have 32 bits. Link this library before
+the program's own BLAS, or preload it.
+
+It exports level 1, but for sdsdot and dsdot, and the rest of level 2 too, and hands those calls on to
+the next BLAS: copying a vector takes longer than computing on it. *GPUPORT_BLAS_VECTORS=on* runs
+them on the device, which is of use for testing.
 
 A call takes host memory. It copies its operands to the device, runs the routine that
 *gpuport-routines*(7) describes, copies the result back, and returns. Calls from several
@@ -35,13 +39,28 @@ measures the size for a machine.
 gemv, symv and hemv never repay the copy of their matrix, and a CPU device has nothing to
 gain over a tuned host BLAS. To keep data on the device, use *gp_blas*(3).
 
+## Programs that it cannot reach
+
+Preloading works only where a program looks up the standard names when it runs.
+
+- NumPy and SciPy from PyPI carry a private OpenBLAS under other names, such as
+  scipy_cblas_dgemm64\_. Debian's and conda-forge's NumPy use the standard ones.
+- PyTorch from PyPI, and any other program with its BLAS linked in statically.
+- Julia, MATLAB and other programs that load a BLAS by its path, or with RTLD_DEEPBIND.
+- Names for 64-bit integers, such as dgemm_64\_. Do not preload it into a program that passes
+  64-bit integers under the standard names.
+- Set-user-ID programs.
+
+To find out, run the program with *GPUPORT_LOG=trace*, and look for "gpuport call".
+
 ## The next BLAS
 
 A call below the threshold goes to the next library that has its name, or else to
 libblas.so.3. So does a call that the device cannot do, after one warning on standard
 error: when there is no device, it lacks doubles, the operands together exceed its
 largest buffer, or the process was forked during or after the first call. So does OpenBLAS's
-CblasConjNoTrans. If no other BLAS has the name, the program is aborted.
+CblasConjNoTrans, and a call of level 1 with no elements, an increment of 0, or a negative one
+on its only vector. If no other BLAS has the name, the program is aborted.
 
 ## Bad arguments
 
@@ -54,9 +73,12 @@ call counts as the column-major one on the same memory.
 
 *GPUPORT_BLAS_THRESHOLD*
 	Calls with fewer multiply-adds, m n k, go to the next BLAS. The default is 0. For
-	gemv, symv and hemv that is the size of the matrix.
+	levels 1 and 2 that is about the size of the vector or the matrix.
 
-*GPUPORT_DEVICE*, *GPUPORT_HEURISTICS*, *GPUPORT_LOG*
+*GPUPORT_BLAS_VECTORS*
+	*on* or *off* (the default): see above.
+
+*GPUPORT_DEVICE*, *GPUPORT_HEURISTICS*, *GPUPORT_BUILD*, *GPUPORT_KERNELS*, *GPUPORT_LOG*
 	As in *gpuport*(3). With *GPUPORT_LOG=trace*, *kshapes*(1) can list the program's calls.
 
 # EXIT STATUS

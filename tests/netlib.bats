@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # libgpuport-blas.so: Netlib's testers, NumPy, and the way to the next BLAS. FULL=1 tests all types.
 
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 
 TESTERS=$(echo /usr/lib/*/blas)
@@ -9,11 +10,12 @@ TYPES=${FULL:+s d c z}
 # The calls are many and tiny, and this device of PoCL's makes them without waking a thread.
 export POCL_DEVICES=basic
 
-# tester PROGRAM INPUT: runs one with our routines only, and prints what it says.
+# tester PROGRAM INPUT: runs one, and prints what it says. Unless FULL is set, only those of type s
+# run level 1 and all of level 2 on the device.
 tester() {
-    sed -E '/(gemm|symm|hemm|rk|r2k|trmm|trsm|gemv|symv|hemv) /I! s/ T( PUT F)/ F\1/' "$TESTERS/$2" >input
     rm -f ./*.out
-    LD_LIBRARY_PATH=$TESTERS LD_PRELOAD=$BLAS "$TESTERS/$1" <input 2>&1
+    GPUPORT_BLAS_VECTORS=$([[ $TYPES || $type == s ]] && echo on) LD_LIBRARY_PATH=$TESTERS \
+        LD_PRELOAD=$BLAS "$TESTERS/$1" <"$TESTERS/$2"
     cat ./*.out 2>/dev/null || true
 }
 
@@ -28,12 +30,29 @@ level_3_routines() {
     case $1 in [sd]) echo 6 ;; *) echo 9 ;; esac
 }
 
+level_2_routines() {
+    case $1 in [sd]) echo 16 ;; *) echo 17 ;; esac
+}
+
+@test "Netlib's testers of level 1 pass, on the device" {
+    for type in ${TYPES:-s}; do
+        for program in "xblat1$type" "x${type}cblat1"; do
+            GPUPORT_LOG=trace run -0 --separate-stderr tester "$program" sin2
+            [ "$(grep -c -e '- PASS -' <<<"$output")" -eq "$(grep -c 'Test of subprogram' <<<"$output")" ]
+            [[ $output != *FAIL* && $stderr != *'libgpuport-blas: warning'* ]]
+            for op in swap scal copy axpy nrm2 asum iamax dot; do
+                [[ $stderr == *"gpuport call: op=$op"* ]]
+            done
+        done
+    done
+}
+
 @test "Netlib's Fortran testers pass" {
     for type in ${TYPES:-s z}; do
         run -0 tester "xblat3$type" "${type}blat3.in"
         passes "$(level_3_routines "$type")" 1
         run -0 tester "xblat2$type" "${type}blat2.in"
-        passes 2 1
+        passes "$(level_2_routines "$type")" 1
     done
 }
 
@@ -42,7 +61,7 @@ level_3_routines() {
         run -0 tester "x${type}cblat3" "${type}in3"
         passes "$(level_3_routines "$type")" 2
         run -0 tester "x${type}cblat2" "${type}in2"
-        passes 2 2
+        passes "$(level_2_routines "$type")" 2
     done
 }
 
@@ -62,10 +81,16 @@ z = f + 1j * f[::-1].astype(np.float64)
 assert (z @ z.conj().T == np.einsum("ik,jk->ij", z, z.conj())).all()
 big, whole = np.tile(f, (5, 4)), np.tile(a, (5, 4))
 assert (big @ np.tile(g, (4, 7)) == whole @ np.tile(b, (4, 7))).all()'
-    # shellcheck disable=SC2154 # bats sets it
     calls=$(grep '^gpuport call:' <<<"$stderr")
     [[ $calls == *' m=40 n=20 k=30 '* && $calls == *op=syrk* && $calls == *op=gemv* ]]
     [[ $calls == *dtype=c64* && $calls == *' m=200 n=140 k=120 '* ]]
+}
+
+@test "vectors stay on the host unless the user opts in" {
+    GPUPORT_LOG=trace run -0 numpy 'assert f[0] @ f[1] == a[0] @ a[1]'
+    [ -z "$output" ]
+    GPUPORT_BLAS_VECTORS=on GPUPORT_LOG=trace run -0 numpy 'assert f[0] @ f[1] == a[0] @ a[1]'
+    [[ $output == *'gpuport call: op=dot n=30 '* ]]
 }
 
 @test "the caller's floating-point flags stay as they were" {
@@ -108,8 +133,8 @@ assert os.wait()[1] == 0'
 
 @test "it exports the BLAS names and nothing else" {
     run -0 nm -D --defined-only "$BLAS"
-    [ "$(grep -cE ' T ([sdcz][a-z2]+_|cblas_[sdcz][a-z2]+)$' <<<"$output")" -eq 76 ]
-    [ "${#lines[@]}" -eq 76 ]
+    [ "$(grep -cE ' T ([isdcz][a-z2]+_|cblas_[isdcz][a-z2_]+)$' <<<"$output")" -eq 288 ]
+    [ "${#lines[@]}" -eq 288 ]
 }
 
 @test "the manual's examples run" {

@@ -5,6 +5,7 @@
 #include "blas/dispatch.h"
 #include "cl/cl.h"
 #include "gen/gen.h"
+#include "problem/stream.h"
 
 #include <fenv.h>
 #include <pthread.h>
@@ -130,8 +131,10 @@ static void copy(const struct gp_problem *host, const struct gp_problem *laid,
 {
     struct gp_extent extent = gp_problem_extent(host, operand);
     const struct gp_layout *layout = &laid->layout[operand];
-    int64_t size = gp_dtype_bytes(host->dtype), unit = host->diag == GP_UNIT;
-    bool is_halved = gp_op_is(host->op, GP_OP_HALVED) &&
+    int64_t size = gp_dtype_bytes(gp_operand_dtype(host, operand)), unit = host->diag == GP_UNIT;
+    bool is_full =
+        !gp_op_is(host->op, GP_OP_STREAM) || gp_stream_op(host->op)->shapes[GP_A] == GP_SHAPE_FULL;
+    bool is_halved = is_full && gp_op_is(host->op, GP_OP_HALVED) &&
                      operand == (gp_op_is(host->op, GP_OP_RANK) ? GP_C : GP_A);
     bool ends_at_diagonal = (host->uplo == GP_LOWER) == (host->order == GP_ROW_MAJOR);
     for (int64_t line = 0; line < extent.lines && extent.length > 0; line++) {
@@ -144,40 +147,56 @@ static void copy(const struct gp_problem *host, const struct gp_problem *laid,
     }
 }
 
-static enum gp_status run(const struct gp_problem *problem, const void *const data[3],
+static bool is_read(const struct gp_problem *problem, enum gp_operand operand)
+{
+    bool has_alpha = problem->alpha[0] != 0 || problem->alpha[1] != 0;
+    if (gp_op_is(problem->op, GP_OP_STREAM))
+        return true;
+    return operand != GP_C || gp_op_is(problem->op, GP_OP_IN_PLACE)
+               ? has_alpha
+               : problem->beta[0] != 0 || problem->beta[1] != 0;
+}
+
+static enum gp_status run(const struct gp_problem *problem, void *const data[3],
                           struct gp_error *err)
 {
     struct gp_request request = {.problem = *problem};
     const struct gp_problem *laid = &request.problem;
     size_t size = (size_t)gp_dtype_bytes(problem->dtype);
     size_t bytes = (size_t)lay_out(&request.problem) * size;
-    size_t result = (size_t)laid->layout[GP_C].offset * size;
-    bool has_alpha = problem->alpha[0] != 0 || problem->alpha[1] != 0;
-    bool reads_c = gp_op_is(problem->op, GP_OP_IN_PLACE)
-                       ? has_alpha
-                       : problem->beta[0] != 0 || problem->beta[1] != 0;
+    size_t inputs_end = 0, results = bytes, results_end = 0;
     GP_TRY(reserve(bytes, err));
-    if ((double)problem->m * (double)problem->n * (double)problem->k <= SMALL_PRODUCTS)
+    if (!gp_op_is(problem->op, GP_OP_STREAM) &&
+        (double)problem->m * (double)problem->n * (double)problem->k <= SMALL_PRODUCTS)
         GP_TRY(choose_small(problem->dtype, &request.config, err));
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
+        size_t end = operand == GP_C ? bytes : (size_t)laid->layout[operand + 1].offset * size;
         request.buffers[operand] = device.buffer;
-        if (operand == GP_C ? reads_c : has_alpha)
-            copy(problem, laid, operand, (char *)data[operand], false);
+        if (is_read(problem, operand)) {
+            copy(problem, laid, operand, data[operand], false);
+            inputs_end = end;
+        }
+        if (gp_op_writes(problem->op, operand)) {
+            results = results_end ? results : (size_t)laid->layout[operand].offset * size;
+            results_end = end;
+        }
     }
-    if (reads_c || result > 0)
-        GP_TRY(
-            status_of(clEnqueueWriteBuffer(device.queue, device.buffer, CL_FALSE, 0,
-                                           reads_c ? bytes : result, device.image, 0, NULL, NULL),
-                      "clEnqueueWriteBuffer", err));
+    if (inputs_end > 0)
+        GP_TRY(status_of(clEnqueueWriteBuffer(device.queue, device.buffer, CL_FALSE, 0, inputs_end,
+                                              device.image, 0, NULL, NULL),
+                         "clEnqueueWriteBuffer", err));
     GP_TRY(gp_dispatch(device.queue, &request, 0, NULL, NULL, err));
-    GP_TRY(status_of(clEnqueueReadBuffer(device.queue, device.buffer, CL_TRUE, result,
-                                         bytes - result, device.image + result, 0, NULL, NULL),
-                     "clEnqueueReadBuffer", err));
-    copy(problem, laid, GP_C, (char *)data[GP_C], true);
+    GP_TRY(
+        status_of(clEnqueueReadBuffer(device.queue, device.buffer, CL_TRUE, results,
+                                      results_end - results, device.image + results, 0, NULL, NULL),
+                  "clEnqueueReadBuffer", err));
+    for (enum gp_operand operand = GP_A; operand <= GP_C; operand++)
+        if (gp_op_writes(problem->op, operand))
+            copy(problem, laid, operand, data[operand], true);
     return GP_OK;
 }
 
-enum gp_status call_on_device(const struct gp_problem *problem, const void *const data[3],
+enum gp_status call_on_device(const struct gp_problem *problem, void *const data[3],
                               struct gp_error *err)
 {
     /* A driver may compile and compute on this thread, which must raise no flag or trap in it. */

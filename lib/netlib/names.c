@@ -5,150 +5,213 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* The index of a Fortran flag in `letters`, which has each in both cases; -1 if it is not there. */
-static int letter(const char *flag, const char *letters)
+/* The spellings of a flag's values, in the order of its enum. Fortran's come in both cases. */
+struct spellings {
+    const char *letters;
+    int count, numbers[4];
+};
+
+static const struct spellings order_names = {"", 2, {101, 102}},
+                              side_names = {"LlRr", 2, {141, 142}},
+                              uplo_names = {"LlUu", 2, {122, 121}},
+                              diag_names = {"NnUu", 2, {131, 132}},
+                              trans_a_names = {"NnTtCc", CONJ_NO_TRANS + 1, {111, 112, 113, 114}};
+#define trans_b_names trans_a_names
+
+static int fortran_flag(const char *flag, const struct spellings *names)
 {
-    const char *at = *flag ? strchr(letters, *flag) : NULL;
-    return at ? (int)(at - letters) / 2 : -1;
+    const char *at = *flag ? strchr(names->letters, *flag) : NULL;
+    return at ? (int)(at - names->letters) / 2 : -1;
 }
 
-static int number(int flag, int first, int count)
+static int cblas_flag(int flag, const struct spellings *names)
 {
-    return flag >= first && flag < first + count ? flag - first : -1;
+    for (int i = 0; i < names->count; i++)
+        if (flag == names->numbers[i])
+            return i;
+    return -1;
 }
 
-/* How each interface passes a flag, a size and a scalar, and what comes before and after them. */
-#define FORTRAN_FLAG const char *
-#define FORTRAN_SIZE const int *
-#define FORTRAN_REAL(type) const type *
-#define FORTRAN_COMPLEX(type) const void *
-#define FORTRAN_FIRST(...)
-#define FORTRAN_ORDER GP_COL_MAJOR
-#define FORTRAN_SIDE(flag) letter(flag, "LlRr")
-#define FORTRAN_UPLO(flag) letter(flag, "LlUu")
-#define FORTRAN_TRANS(flag) letter(flag, "NnTtCc")
-#define FORTRAN_DIAG(flag) letter(flag, "NnUu")
-#define FORTRAN_VALUE(size) (*(size))
-#define FORTRAN_REAL_AT(scalar) (scalar)
-#define FORTRAN_COMPLEX_AT(scalar) (scalar)
+static int fortran_size(const int *size)
+{
+    return *size;
+}
 
-#define CBLAS_FLAG int
-#define CBLAS_SIZE int
-#define CBLAS_REAL(type) type
-#define CBLAS_COMPLEX(type) const void *
-#define CBLAS_FIRST(...) __VA_ARGS__,
-#define CBLAS_ORDER number(order, 101, 2)
-#define CBLAS_SIDE(flag) number(flag, 141, 2)
-#define CBLAS_UPLO(flag) ((flag) == 121 ? GP_UPPER : (flag) == 122 ? GP_LOWER : -1)
-#define CBLAS_TRANS(flag) number(flag, 111, CONJ_NO_TRANS + 1)
-#define CBLAS_DIAG(flag) number(flag, 131, 2)
-#define CBLAS_VALUE(size) (size)
-#define CBLAS_REAL_AT(scalar) (&(scalar))
-#define CBLAS_COMPLEX_AT(scalar) (scalar)
+static int cblas_size(int size)
+{
+    return size;
+}
 
-/*
- * `I` is the interface, `real` the type's real type, and `A` and `B` say whether alpha and beta are
- * REAL or COMPLEX. No BLAS reads the lengths that Fortran passes for its flags.
- */
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
-#define DEFINE(I, name, which, type, parameters, arguments, ...)                                   \
-    EXPORTED void name parameters                                                                  \
+
+/*
+ * The parameters of each routine, for an interface I: F for Fortran, or CBLAS's S, D, C or Z.
+ * No BLAS reads the lengths that Fortran passes for its flags.
+ */
+#define ORDER(P, I) I##_ONLY(P(I, FLAG, order))
+#define ALPHA(P, I) P(I, SCALAR, alpha)
+#define BETA(P, I) P(I, SCALAR, beta)
+#define N(P, I) P(I, SIZE, n)
+#define MN(P, I) P(I, SIZE, m) N(P, I)
+#define NK(P, I) N(P, I) P(I, SIZE, k)
+#define A(P, I) P(I, ARRAY, GP_A)
+#define X(P, I) P(I, ARRAY, GP_B)
+#define Y(P, I) P(I, ARRAY, GP_C)
+#define AP(P, I) P(I, POINTER, GP_A)
+#define UPLO(P, I) ORDER(P, I) P(I, FLAG, uplo)
+#define TRIANGLE(P, I) P(I, FLAG, uplo) P(I, FLAG, trans_a) P(I, FLAG, diag)
+#define PRODUCT(P, I) ALPHA(P, I) A(P, I) X(P, I) BETA(P, I) Y(P, I)
+#define RANK(P, I) UPLO(P, I) P(I, FLAG, trans_a) NK(P, I)
+
+#define GEMM(P, I) ORDER(P, I) P(I, FLAG, trans_a) P(I, FLAG, trans_b) P(I, SIZE, m) NK(P, I) PRODUCT(P, I)
+#define SYMM(P, I) ORDER(P, I) P(I, FLAG, side) P(I, FLAG, uplo) MN(P, I) PRODUCT(P, I)
+#define SYRK(P, I) RANK(P, I) ALPHA(P, I) A(P, I) BETA(P, I) Y(P, I)
+#define HERK(P, I) RANK(P, I) P(I, REAL, alpha) A(P, I) P(I, REAL, beta) Y(P, I)
+#define SYR2K(P, I) RANK(P, I) PRODUCT(P, I)
+#define HER2K(P, I) RANK(P, I) ALPHA(P, I) A(P, I) X(P, I) P(I, REAL, beta) Y(P, I)
+#define TRMM(P, I) ORDER(P, I) P(I, FLAG, side) TRIANGLE(P, I) MN(P, I) ALPHA(P, I) A(P, I) Y(P, I)
+
+#define GEMV(P, I) ORDER(P, I) P(I, FLAG, trans_a) MN(P, I) PRODUCT(P, I)
+#define GBMV(P, I) ORDER(P, I) P(I, FLAG, trans_a) MN(P, I) P(I, SIZE, kl) P(I, SIZE, ku) PRODUCT(P, I)
+#define SYMV(P, I) UPLO(P, I) N(P, I) PRODUCT(P, I)
+#define SBMV(P, I) UPLO(P, I) NK(P, I) PRODUCT(P, I)
+#define SPMV(P, I) UPLO(P, I) N(P, I) ALPHA(P, I) AP(P, I) X(P, I) BETA(P, I) Y(P, I)
+#define TRMV(P, I) ORDER(P, I) TRIANGLE(P, I) N(P, I) A(P, I) X(P, I)
+#define TBMV(P, I) ORDER(P, I) TRIANGLE(P, I) NK(P, I) A(P, I) X(P, I)
+#define TPMV(P, I) ORDER(P, I) TRIANGLE(P, I) N(P, I) AP(P, I) X(P, I)
+#define GER(P, I) ORDER(P, I) MN(P, I) ALPHA(P, I) X(P, I) Y(P, I) A(P, I)
+#define SYR(P, I) UPLO(P, I) N(P, I) P(I, REAL, alpha) X(P, I) A(P, I)
+#define SPR(P, I) UPLO(P, I) N(P, I) P(I, REAL, alpha) X(P, I) AP(P, I)
+#define SYR2(P, I) UPLO(P, I) N(P, I) ALPHA(P, I) X(P, I) Y(P, I) A(P, I)
+#define SPR2(P, I) UPLO(P, I) N(P, I) ALPHA(P, I) X(P, I) Y(P, I) AP(P, I)
+
+#define NRM2(P, I) N(P, I) X(P, I)
+#define SWAP(P, I) N(P, I) X(P, I) Y(P, I)
+#define SCAL(P, I) N(P, I) ALPHA(P, I) X(P, I)
+#define REAL_SCAL(P, I) N(P, I) P(I, REAL, alpha) X(P, I)
+#define AXPY(P, I) SCAL(P, I) Y(P, I)
+#define ROT(P, I) SWAP(P, I) P(I, REAL, alpha) P(I, REAL, beta)
+#define ROTM(P, I) SWAP(P, I) AP(P, I)
+#define ROTG(P, I) P(I, PART, 0) P(I, PART, 1) P(I, PART, 2) P(I, PART, 3)
+#define ROTMG(P, I) P(I, PART, 0) P(I, PART, 1) P(I, PART, 2) P(I, REAL, alpha) AP(P, I)
+/* Some libraries take the address of a complex result first, so a sixth argument is handed on. */
+#define COMPLEX_DOT(P, I) SWAP(P, I) P(I, PART, 0)
+
+/* Each interface's types of a flag, a size, a scalar and a real scalar. */
+#define F_TYPES const char *, const int *, const void *, const void *
+#define S_TYPES int, int, float, float
+#define D_TYPES int, int, double, double
+#define C_TYPES int, int, const void *, float
+#define Z_TYPES int, int, const void *, double
+#define F_ONLY(...)
+#define S_ONLY(...) __VA_ARGS__
+#define D_ONLY S_ONLY
+#define C_ONLY S_ONLY
+#define Z_ONLY S_ONLY
+
+/* The three things that a parameter becomes: a declaration, an argument, and a field of the call. */
+#define APPLY(macro, ...) macro(__VA_ARGS__)
+#define DECLARE(I, kind, name) , APPLY(DECLARE_##kind, name, I##_TYPES)
+#define DECLARE_FLAG(name, flag, size, scalar, real) flag name
+#define DECLARE_SIZE(name, flag, size, scalar, real) size name
+#define DECLARE_SCALAR(name, flag, size, scalar, real) scalar name
+#define DECLARE_REAL(name, flag, size, scalar, real) real name
+#define DECLARE_ARRAY(name, flag, size, scalar, real) void *data_##name, size ld_##name
+#define DECLARE_POINTER(name, ...) void *data_##name
+#define DECLARE_PART(name, ...) void *part_##name
+
+#define PASS(I, kind, name) , PASS_##kind(name)
+#define PASS_FLAG(name) name
+#define PASS_SIZE(name) name
+#define PASS_SCALAR(name) name
+#define PASS_REAL(name) name
+#define PASS_ARRAY(name) data_##name, ld_##name
+#define PASS_POINTER(name) data_##name
+#define PASS_PART(name) part_##name
+
+#define SIZE_OF(size) _Generic(size, int: cblas_size, default: fortran_size)(size)
+#define SET(I, kind, name) SET_##kind(name);
+#define SET_FLAG(name) call.name = _Generic(name, int: cblas_flag, default: fortran_flag)(name, &name##_names)
+#define SET_SIZE(name) call.name = SIZE_OF(name)
+#define SET_SCALAR(name) call.name = _Generic(name, const void *: name, default: &name)
+#define SET_REAL(name) SET_SCALAR(name), call.is_real_##name = true
+#define SET_ARRAY(name) SET_POINTER(name), call.ld[name] = SIZE_OF(ld_##name)
+#define SET_POINTER(name) call.data[name] = data_##name
+#define SET_PART(name) call.parts[name] = part_##name
+
+#define REST(first, ...) __VA_ARGS__
+#define LIST(...) REST(__VA_ARGS__)
+
+/* A function's result: its type, the type that the device leaves it in, and how it is returned. */
+#define NOTHING void, char, return,
+#define VALUE(type) type, type, return result, return
+#define INDEX(type, first) type, int, return (type)result + first, return
+
+#define FUNCTION(name, I, list, op, dtype, type, result_type, served, forward)                     \
+    EXPORTED type name(LIST(list(DECLARE, I)))                                                     \
     {                                                                                              \
         static void (*_Atomic next)(void);                                                         \
-        if (!call_serve(&(struct call){which, type, I##_ORDER, __VA_ARGS__}))                      \
-            ((void (*) parameters)call_next(#name, &next)) arguments;                              \
+        if (op < GP_FIRST_STREAM || call_takes_vectors) {                                          \
+            result_type result;                                                                    \
+            struct call call = {op, dtype, GP_COL_MAJOR, .data = {&result}, .ld = {1, 1, 1}};      \
+            list(SET, I)                                                                           \
+            if (call_serve(&call))                                                                 \
+                served;                                                                            \
+        }                                                                                          \
+        forward ((__typeof__(name) *)(next ? next : call_next(#name, &next)))(LIST(list(PASS, I))); \
     }
+#define DEFINE(...) FUNCTION(__VA_ARGS__)
 
-#define GEMM(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG ta, I##_FLAG tb, I##_SIZE m, I##_SIZE n, I##_SIZE k,     \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda, const void *b, I##_SIZE ldb,         \
-            I##_##B(real) beta, void *c, I##_SIZE ldc),                                            \
-           (I##_FIRST(order) ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                \
-           .trans_a = I##_TRANS(ta), I##_TRANS(tb), .m = I##_VALUE(m), I##_VALUE(n), I##_VALUE(k), \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, b, c}, {I##_VALUE(lda), I##_VALUE(ldb), I##_VALUE(ldc)})
-
-#define SYMM(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG s, I##_FLAG u, I##_SIZE m, I##_SIZE n,                   \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda, const void *b, I##_SIZE ldb,         \
-            I##_##B(real) beta, void *c, I##_SIZE ldc),                                            \
-           (I##_FIRST(order) s, u, m, n, alpha, a, lda, b, ldb, beta, c, ldc),                     \
-           .side = I##_SIDE(s), I##_UPLO(u), .m = I##_VALUE(m), I##_VALUE(n), 0,                   \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, b, c}, {I##_VALUE(lda), I##_VALUE(ldb), I##_VALUE(ldc)})
-
-#define SYRK(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG u, I##_FLAG t, I##_SIZE n, I##_SIZE k,                   \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda,                                      \
-            I##_##B(real) beta, void *c, I##_SIZE ldc),                                            \
-           (I##_FIRST(order) u, t, n, k, alpha, a, lda, beta, c, ldc),                             \
-           .uplo = I##_UPLO(u), I##_TRANS(t), .n = I##_VALUE(n), I##_VALUE(k),                     \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, NULL, c}, {I##_VALUE(lda), 1, I##_VALUE(ldc)})
-
-#define SYR2K(I, name, op, dtype, real, A, B)                                                      \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG u, I##_FLAG t, I##_SIZE n, I##_SIZE k,                   \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda, const void *b, I##_SIZE ldb,         \
-            I##_##B(real) beta, void *c, I##_SIZE ldc),                                            \
-           (I##_FIRST(order) u, t, n, k, alpha, a, lda, b, ldb, beta, c, ldc),                     \
-           .uplo = I##_UPLO(u), I##_TRANS(t), .n = I##_VALUE(n), I##_VALUE(k),                     \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, b, c}, {I##_VALUE(lda), I##_VALUE(ldb), I##_VALUE(ldc)})
-
-#define TRMM(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG s, I##_FLAG u, I##_FLAG t, I##_FLAG d, I##_SIZE m,       \
-            I##_SIZE n, I##_##A(real) alpha, const void *a, I##_SIZE lda, void *b, I##_SIZE ldb),  \
-           (I##_FIRST(order) s, u, t, d, m, n, alpha, a, lda, b, ldb),                             \
-           .side = I##_SIDE(s), I##_UPLO(u), I##_TRANS(t), 0, I##_DIAG(d), I##_VALUE(m),           \
-           I##_VALUE(n), 0, I##_##A##_AT(alpha), NULL,                                             \
-           {a, NULL, b}, {I##_VALUE(lda), 1, I##_VALUE(ldb)})
-
-#define GEMV(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG t, I##_SIZE m, I##_SIZE n,                               \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda, const void *x, I##_SIZE incx,        \
-            I##_##B(real) beta, void *y, I##_SIZE incy),                                           \
-           (I##_FIRST(order) t, m, n, alpha, a, lda, x, incx, beta, y, incy),                      \
-           .trans_a = I##_TRANS(t), .m = I##_VALUE(m), I##_VALUE(n), 0,                            \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, x, y}, {I##_VALUE(lda), I##_VALUE(incx), I##_VALUE(incy)})
-
-#define SYMV(I, name, op, dtype, real, A, B)                                                       \
-    DEFINE(I, name, op, dtype,                                                                     \
-           (I##_FIRST(int order) I##_FLAG u, I##_SIZE n,                                           \
-            I##_##A(real) alpha, const void *a, I##_SIZE lda, const void *x, I##_SIZE incx,        \
-            I##_##B(real) beta, void *y, I##_SIZE incy),                                           \
-           (I##_FIRST(order) u, n, alpha, a, lda, x, incx, beta, y, incy),                         \
-           .uplo = I##_UPLO(u), .n = I##_VALUE(n), 0,                                              \
-           I##_##A##_AT(alpha), I##_##B##_AT(beta),                                                \
-           {a, x, y}, {I##_VALUE(lda), I##_VALUE(incx), I##_VALUE(incy)})
+#define S_DTYPE GP_F32
+#define D_DTYPE GP_F64
+#define C_DTYPE GP_C32
+#define Z_DTYPE GP_C64
+#define BOTH(name, I, list, op, ...)                                                               \
+    DEFINE(name##_, F, list, op, I##_DTYPE, __VA_ARGS__)                                           \
+    DEFINE(cblas_##name, I, list, op, I##_DTYPE, __VA_ARGS__)
+#define REALS(name, list, op) BOTH(s##name, S, list, op, NOTHING) BOTH(d##name, D, list, op, NOTHING)
+#define COMPLEXES(name, list, op) BOTH(c##name, C, list, op, NOTHING) BOTH(z##name, Z, list, op, NOTHING)
+#define ALL(name, list, op) REALS(name, list, op) COMPLEXES(name, list, op)
+#define NORMS(name, op)                                                                            \
+    BOTH(s##name, S, NRM2, op, VALUE(float)) BOTH(d##name, D, NRM2, op, VALUE(double))             \
+    BOTH(sc##name, C, NRM2, op, VALUE(float)) BOTH(dz##name, Z, NRM2, op, VALUE(double))
+#define IAMAX(letter, I)                                                                           \
+    DEFINE(i##letter##amax_, F, NRM2, GP_IAMAX, I##_DTYPE, INDEX(int, 1))                          \
+    DEFINE(cblas_i##letter##amax, I, NRM2, GP_IAMAX, I##_DTYPE, INDEX(size_t, 0))
+#define DOT(name, I, op, type)                                                                     \
+    DEFINE(name##_, F, COMPLEX_DOT, op, I##_DTYPE, VALUE(type _Complex))                           \
+    DEFINE(cblas_##name##_sub, I, ROTM, op, I##_DTYPE, NOTHING)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-#define BOTH(form, name, ...) form(FORTRAN, name##_, __VA_ARGS__) form(CBLAS, cblas_##name, __VA_ARGS__)
-#define REALS(form, name, op)                                                                      \
-    BOTH(form, s##name, op, GP_F32, float, REAL, REAL)                                             \
-    BOTH(form, d##name, op, GP_F64, double, REAL, REAL)
-#define COMPLEXES(form, name, op, A, B)                                                            \
-    BOTH(form, c##name, op, GP_C32, float, A, B)                                                   \
-    BOTH(form, z##name, op, GP_C64, double, A, B)
-#define ALL(form, name, op) REALS(form, name, op) COMPLEXES(form, name, op, COMPLEX, COMPLEX)
+ALL(gemm, GEMM, GP_GEMM)
+ALL(symm, SYMM, GP_SYMM)        COMPLEXES(hemm, SYMM, GP_HEMM)
+ALL(syrk, SYRK, GP_SYRK)        COMPLEXES(herk, HERK, GP_HERK)
+ALL(syr2k, SYR2K, GP_SYR2K)     COMPLEXES(her2k, HER2K, GP_HER2K)
+ALL(trmm, TRMM, GP_TRMM)        ALL(trsm, TRMM, GP_TRSM)
 
-ALL(GEMM, gemm, GP_GEMM)
-ALL(SYMM, symm, GP_SYMM)
-ALL(SYRK, syrk, GP_SYRK)
-ALL(SYR2K, syr2k, GP_SYR2K)
-ALL(TRMM, trmm, GP_TRMM)
-ALL(TRMM, trsm, GP_TRSM)
-ALL(GEMV, gemv, GP_GEMV)
-REALS(SYMV, symv, GP_SYMV)
-COMPLEXES(SYMM, hemm, GP_HEMM, COMPLEX, COMPLEX)
-COMPLEXES(SYRK, herk, GP_HERK, REAL, REAL)
-COMPLEXES(SYR2K, her2k, GP_HER2K, COMPLEX, REAL)
-COMPLEXES(SYMV, hemv, GP_HEMV, COMPLEX, COMPLEX)
-/* clang-format on */
+ALL(gemv, GEMV, GP_GEMV)        ALL(gbmv, GBMV, GP_GBMV)
+REALS(symv, SYMV, GP_SYMV)      COMPLEXES(hemv, SYMV, GP_HEMV)
+REALS(sbmv, SBMV, GP_SBMV)      COMPLEXES(hbmv, SBMV, GP_HBMV)
+REALS(spmv, SPMV, GP_SPMV)      COMPLEXES(hpmv, SPMV, GP_HPMV)
+ALL(trmv, TRMV, GP_TRMV)        ALL(trsv, TRMV, GP_TRSV)
+ALL(tbmv, TBMV, GP_TBMV)        ALL(tbsv, TBMV, GP_TBSV)
+ALL(tpmv, TPMV, GP_TPMV)        ALL(tpsv, TPMV, GP_TPSV)
+REALS(ger, GER, GP_GER)         COMPLEXES(geru, GER, GP_GERU)   COMPLEXES(gerc, GER, GP_GERC)
+REALS(syr, SYR, GP_SYR)         COMPLEXES(her, SYR, GP_HER)
+REALS(spr, SPR, GP_SPR)         COMPLEXES(hpr, SPR, GP_HPR)
+REALS(syr2, SYR2, GP_SYR2)      COMPLEXES(her2, SYR2, GP_HER2)
+REALS(spr2, SPR2, GP_SPR2)      COMPLEXES(hpr2, SPR2, GP_HPR2)
+
+ALL(swap, SWAP, GP_SWAP)        ALL(copy, SWAP, GP_COPY)        ALL(axpy, AXPY, GP_AXPY)
+ALL(scal, SCAL, GP_SCAL)
+BOTH(csscal, C, REAL_SCAL, GP_SCAL, NOTHING)    BOTH(zdscal, Z, REAL_SCAL, GP_SCAL, NOTHING)
+REALS(rot, ROT, GP_ROT)
+BOTH(csrot, C, ROT, GP_ROT, NOTHING)            BOTH(zdrot, Z, ROT, GP_ROT, NOTHING)
+ALL(rotg, ROTG, GP_ROTG)        REALS(rotm, ROTM, GP_ROTM)      REALS(rotmg, ROTMG, GP_ROTMG)
+BOTH(sdot, S, SWAP, GP_DOT, VALUE(float))       BOTH(ddot, D, SWAP, GP_DOT, VALUE(double))
+DOT(cdotu, C, GP_DOTU, float)                   DOT(zdotu, Z, GP_DOTU, double)
+DOT(cdotc, C, GP_DOTC, float)                   DOT(zdotc, Z, GP_DOTC, double)
+NORMS(nrm2, GP_NRM2)            NORMS(asum, GP_ASUM)
+IAMAX(s, S)     IAMAX(d, D)     IAMAX(c, C)     IAMAX(z, Z)
+    /* clang-format on */
