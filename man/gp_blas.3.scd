@@ -3,7 +3,7 @@ gp_blas(3)
 # NAME
 
 gp_symm, gp_hemm, gp_syrk, gp_herk, gp_syr2k, gp_her2k, gp_trmm, gp_trsm, gp_gemv,
-gp_symv, gp_hemv, gp_blas_args_make, gp_blas_explain - BLAS routines on an OpenCL queue
+gp_symv, gp_hemv, gp_axpy and the others, gp_blas_args_make, gp_blas_explain - BLAS routines on an OpenCL queue
 
 # SYNOPSIS
 
@@ -26,14 +26,18 @@ The other routines are declared as *gp_symm*() is.
 
 # DESCRIPTION
 
-Each function enqueues the routine that *gpuport-routines*(7) defines. Queues, events,
-scratch memory and the choice of config are as for *gp_gemm*(3).
+Each function enqueues the routine that *gpuport-routines*(7) or *gpuport-vectors*(7) defines under
+its name, without the gp\_. Queues, scratch memory and the choice of config are as for *gp_gemm*(3).
+
+_event_ completes with the whole call, but is that of its last kernel, and its profiling times
+cover only that one. Most routines launch several: a copy before a product, a second step of a
+reduction, or one for each block of a solve. Time a call from the end of a marker before it.
 
 Start from *gp_blas_args_make*(), and then change fields. A routine ignores the sizes,
 flags and buffers that it does not take.
 
 [[ *dtype*
-:< GP_F32, GP_F64, GP_C32 or GP_C64
+:< GP_F32, GP_F64, GP_C32, GP_C64 or, but for trsm, GP_F16
 |  *order*
 :  GP_ROW_MAJOR (the default) or GP_COL_MAJOR
 |  *side*
@@ -44,7 +48,7 @@ flags and buffers that it does not take.
 :  GP_NO_TRANS (the default), GP_TRANS or GP_CONJ_TRANS
 |  *diag*
 :  GP_NON_UNIT (the default) or GP_UNIT
-|  *m*, *n*, *k*, *batch*
+|  *m*, *n*, *k*, *kl*, *ku*, *batch*
 :  The sizes, as BLAS names them
 |  *alpha*, *beta*
 :  The real and the imaginary part; 1 and 0 by default
@@ -52,6 +56,10 @@ flags and buffers that it does not take.
 :  Each a *struct gp_matrix*. trmm and trsm overwrite *b*. The vectors x and y are *b* and *c*
 |  *incx*, *incy*
 :  The increments of x and y, in place of *ld*; 1 by default, and not 0
+|  *shape*
+:  The *struct gp_conv_shape* of im2col and col2im, whose mb is their batch
+|  *items*
+:  For axpy and omatcopy, a batch by offsets, as in *gp_gemm*(3)
 |  *config*
 :  A *gpuport-config*(5) to run, or null for the library's choice
 
@@ -99,4 +107,4 @@ cc example.c $(pkg-config --cflags --libs gpuport) -o example
 
 # SEE ALSO
 
-*gpuport-routines*(7), *gp_gemm*(3), *gpuport-blas*(7), *gpuport*(3)
+*gpuport-routines*(7), *gpuport-vectors*(7), *gp_gemm*(3), *gpuport-blas*(7), *gpuport*(3)

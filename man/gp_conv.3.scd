@@ -30,7 +30,8 @@ enum gp_status gp_conv_explain(cl_command_queue queue,
 
 *gp_conv*() enqueues output = epilogue(alpha convolution + beta output), a forward
 convolution as *gpuport-routines*(7) defines it. Queues, events, scratch memory and the
-choice of config are as for *gp_gemm*(3). Each geometry is a build of its own.
+choice of config are as for *gp_gemm*(3). Each geometry is a build of its own. The event is that
+of the last kernel, so its profiling times leave out a copy of the weights, and all but the sum of a split-K.
 
 *gp_conv_parse*() fills in a shape from a descriptor. A shape may also be written out:
 *groups*, *mb*, *ic*, *oc*, and *axes* for d, h and w, each with *in*, *out*, *taps*, *stride*, *pad* and

@@ -25,6 +25,10 @@ call that needs a kernel builds it. The events are as in clEnqueueNDRangeKernel:
 _event_, unless null, receives one that completes with the whole call. The queue may be
 out of order.
 
+The event is that of the call's last command. A call may also pack its operands or add up split-K
+in kernels of their own, so the event's profiling times do not span it. To time a call, enqueue a
+marker before it, and measure from the marker's end to the event's end.
+
 *gp_gemm_args_make*() describes C = A B on dense row-major matrices. Always start from
 it, and then change fields:
 
@@ -50,6 +54,8 @@ it, and then change fields:
 :  GP_BY_COLUMN for n values, or GP_BY_ROW for m, as cuBLASLt has them; and the element where they begin
 |  *b_tag*
 :  If not 0, a promise that calls with this tag and buffer have the same B, which is then packed only once
+|  *items*
+:  Null, or *batch* of *struct gp_item*, each with the *offset_a*, *offset_b*, *offset_c*, *alpha* and *beta* of one product. They replace the call's offsets, strides and scalars. Not with an epilogue, and only in f32, f64, f16, c32 and c64. An operand whose items are not a stride apart is copied, as is C if the scalars differ
 |  *config*
 :  A *gpuport-config*(5) to run, or null for the choice that *gpuport*(3) describes
 

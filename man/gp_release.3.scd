@@ -17,7 +17,7 @@ void gp_release(cl_context context);
 The library retains each queue that it is called on, with its scratch memory and its
 context's kernels. *gp_release*() drops those of _context_, or of all contexts if it is
 null. Work already enqueued goes on, and later calls build again from the cache. No
-call on the context may be in progress in another thread.
+call on the context may be in progress in another thread. A build in the background is waited for.
 
 A program that never calls it does not pile these up. Whenever the library meets a new
 queue, and after every 1024 calls on one, it frees the scratch memory of the queues that

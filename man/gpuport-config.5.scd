@@ -30,6 +30,8 @@ change places, so that a config has the same memory traffic in both.
 :  A matrix times a few vectors. Work-items read straight into registers.
 |  *depthwise*
 :  Convolutions with one channel to a group.
+|  *stream*
+:  Level 1, level 2 and copies. *gpuport-vectors*(7) says what *tile_m*, *item_m* and *tile_n* mean there.
 |  *native*, *reshaped-only-rhs*, *reshaped*
 :  The three kernels of Arm Compute Library, which pack neither operand, B, or both.
 

@@ -21,6 +21,8 @@ In _lib/_, dependencies point one way: _base_ (errors, files, tables), _problem_
 _ir_, _mlgo_ and _cl_, then _gen_, then _blas_. The generator never calls OpenCL: it takes a
 *gpuport-device*(5), and so is tested anywhere. The library returns a status and a
 message, and neither prints nor exits. _lib/cli_, which does, is linked into the tools.
+_lib/netlib_ and _lib/clblast_ are the libraries with the names of BLAS and of CLBlast. The
+latter's headers and exported functions are printed from its _routines.txt_.
 
 *make test* runs the suites, with parsers under ASan and UBSan. *make lint* runs
 clang-format, the compiler with -Werror, clang-tidy and shellcheck. *make conformance
@@ -29,7 +31,7 @@ does all three on a bare machine.
 
 # THE GENERATOR
 
-One tiled matrix product serves every routine. Its parts reach each other only through the
+One tiled matrix product serves level 3, gemv and convolutions. Its parts reach each other only through the
 descriptors of _core/parts.h_. A folder of _lib/gen_ may include those above it in this table, except that
 _product_ and _update_ are independent. _tests/layers_ checks that, in *make lint*.
 
@@ -49,6 +51,10 @@ _product_ and _update_ are independent. _tests/layers_ checks that, in *make lin
 :  Puts the parts together. _params.c_ has the keys of a config, _plan.c_ makes a plan, and the other files turn an op into the product.
 |  _search_
 :  The cost model, the search space and the built-in rules. They work on plans, and print nothing.
+|  _vector_
+:  Family *stream*, for *gpuport-vectors*(7). An op is a row of _problem/stream.def_ and one of _table.c_, which a form (map, reduction, product, solve) makes into kernels.
+|  _generator_
+:  Hands each function of _gen.h_ to the tiled product or to _vector_.
 
 Generation has two steps. *gen_plan* settles a config for a variant and a device, without
 allocating. Then each stage prints its kernel. The header comment that they write is the

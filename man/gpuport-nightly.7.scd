@@ -60,6 +60,10 @@ Set them before the *include*. No path or device may hold a blank.
 *NIGHT*
 	Tonight's name: the date 12 hours ago. Names must sort by time.
 
+*KERNELS*, *KERNEL_SHAPES*
+	A folder where *kcache*(1) publishes the built kernels of each night's trees, for
+	GPUPORT_KERNELS; and the tables to build them for, if not SHAPES. By default none are published.
+
 *THRESHOLD*
 	The least slowdown of a shape, in percent, that stops publishing (5).
 

@@ -9,7 +9,7 @@ gpuport-routines - the BLAS routines and convolutions, as rows and as kernels
 The column *op* names a row's routine, for *kgen*(1), *kbench*(1), *ktune*(1) and the
 trees alike. Each routine is the one tiled product behind other views, so it takes
 the configs of *gpuport-config*(5). *gp_blas*(3), *gp_conv*(3) and *gpuport-blas*(7) run
-them from a program.
+them from a program. *gpuport-vectors*(7) has level 1, the rest of level 2, and copies.
 
 # BLAS
 
@@ -49,7 +49,7 @@ them from a program.
 The sizes and flags mean what they do in the reference BLAS. A prime is a transpose,
 and for the Hermitian routines a conjugate too. *side* is *left* (the default) or *right*,
 *uplo* is *lower* (the default) or *upper*, and *diag* is *non-unit* (the default) or *unit*.
-The first letter will do. *dtype* is f32, f64, c32 or c64; with a real type a Hermitian
+The first letter will do. *dtype* is f32, f64, c32, c64 or, but for trsm, f16; with a real type a Hermitian
 routine is its symmetric twin. There is no epilogue.
 
 *order*, *batch* and the leading dimensions, offsets and strides are as for gemm. The

@@ -20,7 +20,7 @@ given as a word (*tile_m=32* for *config='tile_m=32'*).
 # PROBLEMS
 
 A GEMM is C = epilogue(alpha \* op(A) \* op(B) + beta \* C), where op(A) is m by k and
-op(B) is k by n. *gpuport-routines*(7) has the other values of *op* and their columns.
+op(B) is k by n. *gpuport-routines*(7) and *gpuport-vectors*(7) have the other values of *op* and their columns.
 
 [[ *m*, *n*, *k*
 :< Required; 0 to 2^31 - 1.

@@ -14,6 +14,9 @@ const char *gp_version(void);
 cc program.c $(pkg-config --cflags --libs gpuport)
 ```
 
+With CMake, find_package(gpuport) gives the targets gpuport::gpuport, gpuport::blas and
+gpuport::clblast.
+
 # DESCRIPTION
 
 libgpuport chooses a kernel for each call, generates and builds it when it is first
@@ -60,6 +63,23 @@ The choice is made once for each distinct call on a queue.
 *make heuristics NAME=cpu*, or *NAME=hopper*, regenerates a shipped file on the
 default device.
 
+# BUILDS
+
+The first call that needs a kernel waits for its build. There are two ways round that.
+
+*kcache*(1) builds the kernels for a list of shapes ahead of time, into your cache or into a
+folder that others name in GPUPORT_KERNELS. *gpuport-nightly*(7) can publish one with its trees.
+
+With GPUPORT_BUILD=background, a call whose kernel is not built runs the best one that is, while a
+thread of the library builds the other for later calls. Only the first call of a kind waits, for a
+kernel that serves every size and alignment. In f32, f64, c32 and c64 without an epilogue, a kind is
+all the products of a type, or its triangular solves; otherwise it is also one order, transposition and
+epilogue, with beta 0 or not. A convolution waits for each new geometry, a streaming op
+for its one kernel, and a call with a *config* and *gp_gemm_prepare*(3) for theirs.
+
+Results then need not repeat exactly, since two kernels may add in different orders. exit(),
+fork() and *gp_release*(3) wait for a build that has begun.
+
 # CACHE
 
 Built kernels are kept on disk, so a second process compiles nothing. An entry is
@@ -98,8 +118,15 @@ Set-user-ID programs ignore all of these.
 	The cache's folder, or *off*. The default is $XDG_CACHE_HOME/gpuport, or
 	~/.cache/gpuport.
 
+*GPUPORT_KERNELS*
+	A published cache, which is only read. Its entries are code, so naming it trusts its
+	owner. It is ignored if anyone else can write to it.
+
+*GPUPORT_BUILD*
+	*wait* (the default) or *background*. It is read when the library is loaded.
+
 *GPUPORT_CACHE_MB*
-	Its cap in MiB (512). The entries unused the longest make way.
+	The cache's cap in MiB (512). The entries unused the longest make way.
 
 *GPUPORT_DISABLE*
 	Features of the device to do without: see *gpuport-device*(5).
@@ -140,4 +167,4 @@ cc "$(pkg-config --variable=datadir gpuport)/examples/gemm.c" -o gemm \\
 
 # SEE ALSO
 
-*gp_gemm*(3), *mlgo-train*(1), *mlgo-query*(1), *gpuport-config*(5), *gpuport*(7)
+*gp_gemm*(3), *gpuport-clblast*(7), *kcache*(1), *mlgo-train*(1), *mlgo-query*(1), *gpuport-config*(5), *gpuport*(7)

@@ -14,6 +14,10 @@ END
     [ "$(column status <results.csv | xargs)" = 'ok ok ok' ]
 }
 
+@test "gp_gemm takes a bias by row at an offset, and checks its buffer" {
+    "$BUILD/tests/vectors" bias
+}
+
 @test "a kernel for a bias by column does not serve one by row" {
     kgen m=8 n=8 k=8 epilogue=bias >column.cl
     run -2 kbench column.cl bias_by=row

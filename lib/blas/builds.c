@@ -161,8 +161,10 @@ static enum gp_status get(struct gp_builds *builds, const struct gp_problem *pro
     struct build *build = find_build(builds, problem, config, &is_new);
     if (!build)
         return gp_fail_memory(err);
-    if (!build->program)
+    if (!build->program) {
+        gp_log(GP_LOG_TRACE, "waiting for a kernel");
         GP_TRY(compile(builds, problem, config, &build->program, err));
+    }
     *program = build->program;
     return GP_OK;
 }

@@ -62,12 +62,16 @@ static enum gp_status make_plan(struct gp_queue *state, const struct gp_request 
         gp_config_format(&choice.config, text);
         gp_log(GP_LOG_TRACE, "choice: %s, from %s", text, choice.reason);
     }
+    bool is_stand_in = false;
     plan->config = choice.config;
     if (!gp_background_is_on() || request->must_wait || choice.origin == GP_FROM_CALLER)
         GP_TRY(gp_builds_get(state->builds, &request->problem, &plan->config, &plan->program, err));
     else
         GP_TRY(gp_builds_get_now(state->builds, &request->problem, &plan->config, &plan->program,
-                                 &state->has_stand_ins, err));
+                                 &is_stand_in, err));
+    state->has_stand_ins |= is_stand_in;
+    if (is_stand_in)
+        gp_log(GP_LOG_TRACE, "choice: a built kernel stands in");
     plan->scratch_bytes = gp_program_scratch_bytes(plan->program, &request->problem, &plan->config);
     return GP_OK;
 }

@@ -47,6 +47,9 @@ static enum gp_status end(const struct clblast_call *call, struct steps *steps,
 
 /* ---- Convgemm */
 
+/* gp_conv builds a kernel for each geometry, which a smaller call never repays. It has no f64. */
+#define LEAST_IMPLICIT_PRODUCTS 0x1p26
+
 static struct gp_conv_args conv_arguments(const struct gp_blas_args *from)
 {
     struct gp_conv_args args =
@@ -73,7 +76,6 @@ static enum gp_status reverse_and_correlate(struct steps *steps, const struct gp
     return count(steps, gp_conv(steps->queue, &conv, NEXT_STEP(steps), err));
 }
 
-/* gp_conv has no f64. */
 static enum gp_status unfold_and_multiply(struct steps *steps, const struct gp_blas_args *from,
                                           struct gp_error *err)
 {
@@ -98,11 +100,13 @@ enum gp_status clblast_convolve(const struct clblast_call *call, const struct gp
 {
     struct gp_conv_args conv = conv_arguments(args);
     struct steps steps;
-    bool unfolds = call->dtype == GP_F64;
-    if (!unfolds && args->trans == GP_NO_TRANS)
-        return gp_conv(*call->queue, &conv, 0, NULL, call->event, err);
     GP_TRY(gp_conv_complete(&conv.shape, err));
     struct gp_conv_volumes volumes = gp_conv_volumes(&conv.shape);
+    double products = (double)conv.shape.mb * (double)volumes.out * (double)conv.shape.oc *
+                      (double)conv.shape.ic * (double)volumes.taps;
+    bool unfolds = call->dtype == GP_F64 || products < LEAST_IMPLICIT_PRODUCTS;
+    if (!unfolds && args->trans == GP_NO_TRANS)
+        return gp_conv(*call->queue, &conv, 0, NULL, call->event, err);
     int64_t filters = unfolds ? conv.shape.mb * volumes.out : conv.shape.oc;
     GP_TRY(begin(call, filters * conv.shape.ic * volumes.taps, &steps, err));
     return end(call, &steps,

@@ -67,6 +67,9 @@ $(BUILD)/tests/bench-clblast: $(call objects,$(wildcard tests/bench/clblast/*.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -lOpenCL -ldl
 
+$(BUILD)/tests/clblast: $(CLBLAST)
+LIBS_clblast := -lgpuport-clblast
+
 test-programs: $(BUILD)/tests/bench-clblast
 
 .PHONY: bench-clblast test-clblast
