@@ -47,6 +47,10 @@ The kinds of *hipify*(1) are on its page. The other tools add:
 :  the same, where it is a header, library or program that is not installed
 |  *link*
 :  the cause of a link that fails
+|  *finding*
+:  a fault that *hipsim*(1) found in a test
+|  *test*
+:  a test that fails
 |  *pytorch*
 :  a remark on what is left for PyTorch to rename
 

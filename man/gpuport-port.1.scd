@@ -28,7 +28,7 @@ It prints a summary, and leaves these in _out_:
 |  *.gpuport/statistics.csv*
 :  the statistics, in hipify-clang's form
 |  *.gpuport/check/*
-:  the logs of *--check* and *--build*
+:  the logs of *--check*, *--build* and *--test*
 |  *.gpuport/manifest*, *base/*
 :  the last port, which the next merge needs: keep or commit them
 |  *gpuport_compat/*
@@ -165,8 +165,14 @@ Two runs cannot work in one _out_ at once.
 	or with _command_; see *port-run*(1). *This runs the project's own code.* The report
 	tells a missing dependency from a fault of the port.
 
+*--test* _command_
+	Repeat that build under *hipsim*(1), and then run the shell command at the top of
+	the copy, where the programs run on the CPU. The report gains the verdict and
+	hipsim's findings. A test that fails on 64 lanes is tried on 32 too, and the
+	verdict says whether it passes there.
+
 *--time-limit* _seconds_, *--disk-limit* _MiB_
-	Stop a build that takes or writes more.
+	Stop a build or a test that takes or writes more.
 
 *--arch* _gpu_
 	The AMD GPU for the options above. The default is gfx90a.
@@ -177,7 +183,7 @@ Two runs cannot work in one _out_ at once.
 # EXIT STATUS
 
 *0* if the tree is ported, with or without warnings. *1* if a conflict is open, a
-checked file does not compile, or the build fails. *2* for misuse, _out_ inside _src_, a file that could not
+checked file does not compile, or the build or the test fails. *2* for misuse, _out_ inside _src_, a file that could not
 be ported, or a fault of the host.
 
 # EXAMPLES
@@ -197,7 +203,20 @@ grep 'size = 64' app-hip/app.cu
 grep hipDeviceSynchronize app-hip/app.cu
 ```
 
+Run a program's own check on a simulated gfx90a:
+
+```
+mkdir sum
+cat >sum/sum.cu <<'END'
+__managed__ int total;
+__global__ void add() { atomicAdd(&total, 1); }
+int main() { add<<<2, 50>>>(); return cudaDeviceSynchronize() || total != 100; }
+END
+printf 'sum: sum.cu\\n\\tnvcc sum.cu -o sum\\n' >sum/Makefile
+gpuport-port --test ./sum sum sum-hip | grep 'test: passes on 64 lanes'
+```
+
 # SEE ALSO
 
-*hipify*(1), *port-build*(1), *port-check*(1), *port-headers*(1), *port-run*(1),
+*hipify*(1), *hipsim*(1), *port-build*(1), *port-check*(1), *port-headers*(1), *port-run*(1),
 *port-tree*(1), *stats-merge*(1), *gpuport-libraries*(7)

@@ -82,11 +82,11 @@ rename or appended to by whole lines, so a signal or a full disk loses no finish
 
 # EXAMPLES
 
-Port the example that is installed with gpuport:
+Port the example that is installed with gpuport, and run it on a simulated GPU:
 
 ```
 share=$(pkg-config --variable=datadir gpuport)
-gpuport-port --check "$share/examples/heat" heat-hip
+gpuport-port --check --test ./heat "$share/examples/heat" heat-hip
 ```
 
 Go from a log to published trees. Use your own log, and a budget of minutes:

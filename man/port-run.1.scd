@@ -2,7 +2,7 @@ port-run(1)
 
 # NAME
 
-port-run - build a ported tree in a scratch copy, and say why it fails
+port-run - build or test a ported tree in a scratch copy, and say why it fails
 
 # SYNOPSIS
 
@@ -10,7 +10,7 @@ port-run - build a ported tree in a scratch copy, and say why it fails
 
 # DESCRIPTION
 
-*port-run* is the *--build* of *gpuport-port*(1). It copies _tree_ into *$TMPDIR*, and there
+*port-run* is the *--build* and *--test* of *gpuport-port*(1). It copies _tree_ into *$TMPDIR*, and there
 configures, compiles and links it for an AMD GPU, going on after errors. No GPU is
 needed. *The project's own code runs*, with your rights: the copy keeps a build's
 files out of _tree_, and is no sandbox.
@@ -53,14 +53,32 @@ A command is stopped, with all that it started, if it reads its standard input a
 waits, does nothing for a minute, passes a limit below, or prints more than 64 MiB.
 The verdict says which, and names the program.
 
+## Tests
+
+With *--test*, the build and then the test run under *hipsim*(1). A tree with no build
+system is only tested. The test starts at the top of the copy, so CMake's and
+Meson's programs lie in *build*. If the tree has a Makefile too, make builds it
+unless the test says "build" or "cmake".
+
+Each of hipsim's findings is a row of the kind *finding*, and fails the test. After a
+failure on 64 lanes, all is done again for gfx1030:
+
+```
+fails on 64 lanes (gfx90a; exit status 1) and passes on 32
+```
+
 # OPTIONS
 
 *--logs* _dir_
-	Keep each command's output there, as *build.log*.
+	Keep each command's output there, as *build.log*, or with *--test* as
+	*build-*_gpu_*.log* and *test-*_gpu_*.log*.
 
 *--command* _command_
 	Build with this shell command, at the top of the copy. *GPU_TARGETS* names the GPU,
 	and *MAKEFLAGS* holds *-k* and *-j*.
+
+*--test* _command_
+	See above.
 
 *--arch* _gpu_
 	The default is gfx90a.
@@ -88,8 +106,8 @@ In *share/gpuport/build*, *systems.csv* holds each build system's command, and
 
 # EXIT STATUS
 
-*0* if the build succeeds. *1* if it fails or is stopped. *2* for misuse, an unknown
-build system, or a fault of the host.
+*0* if the build or test succeeds. *1* if it fails or is stopped. *2* for misuse, an unknown
+build system, a test's program that is not found, a hipsim that cannot start, or a fault of the host.
 
 # EXAMPLES
 
@@ -101,4 +119,4 @@ port-run --logs logs tree | grep 'no-such-generator,dependency'
 
 # SEE ALSO
 
-*gpuport-port*(1), *port-check*(1), *gpuport-headers*(1)
+*gpuport-port*(1), *hipsim*(1), *port-check*(1), *gpuport-headers*(1)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# gpuport-port --build: real builds, their failures, and commands that must be stopped.
+# gpuport-port --build and --test: real builds, their failures, and commands that must be stopped.
 # shellcheck disable=SC2016 # the dollars are make's and the shell's
 load helpers
 
@@ -130,6 +130,41 @@ END
     run -1 gpuport-port --disk-limit 2 --build='while :; do head -c 1000000 /dev/zero >>big; sleep 0.1; done' src out
     [[ $(verdict) == *'was stopped: it fills the disk'* ]]
     [ "$(echo out/* tmp/*)" = 'out/* tmp/*' ]
+}
+
+@test "--test: the demo's example builds and runs right under hipsim, and OUT gains nothing" {
+    run -0 gpuport-port --test ./heat "$ROOT/data/examples/heat" out
+    [ "${lines[-1]}" = 'test: passes on 64 lanes (gfx90a), with no finding' ]
+    [ "$(<out/.gpuport/check/test-gfx90a.log)" = 'heat: 1000.00 at the start, 1000.00 at the end' ]
+    [[ ! -e out/heat && $(echo tmp/*) == 'tmp/*' ]]
+}
+
+@test "--test: a failure that only 64 lanes have says so, and a finding has its line" {
+    mkdir src/sub
+    cat >src/sub/a.hip <<'END'
+#include <hip/hip_runtime.h>
+__global__ void k(int *p) {
+    p[__lane_id()] = 1;
+}
+int main() { int *p; return hipMalloc(&p, 32 * sizeof *p) || (k<<<1, 64>>>(p), hipDeviceSynchronize()); }
+END
+    run -1 gpuport-port --test 'cd sub && hipcc a.hip && ./a.out' src out
+    [ "$(verdict test)" = 'fails on 64 lanes (gfx90a; findings: 1) and passes on 32' ]
+    grep -q '^sub/a.hip,3,out-of-bounds,finding,.*p\[__lane_id()\] = 1;' out/.gpuport/places.csv
+    [ "$(jq -r '.blockers[].harm' out/.gpuport/report.json | uniq)" = wrong ]
+}
+
+@test "--test: a plain failure, a failed build and an absent program each say what they are" {
+    run -1 gpuport-port --test 'echo 3 is not 4; exit 5' src out
+    [ "$(verdict test)" = 'fails on 64 lanes (gfx90a; exit status 5) and on 32' ]
+    grep -q '3 is not 4' out/.gpuport/places.csv
+    run -2 gpuport-port --test ./absent src out
+    [[ $output == *'./absent: not found'* ]]
+    run -2 gpuport-port --test true --arch gfx1 src out
+    [[ $output == *'--arch gfx1 is not one of gfx90a'* ]]
+    printf 'all:\n\tfalse\n' >src/Makefile
+    run -1 gpuport-port --test true src out
+    [[ $(verdict test) == 'was not run, since under hipsim make fails'* ]]
 }
 
 @test "an unknown build system or GPU says what to pass" {

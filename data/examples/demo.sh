@@ -1,14 +1,15 @@
 #!/bin/sh
 # Usage: demo.sh OUT
-# Both jobs, in small: ports the CUDA example beside this file, and tunes a few shapes.
+# Both jobs, in small: ports and runs the CUDA example beside this file, and tunes a few shapes.
 set -eu
 
 examples=$(dirname "$0")
 out=${1:?usage: demo.sh OUT}
 mkdir -p "$out"
 
-echo '== Porting a small CUDA project to HIP, and compiling it for an AMD GPU'
-gpuport-port --check "$examples/heat" "$out/heat"
+echo '== Porting a small CUDA project to HIP, and running it on a simulated AMD GPU'
+gpuport-port --check --test ./heat "$examples/heat" "$out/heat"
+cat "$out/heat/.gpuport/check/test-gfx90a.log"
 
 printf '\n== Tuning four shapes, and training trees on the results\n'
 gpuport-tune --budget "${BUDGET:-60}" "$examples/shapes.csv" "$out/tuned"

@@ -190,8 +190,9 @@ static void read_line(struct reader *reader, char *start, const char *end)
     free(line);
 }
 
-struct failures explain_failures(const struct run *run, char *log)
+struct failures explain_failures(const struct run *run, struct outcome *outcome)
 {
+    char *log = outcome->log;
     if (cause_count == 0)
         cli_data_rows("build/causes.csv", add_cause, NULL);
     struct reader reader = {run, .folder = cli_format("%s", run->copy), .block = log,
@@ -202,7 +203,7 @@ struct failures explain_failures(const struct run *run, char *log)
         read_line(&reader, line, end);
     }
     const struct failures *found = &reader.failures;
-    end_block(&reader, end, reader.target ? reader.target : "the build",
+    end_block(&reader, end, reader.target ? reader.target : outcome->file,
               reader.target || found->setups + found->compiles + found->links == 0);
     free(reader.target);
     free(reader.absent);

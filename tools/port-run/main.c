@@ -3,7 +3,6 @@
 #include "run.h"
 
 #include "base/file.h"
-#include "base/text.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -24,124 +23,6 @@ static const char usage[] =
 
 enum { LOGS = 1, COMMAND, TEST, ARCH, SWITCHES, FACTS, TIME_LIMIT, DISK_LIMIT };
 enum { MOST_SECONDS = 7200, IDLE_SECONDS = 60, MOST_MIB = 32768 };
-
-struct request {
-    struct run run;
-    const char *test, *facts;
-    char *build, *title; /* null if there is no build system */
-};
-
-static void conclude(const struct request *request, const char *fact, char *verdict)
-{
-    FILE *out = request->facts ? fopen(request->facts, "ae") : NULL;
-    if (out)
-        cli_fact_write(out, fact, verdict);
-    if (request->facts && (!out || fclose(out) != 0))
-        cli_die("%s: %m", request->facts);
-    if (!request->facts)
-        cli_remark("%s: %s", fact, verdict);
-    free(verdict);
-}
-
-static void set_environment(const struct run *run)
-{
-    static const char *const targets[] = {"GPU_TARGETS", "AMDGPU_TARGETS", "HCC_AMDGPU_TARGET",
-                                          "PYTORCH_ROCM_ARCH"};
-    for (size_t i = 0; i < GP_COUNT(targets); i++)
-        setenv(targets[i], run->arch, 1);
-    /* -O keeps each job's output together, and -w says where it ran. */
-    char *flags = cli_format("kw -j%d -Otarget", run->jobs), *jobs = cli_format("%d", run->jobs);
-    setenv("MAKEFLAGS", flags, 1);
-    setenv("MAX_JOBS", jobs, 1);
-    setenv("LC_ALL", "C", 1);
-    unsetenv("MAKELEVEL");
-    free(flags);
-    free(jobs);
-}
-
-static void write_stop(const char *what, const struct outcome *outcome)
-{
-    struct cli_place place = {what,
-                              "stopped",
-                              "error",
-                              outcome->stopped,
-                              "read its log, or pass a command that ends by itself",
-                              .line = 0};
-    cli_place_locate(&place, outcome->log,
-                     outcome->log + strlen(outcome->log) - (*outcome->log != '\0'));
-    place.line = 0;
-    cli_place_write(stdout, &place);
-}
-
-static char *describe_failures(const struct failures *failures, int64_t objects)
-{
-    char text[256] = "";
-    gp_text_append(text, sizeof text, "objects: %" PRId64 " of %" PRId64 " compile", objects,
-                   objects + failures->compiles);
-    if (failures->links)
-        gp_text_append(text, sizeof text, "; links that fail: %" PRId64, failures->links);
-    if (failures->setups)
-        gp_text_append(text, sizeof text, "; other steps that fail: %" PRId64, failures->setups);
-    gp_text_append(
-        text, sizeof text, "; missing dependencies: %" PRId64 ", faults of the port: %" PRId64,
-        failures->dependencies,
-        failures->setups + failures->compiles + failures->links - failures->dependencies);
-    return cli_format("%s", text);
-}
-
-/* What became of a build that did not succeed. */
-static char *explain_build(const struct request *request, struct outcome *outcome)
-{
-    if (outcome->stopped) {
-        write_stop("the build", outcome);
-        return cli_format("%s was stopped: %s", request->title, outcome->stopped);
-    }
-    bool has_device_code = true;
-    struct failures failures = explain_failures(&request->run, outcome->log);
-    char *counts = describe_failures(&failures, count_objects(&request->run, &has_device_code));
-    char *verdict = cli_format("%s fails (%s)", request->title, counts);
-    free(counts);
-    return verdict;
-}
-
-static int build(struct request *request)
-{
-    struct run *run = &request->run;
-    if (!request->build)
-        cli_die(
-            "%s: has no CMakeLists.txt, Makefile, configure, meson.build or setup.py at its top; "
-            "pass the command that builds it, as in gpuport-port --build='COMMAND'",
-            run->port);
-    scratch_make(run);
-    set_environment(run);
-    char *with_rocm = cli_need(gp_data_path("build/with-rocm"));
-    struct outcome outcome =
-        run_watched(run, "build", (char *[]){"sh", with_rocm, "sh", "-c", request->build, NULL});
-    bool has_device_code = false;
-    int64_t objects = outcome.status == 0 ? count_objects(run, &has_device_code) : 0;
-    if (outcome.status != 0) {
-        conclude(request, "build", explain_build(request, &outcome));
-    } else if (has_device_code) {
-        conclude(request, "build",
-                 cli_format("%s succeeds (objects: %" PRId64 " of %" PRId64
-                            " compile, and all links)",
-                            request->title, objects, objects));
-    } else {
-        /* Code that only calls a library has no kernels, so this is no failure. */
-        cli_place_write(
-            stdout,
-            &(struct cli_place){"the build", "no GPU code", "review",
-                                "succeeds, but compiles no kernel for an AMD GPU",
-                                "if the project has kernels, turn them on: --build='make GPU=1'",
-                                .line = 0});
-        conclude(request, "build",
-                 cli_format("%s succeeds, but compiles no kernel for an AMD GPU", request->title));
-    }
-    int status = outcome.status == 0 ? CLI_DONE : CLI_NEGATIVE;
-    outcome_free(&outcome);
-    free(with_rocm);
-    return status;
-}
 
 static const char *absolute(const char *path, char **kept)
 {
@@ -225,7 +106,7 @@ int main(int argc, char **argv)
     catch_signals();
     atexit(scratch_remove);
     cli_place_header(stdout, false);
-    int status = build(&request);
+    int status = request.test ? test_port(&request) : build_port(&request);
 
     char *texts[] = {run->port, run->scratch, run->copy, request.build, request.title};
     for (size_t i = 0; i < GP_COUNT(texts); i++)

@@ -4,6 +4,7 @@
 
 #include "../port-check/diagnosis.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,10 +17,17 @@ struct run {
     int64_t seconds, idle_seconds, bytes; /* the limits of one command */
 };
 
+struct request {
+    struct run run;
+    const char *test, *facts;
+    char *build, *title; /* null if there is no build system */
+};
+
 /* How a command ended. */
 struct outcome {
     int status;    /* its exit status, or 128 and the signal */
     char *stopped; /* why it was stopped, or null */
+    char *file;    /* where its log is kept: from the root of the port, if it lies there */
     char *log;     /* all that it printed */
 };
 
@@ -28,6 +36,20 @@ struct failures {
     int64_t setups, compiles, links;
     int64_t dependencies; /* of all those, how many only lack something here */
 };
+
+/* build.c and test.c: each writes places and a verdict, and returns the exit status. */
+int build_port(struct request *request);
+int test_port(struct request *request);
+void set_environment(const struct run *run);
+/* Records the verdict, and frees it. */
+void conclude(const struct request *request, const char *fact, char *verdict);
+/* Writes why the build did not succeed. The caller frees the verdict. */
+char *explain_build(const struct request *request, struct outcome *outcome);
+void write_stop(const struct outcome *outcome);
+void write_with_last_line(struct cli_place *place, const char *log);
+
+/* findings.c: writes a place for each row of hipsim's table, and counts them. */
+int64_t write_findings(const struct run *run, const char *table, const char *log_file);
 
 /* scratch.c */
 void scratch_make(struct run *run);
@@ -44,9 +66,10 @@ void outcome_free(struct outcome *outcome);
 /* systems.c: the shell command that builds the port, or null. Both results are freed by the caller.
  */
 char *choose_build(const struct run *run, const char *test, char **title);
+bool keeps_cuda(void);
 
 /* causes.c: writes a place for each failure in the log of a build, which it cuts up. */
-struct failures explain_failures(const struct run *run, char *log);
+struct failures explain_failures(const struct run *run, struct outcome *outcome);
 /* `path` from the root of the port, if it lies in the copy; the caller frees it. */
 char *path_in_port(const struct run *run, const char *folder, const char *path);
 

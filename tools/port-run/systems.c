@@ -82,6 +82,11 @@ static struct gp_row find_switch(const struct run *run, const char *vendor, cons
     return best;
 }
 
+bool keeps_cuda(void)
+{
+    return access("gpuport_compat/cuda/include", F_OK) == 0;
+}
+
 /* AMD's switch turns NVIDIA's off. Without one, NVIDIA's now leads to the ported code. */
 static char *choose_switches(const struct run *run, const struct choice *choice)
 {
@@ -89,8 +94,7 @@ static char *choose_switches(const struct run *run, const struct choice *choice)
     struct gp_row amd = find_switch(run, "amd", system),
                   nvidia = find_switch(run, "nvidia", system);
     const char *own = gp_row_get(&amd, "switch"), *cuda = gp_row_get(&nvidia, "switch");
-    bool is_kept = access("gpuport_compat/cuda/include", F_OK) == 0;
-    const char *ours = is_kept ? gp_row_get(&choice->row, "use_hip") : "";
+    const char *ours = keeps_cuda() ? gp_row_get(&choice->row, "use_hip") : "";
     char *words = !amd.count ? cli_format("%s%s%s", cuda, *cuda && *ours ? " " : "", ours)
                   : cli_name_matches(cuda, "-D*CUDA=ON")
                       ? cli_format("%s %.*sOFF", own, (int)strlen(cuda) - 2, cuda)

@@ -221,6 +221,9 @@ struct outcome run_watched(const struct run *run, const char *name, char *const 
     close(ends[0]);
     close(ends[1]);
     free(log);
+    size_t root = strlen(run->port);
+    bool is_inside = strncmp(kept, run->port, root) == 0 && kept[root] == '/';
+    outcome.file = cli_format("%s", is_inside ? kept + root + 1 : kept);
     free(kept);
     return outcome;
 }
@@ -228,5 +231,6 @@ struct outcome run_watched(const struct run *run, const char *name, char *const 
 void outcome_free(struct outcome *outcome)
 {
     free(outcome->stopped);
+    free(outcome->file);
     free(outcome->log);
 }

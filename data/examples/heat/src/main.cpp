@@ -6,7 +6,7 @@
 
 int main()
 {
-    const int side = 512;
+    const int side = 128;
     const float spark = 1000;
     std::vector<float> start(side * side);
     start[side * side / 2 + side / 2] = spark;
@@ -20,7 +20,7 @@ int main()
     CHECK(cudaMemcpy(plate, start.data(), bytes, cudaMemcpyHostToDevice));
 
     set_rate(0.2f);
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 40; i++) {
         step(plate, next, side, stream);
         std::swap(plate, next);
     }
