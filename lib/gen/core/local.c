@@ -5,10 +5,13 @@
 void gen_local_declare(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
+    /* cp.async fetches a sector twice if it lands across two, and NVIDIA's arrays start at 16. */
+    int least = plan->has_ptx ? SWIZZLE_BYTES : VECTOR_BYTES;
     if (plan->local_bytes == 0)
         return;
     gp_line(g->out, "__local uint4 memory[%d] __attribute__((aligned(%d)));",
-            (int)gp_ceil_div(plan->local_bytes, 16), (int)gp_max(plan->schedule->local_align, 16));
+            (int)gp_ceil_div(plan->local_bytes, 16),
+            (int)gp_max(plan->schedule->local_align, least));
     /* Drivers do not honour so large an alignment. */
     int align = plan->product->local_align;
     gp_line(g->out, "__local uchar *bytes = (__local uchar *)memory%s;",

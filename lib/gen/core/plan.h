@@ -114,7 +114,8 @@ struct plan {
     struct {
         int team, runs[2], pitch, size, at;
     } block;
-    int flags_at; /* of the barriers of a pipeline, in local memory */
+    int consumer_registers; /* of a pipeline, if they take more than an even share */
+    int flags_at;           /* of the barriers of a pipeline, in local memory */
 };
 
 #define FOR_SIDES(side, plan)                                                                      \

@@ -5,15 +5,29 @@
  */
 #include "gen/schedule/schedule.h"
 
-enum { FLAGS_BYTES = 256 };
+enum { FLAGS_BYTES = 256, WARP_GROUP = 128 };
+/* Three warp groups start with 168 registers each. */
+enum { MOST_EVEN_ACCUMULATORS = 128, CONSUMER_REGISTERS = 240, PRODUCER_REGISTERS = 24 };
 
 static const struct producer *producer_of(const struct plan *plan)
 {
     return plan->config.copy == GP_COPY_TMA ? &gen_tma : &gen_async_producer;
 }
 
+/* Two teams that need more than an even share take registers from a whole producer warp group. */
+static void plan_registers(struct plan *plan)
+{
+    int accumulators = plan->sides[LEFT].axis.count * plan->sides[RIGHT].axis.count;
+    if (plan->config.copy != GP_COPY_TMA || plan->threads != 2 * WARP_GROUP ||
+        accumulators <= MOST_EVEN_ACCUMULATORS)
+        return;
+    plan->config.producers = WARP_GROUP / gen_subgroup(plan);
+    plan->consumer_registers = CONSUMER_REGISTERS;
+}
+
 void gen_plan_pipeline(struct plan *plan)
 {
+    plan_registers(plan);
     plan->group_size = plan->threads + plan->config.producers * gen_subgroup(plan);
     plan->is_persistent = true;
     plan->flags_at = plan->local_bytes;
@@ -28,6 +42,13 @@ int gen_producer_local_at(const struct plan *plan)
 const char *gen_full_flag(struct gemm *g, const char *stage)
 {
     return text(g, "(uint)(flags + $((%s) * 16))", stage);
+}
+
+void gen_await_start(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    gp_line(g->out, "asm volatile(\"bar.sync 1, %d;\" ::: \"memory\");",
+            producer_of(plan)->is_one_warp ? plan->threads + gen_subgroup(plan) : plan->group_size);
 }
 
 void gen_await(struct gemm *g, bool for_empty)
@@ -101,6 +122,32 @@ static void emit_consumer(struct gemm *g)
     gp_close(g->out);
 }
 
+/* By one work-item of the third warp, and of the fourth: lanes would only take turns. */
+static void emit_flags(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    const int counts[] = {producer_of(plan)->is_one_warp ? 1 : plan->group_size - plan->threads,
+                          plan->threads / plan->product->team};
+    for (int is_empty = 0; is_empty < 2; is_empty++) {
+        gp_if(g->out, "thread == %d", (2 + is_empty) * gen_subgroup(plan));
+        gp_for(g->out, "i", GP_UNROLLED, "%d", plan->config.stages);
+        gp_line(g->out,
+                "asm volatile(\"mbarrier.init.shared::cta.b64 [%%0], %d;\"\n"
+                "    :: \"r\"((uint)(flags + $(i * 16 + %d))) : \"memory\");",
+                counts[is_empty], 8 * is_empty);
+        gp_close(g->out);
+        plan->product->publish(g);
+        gp_close(g->out);
+    }
+}
+
+static void share_registers(struct gemm *g, bool is_consumer)
+{
+    if (g->plan.consumer_registers)
+        gp_line(g->out, "asm volatile(\"//@@setmaxnreg.%s.sync.aligned.u32 %d;\");",
+                is_consumer ? "inc" : "dec", is_consumer ? CONSUMER_REGISTERS : PRODUCER_REGISTERS);
+}
+
 void gen_pipeline(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
@@ -115,20 +162,17 @@ void gen_pipeline(struct gemm *g)
     gp_define(g->out, "group", "get_group_id(0)", 0, groups, false);
     gen_phase(g, "Each stage has two barriers: \"full\", and 8 bytes on, \"empty\".");
     gp_line(g->out, "const uint flags = (uint)(size_t)(bytes + %d);", plan->flags_at);
-    gp_if(g->out, "thread < %d", 2 * plan->config.stages);
-    gp_line(g->out,
-            "asm volatile(\"mbarrier.init.shared::cta.b64 [%%0], %%1;\"\n"
-            "    :: \"r\"((uint)(flags + thread * 8)), \"r\"(thread %% 2 ? %d : %d) : \"memory\");",
-            plan->threads / plan->product->team,
-            producer->is_one_work_item ? 1 : plan->group_size - plan->threads);
-    plan->product->publish(g);
-    gp_close(g->out);
+    emit_flags(g);
+    if (producer->prepare)
+        producer->prepare(g);
 
-    gen_barrier(g);
     gen_phase(g, "The last warps feed the ring; the others multiply.");
     gp_if(g->out, "thread >= %d", plan->threads);
+    share_registers(g, false);
     producer->emit(g);
     gp_else(g->out);
+    gen_await_start(g);
+    share_registers(g, true);
     emit_consumer(g);
     gp_close(g->out);
 

@@ -21,10 +21,11 @@ static inline int gen_sliding_axis(const struct geometry *geometry)
 
 struct producer {
     void (*declare)(struct gemm *); /* its formulas and scratch */
+    void (*prepare)(struct gemm *); /* by the first two warps, before the start */
     void (*emit)(struct gemm *);    /* all that its warps do */
     int local_bytes;                /* of its own, at gen_producer_local_at */
-    bool is_one_work_item;          /* that arrives at a "full" barrier; else all do */
-    bool needs_publishing;          /* see product.publish */
+    bool is_one_warp;      /* and one of its lanes arrives at a "full" barrier; else all do */
+    bool needs_publishing; /* see product.publish */
 };
 extern const struct producer gen_tma, gen_async_producer;
 
@@ -33,6 +34,8 @@ void gen_pipeline(struct gemm *g);
 int gen_producer_local_at(const struct plan *plan);
 /* Opens the loop over the group's pieces of work, with gen_grid_work's variables and step_end. */
 void gen_for_works(struct gemm *g);
+/* Waits for the barriers to be set up, and for `prepare`. */
+void gen_await_start(struct gemm *g);
 /* Waits until `stage` is empty, or full; and goes on to the next. */
 void gen_await(struct gemm *g, bool for_empty);
 void gen_advance(struct gemm *g);

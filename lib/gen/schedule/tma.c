@@ -1,6 +1,6 @@
 /*
  * The producer that feeds the ring through Hopper's copy engine. OpenCL cannot make tensor maps on
- * the host, so its warp builds them in scratch.
+ * the host, so each group builds them in scratch.
  */
 #include "gen/schedule/schedule.h"
 
@@ -59,9 +59,14 @@ static void define_map_helper(struct gemm *g)
     set_field(g, "fill_mode", "0", NULL);
     gp_close(g->out);
     gen_warp_barrier(g);
+    gp_line(g->out,
+            "asm volatile(\"//@@tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic\"\n"
+            "    \".release.gpu.sync.aligned [%%0], [%%1], 128;\" :: \"l\"(map), \"r\"(draft) : "
+            "\"memory\");");
     gp_close(g->out);
 }
 
+/* The first two warps make one map each, at the same time. */
 static void emit_maps(struct gemm *g)
 {
     define_map_helper(g);
@@ -73,6 +78,7 @@ static void emit_maps(struct gemm *g)
         bool is_packed = gen_is_packed(side), along_k = side->view.along_k;
         const char *stride =
             is_packed ? text(g, "(long)%c_lines * %c_length", c, c) : text(g, "stride_%c", c);
+        gp_if(g->out, "thread / %d == %d", gen_subgroup(&g->plan), s);
         gp_line(g->out,
                 "make_map(maps + %d, (__local uint *)(bytes + %d), (ulong)(%s),\n"
                 "    $(%s), $(%s), %s ? items : 1,\n    ((long)%s * %d + 15) & -16, max((%s * %d + "
@@ -83,15 +89,12 @@ static void emit_maps(struct gemm *g)
                 along_k ? "max(k, 1)" : side->extent, along_k ? side->extent : "max(k, 1)", stride,
                 gen_view_ld(g, side, &side->view), side->format.bytes, stride, side->format.bytes,
                 box_lines(g, side));
+        gp_close(g->out);
     }
-    for (int s = LEFT; s <= RIGHT; s++)
-        gp_line(g->out,
-                "asm "
-                "volatile(\"//"
-                "@@tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu\"\n"
-                "    \".sync.aligned [%%0], [%%1], 128;\" :: \"l\"(maps + %d), \"r\"(flags + %d) : "
-                "\"memory\");",
-                s * MAP_BYTES, gen_producer_local_at(&g->plan) - g->plan.flags_at + s * MAP_BYTES);
+}
+
+static void acquire_maps(struct gemm *g)
+{
     for (int s = LEFT; s <= RIGHT; s++)
         gp_line(g->out,
                 "asm volatile(\"//@@fence.proxy.tensormap::generic.acquire.gpu [%%0], 128;\"\n"
@@ -134,11 +137,15 @@ static void emit_copies(struct gemm *g, int axis)
 static void emit(struct gemm *g)
 {
     const struct side *sides = g->plan.sides;
-    emit_maps(g);
-    gp_if(g->out, "thread == %d", g->plan.threads);
+    gp_if(g->out, "thread < %d", g->plan.threads + gen_subgroup(&g->plan));
     gen_for_works(g);
+    gp_if(g->out, "work == group");
+    gen_await_start(g);
+    acquire_maps(g);
+    gp_close(g->out);
     gp_for_range(g->out, "step", "step_begin", "step_end", "1");
     gen_await(g, true);
+    gp_if(g->out, "thread == %d", g->plan.threads);
     gp_line(g->out,
             "asm volatile(\"//@@mbarrier.arrive.expect_tx.shared::cta.b64 _, [%%0], %d;\"\n"
             "    :: \"r\"(%s) : \"memory\");",
@@ -150,6 +157,7 @@ static void emit(struct gemm *g)
     for (int s = LEFT; s <= RIGHT && g->options.debug & GP_DEBUG_LOADS; s++)
         gen_debug_load(g, &sides[s], gen_origin(g, s), text(g, "step * %d", g->plan.config.tile_k),
                        1);
+    gp_close(g->out);
     gen_advance(g);
     gen_close(g, 3);
 }
@@ -160,4 +168,4 @@ static void declare(struct gemm *g)
     gen_scratch(g, "maps_at", text(g, "groups * %d", 2 * MAP_BYTES));
 }
 
-const struct producer gen_tma = {declare, emit, 2 * MAP_BYTES, .is_one_work_item = true};
+const struct producer gen_tma = {declare, emit_maps, emit, 2 * MAP_BYTES, .is_one_warp = true};

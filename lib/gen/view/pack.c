@@ -83,10 +83,12 @@ static int square_pitch(const struct plan *plan, const struct side *side, int wi
     return square_side(plan) + (!transposes ? width : side->format.bytes < 4 ? 2 : 1);
 }
 
-/* The elements that are read at once: several only if they are unpacked, and stay in line. */
+/* The elements that are read at once: several only if they stay in line. */
 static int read_width(const struct side *side, int write_width)
 {
-    bool is_in_line = side->source.kind->decode && side->source.along_k == side->view.along_k;
+    const struct view_kind *kind = side->source.kind;
+    bool is_in_line =
+        (kind->decode || kind->is_linear) && side->source.along_k == side->view.along_k;
     return is_in_line ? gen_width(write_width, side->source.align) : 1;
 }
 
@@ -99,7 +101,7 @@ static const char *read_source(struct gemm *g, const struct side *side, int widt
                           view->kind->decode(g, side, "x0 + x", "y0 + y", width));
     if (view->kind->element)
         return view->kind->element(g, side, "x0 + x", "y0 + y");
-    return gen_load(g, &global, gen_view_index(g, side, view, "x0 + x", "y0 + y"), 1);
+    return gen_load(g, &global, gen_view_index(g, side, view, "x0 + x", "y0 + y"), width);
 }
 
 static bool is_direct(const struct plan *plan)
