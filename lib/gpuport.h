@@ -287,6 +287,7 @@ struct gp_conv_args {
     uint64_t weights_tag; /* as gp_gemm_args.b_tag */
     const char *config;
     int64_t bias_offset;
+    int64_t allow_winograd; /* if not 0, f32 may use Winograd's method, which rounds differently */
 };
 
 static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
@@ -296,7 +297,7 @@ static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
     /* clang-format off */
     struct gp_conv_args args = {
         sizeof args, dtype, dtype, GP_NCHW, 0, *shape, 1, 0,
-        input, weights, output, NULL, 0, 0, 0, 0, NULL, 0,
+        input, weights, output, NULL, 0, 0, 0, 0, NULL, 0, 0,
     };
     /* clang-format on */
     return args;

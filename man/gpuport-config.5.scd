@@ -122,9 +122,12 @@ alpha and beta.
 packed copies. *mirror* (0), in the families vector and panels, lets symv and hemv read
 their matrix in place. See *gpuport-routines*(7) for both.
 
+*winograd* (0) is 2 or 4 for a convolution by Winograd's F(2x2, 3x3) or F(4x4, 3x3). The other keys
+then describe its batched product. It is ignored unless the problem has *allow_winograd* and suits it.
+
 # SCRATCH
 
-Packed operands may take an eighth of the device's memory, half of its largest
+Packed or transformed operands may take an eighth of the device's memory, half of its largest
 buffer, and 2 GiB; past any of these a config is unfit. The partial sums of split-K take
 at most 128 MiB, and fewer tiles are split to keep to that. *gp_gemm_explain*(3) tells the size
 beforehand.

@@ -98,6 +98,8 @@ a bracket or % itself. Every label is optional.
 
 [[ op, dtype, trans_a, trans_b, side, layout
 :< Each that is given must be the problem's. A transpose is 0 or 1.
+|  allow_winograd
+:  1 in a tree for convolutions that may use Winograd. Those use no other tree.
 |  device, architecture, vendor
 :  If any is given, one must be the device's. The device outranks the architecture, and that the vendor, of whose name the first word counts.
 |  out_dtype, epilogue, generator, driver, cold

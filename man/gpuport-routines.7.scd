@@ -178,6 +178,22 @@ Where g = ic, family *depthwise* has no tiles. A work-item slides the filters of
 channels down *item_m* output positions, and a work-group has *tile_m* / *item_m*
 work-items. Filters of more than 128 taps go to the other families.
 
+## Winograd
+
+With the column *allow_winograd* set to 1, a convolution may run by Winograd's method if it is in f32, in
+two dimensions, with one group and 3 x 3 filters at stride 1 without gaps. Elsewhere the column has
+no effect. The library picks the method where it expects it to be faster; the key *winograd* forces it.
+
+F(4x4, 3x3) needs a quarter of the multiplications, and F(2x2, 3x3) four ninths. A first kernel
+transforms the filters and the input into scratch. The product then has a batch of 36 or 16, with a
+row for each tile of the output and k = ic. A last kernel transforms back and applies alpha, beta and
+the epilogue. With tiles of 4, scratch holds 2.25 times the input and output, and 4 times the weights.
+*gflops* still counts the direct method's work.
+
+Results round differently, and even small integers do not come out exact. The tolerance is
+(32 sqrt(k) + 1024) 2^-24 of the results' root mean square, where k = 9 ic: 0.01% at 64 channels, and 0.02%
+at 512. An infinity or NaN in the input spoils every output tile whose patch holds it.
+
 # EXIT STATUS
 
 The tools exit with 2 for a row that breaks these rules, and name the column or key.
@@ -189,6 +205,7 @@ kbench op=trsm m=100 n=40 side=right uplo=upper \\
     config='tile_m=16 tile_n=32 tile_k=8 split=3 general=1' | grep ,ok,
 kgen descriptor=ic3ih224oc64kh7sh2ph3 mb=32 epilogue=bias+relu >conv1.cl
 grep 'oh112ow112' conv1.cl
+kgen descriptor=ic64ih56oc64kh3ph1 allow_winograd=1 config=winograd=4 | grep launch:
 ```
 
 # SEE ALSO

@@ -122,7 +122,8 @@ kernel that calls printf is verified, and timed only if *--runs* says so.
 Each kernel runs on two inputs. Small integers must come out exact, apart from
 rounding to the output's type. Random data must come within a tolerance that the
 type sets and that grows with the square root of k. For f16, bf16 and tf32 it
-also allows for tensor cores, which truncate. NaN never passes.
+also allows for tensor cores, which truncate. NaN never passes. A convolution that
+may use Winograd has the tolerance of *gpuport-routines*(7) on both inputs.
 
 The reference is plain loops in higher precision, and every element of the result
 is compared with its own expected value, on the device. The inputs have no period.

@@ -133,6 +133,7 @@ static enum gp_status read_conv(const struct gp_conv_args *args, struct gp_reque
     problem->epilogue = args->epilogue;
     problem->conv_layout = args->layout;
     problem->conv = args->shape;
+    problem->allow_winograd = args->allow_winograd != 0;
     problem->alpha[0] = args->alpha;
     problem->beta[0] = args->beta;
     problem->count = 1;

@@ -12,7 +12,7 @@ const char *const gp_columns[] = {
     "trans_a", "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c",
     "stride_a", "stride_b", "stride_c", "incx", "incy", "alpha", "beta", "side", "uplo", "diag",
     "bias_by", "offset_bias", "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a",
-    "offset_scales_b", "offset_zeros_b",
+    "offset_scales_b", "offset_zeros_b", "allow_winograd",
     "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout", "kl", "ku",
     "config", "kernel", "device", "driver", "generator", "timestamp", "cold", "status", "time_ms",
     "spread", "gflops", "error", "detail", NULL,
@@ -148,11 +148,13 @@ static enum gp_status read_epilogue(const char *text, unsigned *epilogue, struct
 static enum gp_status read_descriptor(struct gp_row *row, struct gp_problem *problem,
                                       struct gp_error *err)
 {
-    int64_t mb = 0;
+    int64_t mb = 0, allow_winograd = 0;
     if (!*gp_row_get(row, "descriptor"))
         return gp_fail(err, "descriptor is missing; a conv needs one such as ic64ih56oc64kh3ph1");
     GP_TRY(gp_conv_parse(gp_row_get(row, "descriptor"), &problem->conv, err));
     GP_TRY(read_integer(row, "mb", GP_MOST_SIZE, &mb, err));
+    GP_TRY(read_integer(row, "allow_winograd", 1, &allow_winograd, err));
+    problem->allow_winograd = allow_winograd;
     problem->conv.mb = mb ? mb : problem->conv.mb;
     problem->conv_layout = read_choice(row, "layout", layout_names, GP_NCHW, err);
     GP_TRY(err->status);
@@ -303,6 +305,7 @@ static void write_sizes(const struct gp_problem *problem, struct gp_row *row)
         gp_conv_format(&problem->conv, descriptor);
         gp_row_set(row, "descriptor", descriptor);
         write_choice(row, "layout", layout_names, problem->conv_layout, GP_NCHW);
+        write_integer(row, "allow_winograd", problem->allow_winograd, 0);
         return;
     }
     gp_problem_sizes(problem, sizes);

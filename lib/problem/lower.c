@@ -36,6 +36,17 @@ bool gp_conv_is_depthwise(const struct gp_problem *problem)
            problem->conv.groups == problem->conv.ic;
 }
 
+bool gp_problem_allows_winograd(const struct gp_problem *problem)
+{
+    const struct gp_conv_axis *depth = problem->conv.axes;
+    if (!problem->allow_winograd || problem->dtype != GP_F32 || problem->conv.groups != 1)
+        return false;
+    for (const struct gp_conv_axis *axis = depth + 1; axis < depth + 3; axis++)
+        if (axis->taps != 3 || axis->stride != 1 || axis->gap != 0)
+            return false;
+    return depth->in * depth->out * depth->taps == 1 && depth->pad == 0;
+}
+
 bool gp_problem_has_windows(const struct gp_problem *problem)
 {
     return problem->op == GP_CONV &&

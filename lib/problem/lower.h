@@ -52,6 +52,9 @@ void gp_problem_lower(const struct gp_problem *problem, bool is_general, int ter
 bool gp_problem_has_windows(const struct gp_problem *problem);
 bool gp_conv_is_depthwise(const struct gp_problem *problem);
 
+/* Whether the caller allows it, and it applies: f32, one group, dense 3 x 3 at stride 1. */
+bool gp_problem_allows_winograd(const struct gp_problem *problem);
+
 /* Whether each output position reads the same position of the input, and no other. */
 bool gp_conv_is_pointwise(const struct gp_conv_shape *shape);
 

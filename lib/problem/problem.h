@@ -94,6 +94,7 @@ struct gp_problem {
     int64_t kl, ku;      /* the diagonals of a band below the main one, and above it */
     enum gp_conv_layout conv_layout;
     struct gp_conv_shape conv;
+    bool allow_winograd;
     double count; /* how often the application makes this call */
 };
 

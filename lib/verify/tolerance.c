@@ -1,6 +1,8 @@
 /* How close to the reference a result must come. */
 #include "verify/parts.h"
 
+#include "problem/lower.h"
+
 #include <complex.h>
 #include <math.h>
 
@@ -39,6 +41,13 @@ static void allow_for_summing(const struct trial *trial, struct tolerance *toler
             4 * sqrt((double)problem->k) * words_per_element(dtype) * tolerance->unit;
 }
 
+/* Its transforms round even small integers, and amplify the errors of the sums between them. */
+static double winograd_tolerance(const struct trial *trial)
+{
+    double k = (double)trial->problem.k, rms_product = trial->kind == TRIAL_RANDOM ? 1.0 / 3 : 2.5;
+    return (32 * sqrt(k) + 1024) * trial->tolerance.unit * sqrt(k) * rms_product;
+}
+
 void trial_set_tolerance(struct trial *trial)
 {
     const struct gp_problem *problem = &trial->problem;
@@ -49,6 +58,8 @@ void trial_set_tolerance(struct trial *trial)
     tolerance->rounding = (4 * words + 2 * gp_problem_is_quantised(problem)) * tolerance->unit;
     if (gp_problem_is_idle(problem))
         tolerance->exact_below = INFINITY;
+    else if (gp_problem_allows_winograd(problem))
+        tolerance->absolute = winograd_tolerance(trial);
     else if (trial_is_near_identity(trial))
         tolerance->absolute = tolerance->of_terms =
             words * tolerance->unit * (8 * sqrt((double)problem->k) + 16);

@@ -2,6 +2,7 @@
 #include "verify/parts.h"
 
 #include "base/number.h"
+#include "problem/lower.h"
 
 #include <math.h>
 
@@ -19,7 +20,7 @@ static void choose_reals(struct trial *trial, int operand, uint64_t *random)
     bool has_wide = operand == GP_A && (dtype == GP_F32 || dtype == GP_C32) &&
                     !gp_op_is(problem->op, GP_OP_RANK) &&
                     !gp_formats[problem->coding[GP_B].format].bits && problem->k > WIDE_LEAST_K &&
-                    problem->k <= WIDE_MOST_K;
+                    problem->k <= WIDE_MOST_K && !gp_problem_allows_winograd(problem);
     for (int i = 0; i < INPUT_VALUES; i += 2) {
         double value = trial->kind == TRIAL_RANDOM           ? gp_random_real(random)
                        : has_wide && i / 2 % WIDE_EVERY == 0 ? WIDE_INTEGER

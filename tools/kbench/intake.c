@@ -26,7 +26,7 @@ static struct intake {
 static const char *const variant_columns[] = {
     "m",     "n",       "k",       "batch", "dtype", "out_dtype",  "epilogue",
     "order", "trans_a", "trans_b", "alpha", "beta",  "config",     "op",
-    "side",  "uplo",    "diag",    "incx",  "incy",  "descriptor", "layout",
+    "side",  "uplo",    "diag",    "incx",  "incy",  "descriptor", "layout", "allow_winograd",
 };
 
 static void hand_over(struct gp_row *row)

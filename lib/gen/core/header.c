@@ -132,7 +132,7 @@ void gen_header_begin(struct gemm *g)
                         "the product has m = %" PRId64 ", n = %" PRId64 ", k = %" PRId64
                         "; see gpuport-routines(7)",
                         product->m, product->n, product->k);
-    if (!g->plan.routine->is_general)
+    if (!routine->is_general && !routine->after)
         gen_header_line(g, "needs: %s",
                         !g->reads_c   ? "beta_is_0"
                         : g->has_beta ? "beta_is_0 == 0"

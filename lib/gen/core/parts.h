@@ -115,7 +115,9 @@ struct routine {
     const char *(*swizzle_group)(struct gemm *);
     void (*order_tiles)(struct gemm *);
     void (*narrow_steps)(struct gemm *);
-    const struct stage *before, *after; /* transforms around the product */
+    /* Transforms around the product, the latter with alpha and beta; and where the former writes. */
+    const struct stage *before, *after;
+    const char *(*operand_pointer)(struct gemm *, const struct side *);
     bool is_lowered;
     bool is_general;     /* arguments describe its factors, and it takes every alpha and beta */
     bool has_increments; /* ldb and ldc may be negative */

@@ -25,6 +25,11 @@ struct geometry {
     } axes[3];
 };
 
+/* Of Winograd's convolution, whose last stage has the epilogue and stores `width` at a time. */
+struct winograd {
+    int tile, epilogue, width;
+};
+
 /* What a build depends on, of a problem. Only ints, for hashing. */
 struct variant {
     int dtype, out_dtype, epilogue, order, trans_a, trans_b;
@@ -40,6 +45,7 @@ struct variant {
         int format, scaling, has_zeros;
     } codings[2];
     struct geometry geometry; /* of an implicit GEMM */
+    struct winograd winograd;
 };
 
 /* How the elements of an operand, the accumulators or the result are held. */

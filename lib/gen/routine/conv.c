@@ -9,7 +9,7 @@ bool gen_has_small_windows(const struct gp_problem *problem)
            gen_variant(problem, GP_TILES).align[GP_A] == 1;
 }
 
-static struct geometry geometry_of(const struct gp_problem *problem)
+struct geometry gen_geometry(const struct gp_problem *problem)
 {
     const struct gp_conv_shape *shape = &problem->conv;
     struct geometry geometry = {problem->conv_layout, (int)shape->groups, (int)shape->ic,
@@ -42,7 +42,7 @@ static void describe(const struct gp_problem *call, const struct gp_problem *gem
         runs[GP_A] = gp_conv_is_pointwise(shape) ? outputs : 1;
         runs[GP_C] = outputs;
     }
-    variant->geometry = geometry_of(gemm);
+    variant->geometry = gen_geometry(gemm);
     /* With a few odd channels there are no vectors, and a work-item had better keep one window. */
     variant->along[GP_A] = is_last && (runs[GP_A] % 2 == 0 || runs[GP_A] > 8) ? 'k' : 'm';
     variant->along[GP_C] = is_last ? 'n' : 'm';

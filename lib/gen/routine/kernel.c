@@ -11,6 +11,8 @@ static enum gp_status choose_update(struct gemm *g, struct gp_error *err)
     g->has_alpha = !(update & GP_UPDATE_NO_ALPHA);
     if (update && g->plan.routine->is_general)
         return gp_fail(err, "a general kernel takes every alpha and beta, and no narrower update");
+    if (update && g->plan.routine->after)
+        return gp_fail(err, "Winograd takes every alpha and beta, and no narrower update");
     if (update & GP_UPDATE_SET && update & (GP_UPDATE_SUM | GP_UPDATE_BETA))
         return gp_fail(err, "update set does not read C, so it cannot go with %s",
                        update & GP_UPDATE_BETA ? "beta" : "sum");

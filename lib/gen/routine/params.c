@@ -70,6 +70,7 @@ const struct gp_param gp_params[] = {
     {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
     {KEY(mirror), 0, 1, 0, PANELS | VECTOR, NULL, "symv and hemv read A in place", false},
     {KEY(whole), 0, 1, 0, TILES, NULL, "one step takes a convolution's whole window", false},
+    {KEY(winograd), 0, 4, 0, ALL, NULL, "Winograd's output tile, 2 or 4, where allowed", false},
     {KEY(registers), 0, 255, 0, TILES | VECTOR, NULL, "the most registers, on NVIDIA", false},
     {KEY(m0), 1, 8, 4, ARM, NULL, "rows of C per work-item", false},
     {KEY(n0), 1, 16, 4, ARM, NULL, "columns of C per work-item", false},
@@ -158,6 +159,8 @@ enum gp_status gp_config_check(const struct gp_config *c, struct gp_error *err)
     GP_TRY(check_multiple("tile_m", c->tile_m, "item_m", c->item_m, err));
     GP_TRY(check_multiple("tile_n", c->tile_n, "item_n", c->item_n, err));
     GP_TRY(check_multiple("tile_k", c->tile_k, "slices", c->slices, err));
+    if (c->winograd % 2 != 0)
+        return gp_fail(err, "winograd %d is not 0, 2 or 4", c->winograd);
     if (c->registers > 0 && c->registers < 32)
         return gp_fail(err, "registers %d is neither 0 nor 32 or more", c->registers);
     return check_product(c, err);

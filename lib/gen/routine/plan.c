@@ -105,17 +105,22 @@ static bool image_fits(const struct plan *plan, const struct side *side)
            extent.lines * plan->problem->batch <= plan->device->image_height;
 }
 
+int64_t gen_most_scratch(const struct plan *plan)
+{
+    const struct gp_device *device = plan->device;
+    /* A general kernel has no way round its copies. */
+    if (plan->routine->is_general)
+        return gp_min(device->buffer_bytes / 4 * 3, device->global_bytes / 2);
+    return gp_min(INT64_C(1) << 31, gp_min(device->buffer_bytes / 2, device->global_bytes / 8));
+}
+
 static enum gp_status check_limits(const struct plan *plan, struct gp_error *err)
 {
     const struct gp_device *device = plan->device;
     int64_t local = device->features & GP_FEATURE_LARGE_LOCAL
                         ? gp_max(device->large_local_bytes, device->local_bytes)
                         : device->local_bytes;
-    int64_t room =
-        gp_min(INT64_C(1) << 31, gp_min(device->buffer_bytes / 2, device->global_bytes / 8));
-    /* These have no way round their copies. */
-    if (plan->routine->is_general)
-        room = gp_min(device->buffer_bytes / 4 * 3, device->global_bytes / 2);
+    int64_t room = gen_most_scratch(plan);
     double packed =
         gen_packed_bytes(plan, &plan->sides[LEFT]) + gen_packed_bytes(plan, &plan->sides[RIGHT]);
     if (plan->group_size > device->group_size)

@@ -26,6 +26,19 @@ void gen_declare_factors(struct gemm *g);
 /* The rows that one round of a solve finds by substitution. */
 int gen_solve_rows(const struct plan *plan);
 
+struct geometry gen_geometry(const struct gp_problem *problem);
+
+/* Winograd's convolution: the batched product that it becomes, and the tiles of one image. */
+extern const struct routine gen_winograd;
+extern const struct stage gen_winograd_before, gen_winograd_after;
+struct gp_problem gen_winograd_product(const struct gp_problem *call, int tile);
+int64_t gen_winograd_tiles(const struct gp_conv_shape *shape, int tile);
+/* Into a transformed operand. `offset` is C, not an index expression. */
+const char *gen_winograd_pointer(struct gemm *g, enum gp_operand operand, const char *offset);
+
+/* The bytes of scratch that copies of the operands may take. */
+int64_t gen_most_scratch(const struct plan *plan);
+
 /* Whether `whole` is worth a try: the windows are small, and can be read only by elements. */
 bool gen_has_small_windows(const struct gp_problem *problem);
 

@@ -79,9 +79,9 @@ static const struct routine vectors = {describe_vectors, .plan_views = plan_vect
                                        .state_needs = gen_matrix_needs, .is_lowered = true,
                                        .has_increments = true};
 
-enum { PLAIN, VECTORS, GENERAL, SOLVE, GROUPS, IMPLICIT, SCALED };
+enum { PLAIN, VECTORS, GENERAL, SOLVE, GROUPS, IMPLICIT, SCALED, WINOGRAD };
 const struct routine *const gen_routines[] = {
-    &plain, &vectors, &gen_general, &gen_solve, &gen_groups, &gen_implicit, &gen_scaled_gemm};
+    &plain, &vectors, &gen_general, &gen_solve, &gen_groups, &gen_implicit, &gen_scaled_gemm, &gen_winograd};
 
 static int routine_of(const struct gp_problem *problem, const struct gp_config *config)
 {
@@ -92,6 +92,8 @@ static int routine_of(const struct gp_problem *problem, const struct gp_config *
         return SOLVE;
     if (gp_problem_needs_general(problem) || (wants_general && gp_problem_allows_general(problem)))
         return GENERAL;
+    if (config->winograd && gp_problem_allows_winograd(problem))
+        return WINOGRAD;
     if (problem->op == GP_CONV)
         return gp_problem_has_windows(problem) ? IMPLICIT : GROUPS;
     return gp_op_is(problem->op, GP_OP_VECTOR) ? VECTORS : PLAIN;
@@ -158,6 +160,7 @@ uint64_t gen_tiled_key(const struct gp_problem *problem, const struct gp_config 
         struct variant variant;
         struct gp_config config;
     } key = {gen_job_variant(problem, config), *config};
+    key.config.winograd = key.variant.winograd.tile;
     key.config.split = config->split > 1;
     key.config.fuse &= key.config.split;
     key.config.wave = key.config.swizzle_group = key.config.v0 = key.config.h0 = 0;

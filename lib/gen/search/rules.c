@@ -274,5 +274,6 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
     if (isinf(choice.least))
         return gp_fail_as(err, GP_UNFIT, "%s", reason.message);
     *config = choice.best;
+    gen_winograd_default(problem, device, config);
     return GP_OK;
 }

@@ -27,6 +27,15 @@ void gen_weights_space(const struct gp_problem *problem, const struct gp_device 
                        gen_offer *offer, void *context);
 double gen_weights_seconds(const struct plan *plan);
 
+/* Winograd, where the problem allows it. These replace `best` if it is slower, and list configs. */
+double gen_winograd_seconds(const struct plan *plan); /* of the transforms */
+void gen_winograd_default(const struct gp_problem *problem, const struct gp_device *device,
+                          struct gp_config *best);
+enum gp_status gen_winograd_list(const struct gp_problem *problem, const struct gp_device *device,
+                                 unsigned families,
+                                 void (*add)(void *, const struct gp_config *, double cost),
+                                 void *context, struct gp_error *err);
+
 /* The configs of family depthwise that fit, the cheapest first. */
 enum { MOST_DEPTHWISE = 3 * 5 * 4 };
 size_t gen_depthwise_configs(const struct gp_problem *problem, const struct gp_device *device,

@@ -31,8 +31,9 @@ struct space {
          name##_at < (int)GP_COUNT(name##_list) && (name = name##_list[name##_at], 1);             \
          name##_at++)
 
-static void append(struct space *space, const struct gp_config *config, double cost)
+static void append(void *context, const struct gp_config *config, double cost)
 {
+    struct space *space = context;
     if (space->count == space->capacity) {
         size_t capacity = space->capacity ? 2 * space->capacity : 1024;
         struct entry *entries = realloc(space->entries, capacity * sizeof *entries);
@@ -464,6 +465,7 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
     }
     if (!families || families & 1u << usual.family)
         append(&space, &usual, gp_config_cost(&usual, problem, device));
+    space.failed |= gen_winograd_list(problem, device, families, append, &space, NULL) != GP_OK;
     if (!families && space.target->is_cpu)
         families = 1 << GP_PANELS;
     else if (!families)

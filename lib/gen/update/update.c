@@ -80,12 +80,9 @@ static const char *bias_at(struct gemm *g, const struct update *update, const st
     return width == 1 ? list : text(g, "(%s)(%s)", gen_acc_type(g, width), list);
 }
 
-static void emit_epilogue(struct gemm *g, const struct update *update, const struct spot *spot)
+void gen_activate(struct gemm *g, int epilogue, int width)
 {
-    int epilogue = g->plan.variant.epilogue;
-    const char *type = gen_acc_type(g, spot->width), *f = g->plan.acc.bytes == 8 ? "" : "f";
-    if (epilogue & GP_BIAS)
-        gp_line(g->out, "result += %s;", bias_at(g, update, spot));
+    const char *type = gen_acc_type(g, width), *f = g->plan.acc.bytes == 8 ? "" : "f";
     if (epilogue & GP_RELU)
         gp_line(g->out, "result = result < (%s)(0) ? (%s)(0) : result;", type, type);
     if (epilogue & GP_GELU)
@@ -150,7 +147,9 @@ static void visit(struct gemm *g, const struct spot *spot, const void *context)
     }
     if (g->plan.variant.epilogue || g->plan.config.keep) {
         gp_line(g->out, "%s result = %s;", gen_acc_type(g, width), value);
-        emit_epilogue(g, update, spot);
+        if (g->plan.variant.epilogue & GP_BIAS)
+            gp_line(g->out, "result += %s;", bias_at(g, update, spot));
+        gen_activate(g, g->plan.variant.epilogue, width);
         value = "result";
     }
     if (g->plan.config.keep)

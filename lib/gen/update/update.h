@@ -21,6 +21,8 @@ const char *gen_result_index(struct gemm *g, const char *const position[2]);
 const char *gen_block_index(struct gemm *g, const char *const position[2]);
 /* alpha * acc + beta * old. */
 const char *gen_combine(struct gemm *g, const struct spot *spot, const char *acc, const char *old);
+/* Applies the epilogue's ReLU and GELU to the variable `result`. */
+void gen_activate(struct gemm *g, int epilogue, int width);
 
 /* `holds` says if this work-item has results, and `is_done` if its team's are complete. */
 void gen_update(struct gemm *g, const char *holds, const char *is_done);

@@ -55,6 +55,8 @@ void gen_view_open(struct gemm *g, const struct side *side, const struct view *v
     char c = side->letter;
     if (view->kind->open)
         view->kind->open(g, side);
+    else if (!view->kind->extent && g->plan.routine->operand_pointer)
+        gp_line(g->out, "%s%c = %s;", type, c, g->plan.routine->operand_pointer(g, side));
     else if (!view->kind->extent)
         gp_line(g->out, "%s%c = %c_buffer + offset_%c + item * stride_%c;", type, c, c, c, c);
     else if (writes || !side->is_image)

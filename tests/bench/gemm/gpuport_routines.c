@@ -40,6 +40,7 @@ static struct gp_conv_args conv_arguments(const struct harness *harness, const s
                           harness->operand[GP_B].memory, harness->c);
     args.out_dtype = problem->out_dtype;
     args.layout = problem->conv_layout;
+    args.allow_winograd = problem->allow_winograd;
     args.epilogue = problem->epilogue;
     args.alpha = problem->alpha[0];
     args.beta = problem->beta[0];
