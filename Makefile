@@ -215,10 +215,13 @@ conformance: all test-programs ## check against the reference material in REFERE
 
 test-programs: $(BUILD)/tests/bench-gemm
 
-$(BUILD)/tests/bench-gemm: $(call objects,$(wildcard tests/bench/gemm/*.c)) $(CLI_OBJECTS) \
-		$(VERIFIER) $(LIBRARY)
+# kbench --self-test runs it too, so it is installed.
+programs: $(BUILD)/lib/gpuport/bench-gemm
+$(BUILD)/tests/bench-gemm $(BUILD)/lib/gpuport/bench-gemm: \
+		$(call objects,$(wildcard tests/bench/gemm/*.c)) $(CLI_OBJECTS) $(VERIFIER) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -lOpenCL -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LINK_LIBRARY) -Wl,-rpath,'$$ORIGIN/..' \
+		-lOpenCL -ldl
 
 $(BUILD)/tests/bench-offload: $(BUILD)/obj/tests/bench/offload.o $(CLI_OBJECTS) \
 		$(BUILD)/lib/libgpuport-blas.so

@@ -21,6 +21,8 @@ device, *make* does this:
 
 . Checks that the device is the one that the first night recorded. If it is absent,
   or another stands in its place, nothing is tuned or published.
+. After a change of driver, runs *kbench --self-test*, each night until it passes. A failure is
+  reported on standard error, and the night goes on.
 . Verifies every leaf of the published file again, since the driver may have
   changed. If one fails, the file is renamed to end in _.withdrawn_.
 . Tunes into tonight's own log. The published picks are timed again, and the
@@ -91,6 +93,10 @@ Set them before the *include*. No path or device may hold a blank.
 :< The published heuristics.
 |  _OUT/device/name_
 :  The recorded device. Remove it to accept another.
+|  _OUT/device/driver_
+:  The last driver that passed the self-test, or the first night's.
+|  _OUT/device/night/self-test.csv_
+:  The self-test's file, if it ran; _self-test.txt_ is its summary.
 |  _OUT/device/night/results.csv_
 :  The log.
 |  _OUT/device/night/report.html_

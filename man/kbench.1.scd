@@ -10,6 +10,8 @@ kbench - build, verify and time OpenCL kernels
 
 *kbench* *--devices* | *--describe* | *--list* _T1.json_
 
+*kbench* *--self-test* [*--device* _DEVICE_] [*--output* _FILE_] [_PROBLEMS.csv_]
+
 # DESCRIPTION
 
 kbench builds the kernel of each job, checks its result, times it, and prints
@@ -166,6 +168,26 @@ builds and references, and gets the later jobs that can use those builds.
 A hang or a crash costs one row. That row is printed only after a new worker has
 built and run a sound kernel; if it cannot, the host is at fault, and kbench
 stops. No worker outlives kbench.
+
+# THE SELF-TEST
+
+*--self-test* asks whether all that this device would be given runs right on it. Run it on a
+new device or driver. It takes up to a few minutes, and does this:
+
+- It verifies the library's pick in every type and op, and for several convolutions.
+- From the search space of each type, it verifies configs that between them take every
+  path: each family, matrix instruction, way of copying, packing, split-K and update.
+- It times a few shapes beside the peak of the device in f32, its memory's bandwidth, and
+  whichever of cuBLAS, CLBlast and OpenBLAS is installed. The peak and the bandwidth are measured.
+
+It prints the failures, the speeds and a count, and writes _gpuport-self-test.csv_, or the
+_FILE_ of *--output*. Send that file with a bug report. Each row has a job, its result, the
+device's description and gpuport's version; there is no path, time of day, or name of a user
+or host. Give the file to kbench to run its jobs again.
+
+_PROBLEMS.csv_ replaces the list in _share/gpuport/shapes/self-test.csv_. Its column *check* is
+*pick* (the default), *paths* or *time*, and an *op* or *dtype* of *each* stands for all of them. A CPU
+times nothing above 5 GFLOP.
 
 # EXIT STATUS
 

@@ -40,6 +40,7 @@ nightly_keep_wrong = grep -v ',ok,' >$(@D)/wrong.csv
 
 # Turns a table whose first column is the device's name into that name.
 nightly_name = sed -n '2s/^\("[^"]*"\|[^,]*\).*/\1/p'
+nightly_driver = sed -n '2s/^\(\("[^"]*"\|[^,]*\),\)\{2\}\("[^"]*"\|[^,]*\).*/\3/p'
 
 # Goes before a command that uses the device. Locally it takes a lock named after the device, so
 # that two words for one device share it; on a cluster, Slurm hands out the devices.
@@ -64,7 +65,7 @@ nightly_tune = ktune --quiet --kbench $(KBENCH) $(nightly_device) --hints $(@D)/
 
 .PHONY: nightly nightly-tune nightly-rollback nightly-force
 .DELETE_ON_ERROR:
-.SECONDARY: $(foreach file,device.csv published.csv tuned candidate.mlgo verified.csv \
+.SECONDARY: $(foreach file,device.csv self-tested published.csv tuned candidate.mlgo verified.csv \
 	compared.csv compared.txt merged built,$(call nightly_files,$(file)))
 
 nightly: $(if $(CANDIDATE),,$(call nightly_files,report.html)) $(call nightly_files,verdict)
@@ -91,9 +92,24 @@ $(nightly_dir)/device.csv: nightly-force
 	mkdir -p $(@D) $(PUBLISH) && printf '%s\n' "$$device" >$@.new && mv $@.new $@ && \
 	{ [ -s $(OUT)/$*/name ] || printf '%s\n' "$$name" >$(OUT)/$*/name; }
 
+# A new driver gets the self-test, each night until it passes. Tuning goes on either way, since it
+# verifies whatever it publishes.
+$(nightly_dir)/self-tested: | $(nightly_dir)/device.csv
+	@known=$(OUT)/$*/driver driver=$$($(nightly_driver) $(@D)/device.csv); \
+	[ -s $$known ] || $(nightly_driver) $$(ls $(OUT)/$*/*/device.csv | head -n 1) >$$known; \
+	if [ "$$driver" = "$$(cat $$known)" ]; then :; \
+	elif $(nightly_timing) $(nightly_kbench) --self-test --output $(@D)/self-test.csv \
+		>$(@D)/self-test.txt; then \
+		printf '%s\n' "$$driver" >$$known; \
+	else \
+		[ $$? -eq 1 ] || exit 2; \
+		echo "nightly: $*: the new driver fails the self-test: $(@D)/self-test.txt" >&2; \
+	fi
+	@touch $@
+
 # The published picks, to be timed again tonight. First every leaf is verified again, since the
 # driver may have changed. A file with a leaf that fails is withdrawn.
-$(nightly_dir)/published.csv: $(SHAPES) | $(nightly_dir)/device.csv
+$(nightly_dir)/published.csv: $(SHAPES) | $(nightly_dir)/self-tested $(nightly_dir)/device.csv
 	@: >$@.new; [ -e $(nightly_published) ] || exit 0; \
 	mlgo-query --leaves $(nightly_published) >$(@D)/leaves.csv || exit 2; \
 	$(nightly_query) $(nightly_published) $(SHAPES) >$@.new $(nightly_or_no) || exit 2; \

@@ -60,6 +60,16 @@ published() {
     grep -q '^<p class="verdict">Not published, as it is slower' nights/gpu/2/report.html
 }
 
+@test "a new driver gets the self-test, each night until it passes" {
+    make NIGHT=1
+    use_device 'Paper GPU' 2.0
+    FAKE_FAULTY=1 run -0 make NIGHT=2
+    [ "${lines[0]}" = "nightly: gpu: the new driver fails the self-test: nights/gpu/2/self-test.txt" ]
+    make NIGHT=3
+    make NIGHT=4
+    [ "$(echo nights/gpu/*/self-test.csv)" = "nights/gpu/2/self-test.csv nights/gpu/3/self-test.csv" ]
+}
+
 @test "a finished night does nothing more" {
     make NIGHT=1
     rm jobs

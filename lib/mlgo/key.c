@@ -12,8 +12,9 @@ const char *const gp_tree_kind_names[] = {"gemm-config-native",   "gemm-config-r
                                           "gpuport-config",       NULL};
 
 const char *const gp_label_names[] = {
-    "op",       "dtype",  "trans_a",      "trans_b", "side",   "layout",    "format_b", "allow_winograd", "out_dtype",
-    "epilogue", "device", "architecture", "vendor",  "driver", "generator", "cold",     NULL};
+    "op",       "dtype",          "trans_a",   "trans_b",  "side",   "layout",
+    "format_b", "allow_winograd", "out_dtype", "epilogue", "device", "architecture",
+    "vendor",   "driver",         "generator", "cold",     NULL};
 
 static int compare_arm_key(enum gp_tree_kind kind, const char *ip, size_t length,
                            enum gp_dtype dtype, const struct gp_tree *tree)

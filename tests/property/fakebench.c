@@ -125,7 +125,8 @@ int main(int argc, char **argv)
         {"describe", no_argument, NULL, 'D'},      {"cold", no_argument, NULL, 'c'},
         {"unordered", no_argument, NULL, 'u'},     {"quiet", no_argument, NULL, 'q'},
         {"samples", no_argument, NULL, 's'},       {"device", required_argument, NULL, 'd'},
-        {"workers", required_argument, NULL, 'w'}, {0},
+        {"workers", required_argument, NULL, 'w'}, {"self-test", no_argument, NULL, 't'},
+        {"output", required_argument, NULL, 'o'},  {0},
     };
     struct gp_device device;
     struct gp_error err;
@@ -136,6 +137,8 @@ int main(int argc, char **argv)
     for (int option; (option = cli_option(argc, argv, options, "")) != -1;) {
         describes |= option == 'D';
         is_cold |= option == 'c';
+        if (option == 'o') /* of --self-test */
+            return fclose(cli_need(fopen(optarg, "w"))) != 0 || getenv("FAKE_FAULTY");
     }
     cli_check(gp_device_load(cli_need(getenv("FAKE_DEVICE")), &device, &err), &err);
     if (describes) {

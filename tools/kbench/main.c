@@ -1,5 +1,6 @@
 /* kbench: builds, verifies and times kernels. */
 #include "run.h"
+#include "self_test/self_test.h"
 #include "t1/t1.h"
 #include "worker.h"
 
@@ -15,6 +16,7 @@
 static const char usage[] =
     "usage: kbench [OPTION]... [JOBS.csv | KERNEL.cl | T1.json | KEY=VALUE]...\n"
     "       kbench --devices | --describe | --list T1.json\n"
+    "       kbench --self-test [--output FILE] [PROBLEMS.csv]\n"
     "Builds, verifies and times each job, and prints it with its result.\n"
     "\n"
     "  --device DEVICE          an index, part of a name, gpu or cpu\n"
@@ -32,12 +34,14 @@ static const char usage[] =
     "  --devices                list the OpenCL devices\n"
     "  --describe               print the device's description, for kgen\n"
     "  --list                   print the jobs of a T1 problem\n"
+    "  --self-test              verify all that this device would be given, and time a few shapes\n"
+    "  --output FILE            where the self-test writes (gpuport-self-test.csv)\n"
     "  --help, --version\n";
 
 /* clang-format off */
 enum {
     DEVICE = 256, RUNS, PRUNE, COLD, SAMPLES, SEED, RUN_TIMEOUT, BUILD_TIMEOUT, BUDGET, WORKERS,
-    UNORDERED, QUIET, DEVICES, DESCRIBE, LIST,
+    UNORDERED, QUIET, OUTPUT, DEVICES, DESCRIBE, LIST, SELF_TEST,
 };
 
 static const struct option long_options[] = {
@@ -56,6 +60,8 @@ static const struct option long_options[] = {
     {"devices", no_argument, NULL, DEVICES},
     {"describe", no_argument, NULL, DESCRIBE},
     {"list", no_argument, NULL, LIST},
+    {"self-test", no_argument, NULL, SELF_TEST},
+    {"output", required_argument, NULL, OUTPUT},
     {0},
 };
 /* clang-format on */
@@ -64,6 +70,8 @@ static void read_option(struct options *options, int option, const char *value)
 {
     if (option == DEVICE)
         options->device = value;
+    else if (option == OUTPUT)
+        options->output = value;
     else if (option == RUNS)
         options->runs = (int)cli_integer("--runs", value, 0, MOST_SAMPLES);
     else if (option == PRUNE)
@@ -141,13 +149,18 @@ int main(int argc, char **argv)
             read_option(&options, option, optarg);
     if (mode == LIST && argc - optind != 1)
         cli_die("--list takes one T1 problem; see kbench --help");
-    if (mode != LIST && mode != 0 && optind < argc)
+    if (mode == SELF_TEST ? argc - optind > 1 : options.output != NULL)
+        cli_die("--output needs --self-test, which takes at most one table; see kbench --help");
+    options.output = options.output ? options.output : "gpuport-self-test.csv";
+    if ((mode == DEVICES || mode == DESCRIBE) && optind < argc)
         cli_die("--devices and --describe take no jobs; see kbench --help");
 
     if (mode == DEVICES)
         list_devices();
     else if (mode == DESCRIBE)
         describe_device(options.device);
+    else if (mode == SELF_TEST)
+        status = self_test(&options, argv[optind]);
     else if (mode == LIST)
         t1_list(argv[optind]);
     else

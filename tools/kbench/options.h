@@ -7,6 +7,7 @@
 
 struct options {
     const char *device;
+    const char *output; /* of the self-test */
     bool is_cold, is_quiet, is_unordered, shows_samples;
     int workers; /* 0 for as many as suit the host and the device */
     int runs;    /* or RUNS_AS_NEEDED */

@@ -115,7 +115,8 @@ struct routine {
     const char *(*swizzle_group)(struct gemm *);
     void (*order_tiles)(struct gemm *);
     void (*narrow_steps)(struct gemm *);
-    /* Transforms around the product, the latter with alpha and beta; and where the former writes. */
+    /* Transforms around the product, the latter with alpha and beta; and where the former writes.
+     */
     const struct stage *before, *after;
     const char *(*operand_pointer)(struct gemm *, const struct side *);
     bool is_lowered;

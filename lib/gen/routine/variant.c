@@ -80,8 +80,9 @@ static const struct routine vectors = {describe_vectors, .plan_views = plan_vect
                                        .has_increments = true};
 
 enum { PLAIN, VECTORS, GENERAL, SOLVE, GROUPS, IMPLICIT, SCALED, WINOGRAD };
-const struct routine *const gen_routines[] = {
-    &plain, &vectors, &gen_general, &gen_solve, &gen_groups, &gen_implicit, &gen_scaled_gemm, &gen_winograd};
+const struct routine *const gen_routines[] = {&plain,           &vectors,     &gen_general,
+                                              &gen_solve,       &gen_groups,  &gen_implicit,
+                                              &gen_scaled_gemm, &gen_winograd};
 
 static int routine_of(const struct gp_problem *problem, const struct gp_config *config)
 {

@@ -49,8 +49,9 @@ static void describe(const struct gp_problem *call, const struct gp_problem *gem
     plain.routine = variant->routine;
     plain.is_wide = variant->is_wide;
     plain.geometry = gen_geometry(call);
-    plain.winograd = (struct winograd){config->winograd, variant->epilogue,
-                                       gen_width(run | call->layout[GP_C].offset, config->winograd)};
+    plain.winograd =
+        (struct winograd){config->winograd, variant->epilogue,
+                          gen_width(run | call->layout[GP_C].offset, config->winograd)};
     *variant = plain;
 }
 
@@ -112,7 +113,8 @@ static void declare(struct gemm *g)
         gen_argument(g, "long", "offset_bias");
     }
     gen_number(g, "beta_is_0", 0, 1);
-    gen_header_line(g, "start from m = mb * oh * ow, n = oc and k = 9 * ic; a \"let\" replaces them");
+    gen_header_line(g,
+                    "start from m = mb * oh * ow, n = oc and k = 9 * ic; a \"let\" replaces them");
     gen_formula(g, "patches", 1, "m / %" PRId64 " * %" PRId64, gp_conv_volumes(shape).out,
                 gen_winograd_tiles(shape, winograd->tile));
     gen_formula(g, "m", -1, "ceil(patches, %d) * %d", VECTOR, VECTOR);

@@ -163,7 +163,8 @@ static void emit_filters(struct gemm *g)
     int across = (int)gp_ceil_div(geometry->oc, BLOCK_OC), block = BLOCK_OC * BLOCK_IC;
     bool is_planar = geometry->layout == GP_NCHW;
     gen_phase(g, "Transform the filter of one output and one input channel.");
-    gp_let(g->out, "oc", "number / %d %% %d * %d + number %% %d", block, across, BLOCK_OC, BLOCK_OC);
+    gp_let(g->out, "oc", "number / %d %% %d * %d + number %% %d", block, across, BLOCK_OC,
+           BLOCK_OC);
     gp_let(g->out, "ic", "number / %d * %d + number / %d %% %d", block * across, BLOCK_IC, BLOCK_OC,
            BLOCK_IC);
     gp_if(g->out, "oc < %d && ic < %d", geometry->oc, geometry->ic);

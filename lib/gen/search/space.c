@@ -469,7 +469,8 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
     if (!families && space.target->is_cpu)
         families = 1 << GP_PANELS;
     else if (!families)
-        families = gpu_families(&space) | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
+        families =
+            gpu_families(&space) | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
     add_families(&space, families);
     sort(&space, 0);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CPU_CYCLES 5.0 /* for each transformed element */
+#define CPU_CYCLES 5.0      /* for each transformed element */
 enum { MOST_LISTED = 400 }; /* for each size of tile */
 
 static const int tiles[] = {2, 4};
