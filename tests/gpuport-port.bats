@@ -279,3 +279,10 @@ snapshot() {
     run_examples gpuport-port.1
     run_examples port-tree.1
 }
+
+@test "a notebook with a picture on one line is searched to its end" {
+    mkdir -p src
+    { head -c 900000 /dev/zero | tr '\0' A && printf '\n"import cupy"\n'; } >src/book.ipynb
+    gpuport-port src out
+    grep -q '^book.ipynb,2,CuPy,foreign' out/.gpuport/places.csv
+}

@@ -136,6 +136,18 @@ bool cli_names_gpu(const char *text)
     return false;
 }
 
+void cli_cut_long_lines(char *text)
+{
+    enum { LINE_BYTES = 1024 };
+    char *end = text;
+    for (size_t column = 0; *text; text++) {
+        column = *text == '\n' ? 0 : column + 1;
+        if (column <= LINE_BYTES)
+            *end++ = *text;
+    }
+    *end = '\0';
+}
+
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context), void *context)
 {
     char *path = cli_need(gp_data_path(name));

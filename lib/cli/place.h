@@ -34,6 +34,9 @@ bool cli_is_hip_switch(const char *name, size_t length);
 /* Whether a source has a name or a header of CUDA's or HIP's libraries. */
 bool cli_names_gpu(const char *text);
 
+/* Drops the end of each very long line: regexec takes time with the square of the longest. */
+void cli_cut_long_lines(char *text);
+
 /* Calls `take` for each row of share/gpuport/`name`. It may keep the row by zeroing it. */
 void cli_data_rows(const char *name, void (*take)(struct gp_row *row, void *context),
                    void *context);

@@ -193,6 +193,7 @@ static void read_line(struct reader *reader, char *start, const char *end)
 struct failures explain_failures(const struct run *run, struct outcome *outcome)
 {
     char *log = outcome->log;
+    cli_cut_long_lines(log);
     if (cause_count == 0)
         cli_data_rows("build/causes.csv", add_cause, NULL);
     struct reader reader = {run, .folder = cli_format("%s", run->copy), .block = log,

@@ -25,6 +25,7 @@ static void search(const struct sign *sign, const char *path, const struct conte
 {
     regmatch_t match = {0, content->size < SEARCHED_BYTES ? content->size : SEARCHED_BYTES};
     char *text = cli_format("%.*s", match.rm_eo, content->data);
+    cli_cut_long_lines(text);
     if (regexec(&sign->pattern, text, 1, &match, 0) == 0) {
         struct cli_place place = {
             .file = path,

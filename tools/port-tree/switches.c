@@ -63,7 +63,10 @@ void find_switches(const struct tree *tree, const char *path, struct switches *s
     for (const struct rule *rule = rules; rule < rules + rule_count; rule++) {
         if (!cli_name_matches(path, gp_row_get(&rule->row, "files")))
             continue;
-        text = text ? text : text_load(tree->source, path, SEARCHED_BYTES);
+        if (!text) {
+            text = text_load(tree->source, path, SEARCHED_BYTES);
+            cli_cut_long_lines(text);
+        }
         bool is_amds = strcmp(gp_row_get(&rule->row, "vendor"), "amd") == 0;
         /* The switch that --keep-cuda added is no back end of the project's. */
         if (!is_amds || !strstr(text, COMPAT_FOLDER))
