@@ -4,10 +4,19 @@
 
 load helpers
 load hipify
+load meaning
 
 # needs HEADER TEXT: the port of the text includes that compatibility header.
 needs() {
     hipify --quiet-warnings <<<"__global__ void k(); $2" | grep -qx "#include <gpuport/$1>"
+}
+
+@test "a program that leans on nvcc's types and leniency gives its results under hipsim" {
+    runs_ported types.cu gfx90a
+}
+
+@test "the host and the kernels agree on the device, and addresses add up, under hipsim" {
+    runs_ported device.cu gfx90a
 }
 
 @test "min and max get CUDA's overloads for every type but int, and where the type is unknown" {
