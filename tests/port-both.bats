@@ -60,7 +60,8 @@ __global__ void k(int *p) {
     over two lines */ p[1] = warpSize;
 }
 void go(int *p) {
-    cudaMemcpyToSymbol(c, p, 4);
+    (cudaMemcpyToSymbol(c, p, 4, 0,
+        cudaMemcpyDefault));
     cudaFuncSetCacheConfig(k, cudaFuncCachePreferL1);
 }
 END
@@ -80,12 +81,13 @@ __global__ void k(int *p) {
 #endif
 }
 void go(int *p) {
-    cudaMemcpyToSymbol(c, p, 4);
+    (cudaMemcpyToSymbol(c, p, 4, 0,
+        cudaMemcpyDefault));
     cudaFuncSetCacheConfig(reinterpret_cast<const void *>(k), cudaFuncCachePreferL1);
 }
 END
     [ "$(sed -n 's/^#define \([^ ]*\) .*/\1/p' out/gpuport_compat/cuda/include/gpuport_names.h | xargs)" = \
-        '__shfl_down_sync cudaFuncCachePreferL1 cudaFuncSetCacheConfig cudaMemcpyToSymbol' ]
+        '__shfl_down_sync cudaFuncCachePreferL1 cudaFuncSetCacheConfig cudaMemcpyDefault cudaMemcpyToSymbol' ]
     cp -r out again && gpuport-port --keep-cuda --in-place again
     cmp out/a.cu again/a.cu
 }

@@ -6,6 +6,7 @@
 #include "unit.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #define PLATFORM "__HIP_PLATFORM_AMD__"
 
@@ -133,13 +134,13 @@ static size_t match_neutral(const char *at)
 /* Prints `ported` with CUDA's names again. False if it then differs in more than neutral words. */
 static bool restore_names(FILE *out, const struct unit *unit, struct range range, const char *at)
 {
-    int token = range.first, depth = 0, symbol_depth = -1;
+    int token = range.first, depth = 0, symbol_depth = INT_MIN;
     for (size_t length; *at; at += length) {
         const struct token *old = &unit->tokens[token];
         const char *target = token <= range.last ? macro_target(unit, token) : NULL;
         length = gap_length(at);
         if (!length && (has_prefix(at, symbol) || (*at == ')' && depth == symbol_depth))) {
-            symbol_depth = *at == ')' ? -1 : depth;
+            symbol_depth = *at == ')' ? INT_MIN : depth;
             length = *at == ')' ? 1 : strlen(symbol);
             continue;
         }
