@@ -5,12 +5,14 @@ are. With PyTorch for CUDA, this file does nothing.
 """
 
 import os
+import re
 import subprocess
 
 import torch
 from torch.utils import cpp_extension
 
-TOOLKIT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "cuda")
+COMPAT = os.path.dirname(os.path.abspath(__file__))
+TOOLKIT = os.path.join(COMPAT, "cuda")
 
 
 def hip_flags(flags):
@@ -47,9 +49,26 @@ def port_load(original):
     return load
 
 
+def spare_compat_headers():
+    """They are HIP already. PyTorch would rename what they define, and even their file names."""
+    from torch.utils.hipify import hipify_python as renamer
+
+    paths = ["gpuport_compat/" + name for name in os.listdir(COMPAT) if name.endswith(".h")]
+    renamer.PYTORCH_MAP.update(zip(paths, paths))
+    patterns = [*map(re.escape, paths), renamer.RE_PYTORCH_PREPROCESSOR.pattern]
+    renamer.RE_PYTORCH_PREPROCESSOR = re.compile("|".join(patterns))
+    original = renamer.hipify
+
+    def hipify(*args, ignores=(), **options):
+        return original(*args, ignores=[*ignores, os.path.join(COMPAT, "*")], **options)
+
+    renamer.hipify = hipify
+
+
 if getattr(torch.version, "hip", None) and getattr(cpp_extension, "CUDA_HOME", None) != TOOLKIT:
     # Scripts run CUDA_HOME/bin/nvcc to learn CUDA's release.
     cpp_extension.CUDA_HOME = TOOLKIT
+    spare_compat_headers()
     cpp_extension.CUDAExtension = port_extension(cpp_extension.CUDAExtension)
     for name in "load", "load_inline":
         if hasattr(cpp_extension, name):
