@@ -7,7 +7,7 @@
 
 #include "problem/device.h"
 
-enum { BENCH_MOST_JOBS = 96 }; /* in flight; with more, sending might wait on unread rows */
+enum { BENCH_MOST_JOBS = 96 }; /* pending; with more, sending might wait on unread rows */
 
 struct bench;
 

@@ -31,8 +31,8 @@ static void choose(struct tuner *tuner)
 {
     struct control *control = &tuner->control;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
-        const struct podium *podium = shape_podium(shape);
-        struct trial *trial = podium->count ? podium->trials[0] : NULL;
+        const struct ranking *ranking = shape_ranking(shape);
+        struct trial *trial = ranking->count ? ranking->trials[0] : NULL;
         if (trial &&
             (!control->trial || fabs(log(trial->time)) + 1.5 < fabs(log(control->usual)))) {
             control->shape = shape;
@@ -43,29 +43,28 @@ static void choose(struct tuner *tuner)
     }
 }
 
-static void list_retakes(struct tuner *tuner, double since, double slowdown)
+static void list_reruns(struct tuner *tuner, double since, double slowdown)
 {
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
         double reach = 1.05 * slowdown * shape_best_time(shape);
         for (struct trial *trial = shape->trials; trial; trial = trial->hh.next)
             if ((trial->measured_at > since || trial->is_disturbed) && trial->time < reach &&
                 trial->candidate && !trial->has_final) {
-                tuner->retakes =
-                    make_room(tuner->retakes, tuner->retake_count, sizeof *tuner->retakes);
-                tuner->retakes[tuner->retake_count++] = (struct retake){shape, trial};
+                tuner->reruns = make_room(tuner->reruns, tuner->rerun_count, sizeof *tuner->reruns);
+                tuner->reruns[tuner->rerun_count++] = (struct rerun){shape, trial};
             }
     }
 }
 
-static bool send_retake(struct tuner *tuner)
+static bool send_rerun(struct tuner *tuner)
 {
-    if (tuner->retake_count == 0 || tuner->control.slowdown > 0 || !flight_has_room(tuner, BUILT))
+    if (tuner->rerun_count == 0 || tuner->control.slowdown > 0 || !pending_has_room(tuner, BUILT))
         return false;
-    struct retake *retake = &tuner->retakes[tuner->retake_count - 1];
-    if (!flight_has_room(tuner, flight_build_state(tuner, retake->shape, retake->trial->candidate)))
+    struct rerun *rerun = &tuner->reruns[tuner->rerun_count - 1];
+    if (!pending_has_room(tuner, pending_build_state(tuner, rerun->shape, rerun->trial->candidate)))
         return false;
-    flight_send(tuner, retake->shape, retake->trial->candidate, STAGE_AGAIN);
-    tuner->retake_count--;
+    pending_send(tuner, rerun->shape, rerun->trial->candidate, STAGE_AGAIN);
+    tuner->rerun_count--;
     return true;
 }
 
@@ -74,21 +73,22 @@ bool control_send(struct tuner *tuner)
     struct control *control = &tuner->control;
     if (tuner->measured == 0 || control->due == 0)
         control->due = gp_clock_now() + period(tuner);
-    if (control->is_flying || gp_clock_now() < control->due || tuner->flying == BENCH_MOST_JOBS)
-        return send_retake(tuner);
-    bool is_calm = control->slowdown == 0 && control->doubted == 0;
-    if (is_calm || !control->trial)
+    if (control->is_pending || gp_clock_now() < control->due ||
+        tuner->pending_count == BENCH_MOST_JOBS)
+        return send_rerun(tuner);
+    bool is_normal = control->slowdown == 0 && control->unconfirmed == 0;
+    if (is_normal || !control->trial)
         choose(tuner);
     if (!control->trial)
         return false;
     /* The control takes about a thirtieth of the time at most. */
     double rest = gp_clock_now() - fmax(control->ran_at, tuner->options.start);
-    if (control->doubted == 0 && rest < 30 * shape_job_seconds(control->shape)) {
+    if (control->unconfirmed == 0 && rest < 30 * shape_job_seconds(control->shape)) {
         control->due = gp_clock_now() + period(tuner) / 4;
         return false;
     }
-    flight_send(tuner, control->shape, control->trial->candidate, STAGE_CONTROL);
-    control->is_flying = true;
+    pending_send(tuner, control->shape, control->trial->candidate, STAGE_CONTROL);
+    control->is_pending = true;
     return true;
 }
 
@@ -105,26 +105,26 @@ static void note_slow(struct tuner *tuner, double slowdown)
     control->slowdown = fmax(control->slowdown, slowdown);
 }
 
-static void note_calm(struct tuner *tuner, double time)
+static void note_normal(struct tuner *tuner, double time)
 {
     struct control *control = &tuner->control;
-    if (time * tolerance(tuner) < control->usual) { /* What passed for usual was disturbed. */
-        tuner->retake_count = 0;
-        list_retakes(tuner, 0, fmax(control->slowdown, 1) * control->usual / time);
+    if (time * tolerance(tuner) < control->usual) { /* The baseline itself was disturbed. */
+        tuner->rerun_count = 0;
+        list_reruns(tuner, 0, fmax(control->slowdown, 1) * control->usual / time);
         control->usual = time;
     } else if (control->slowdown > 0) {
-        tuner->retake_count = 0;
-        list_retakes(tuner, control->calm_at, control->slowdown);
+        tuner->rerun_count = 0;
+        list_reruns(tuner, control->normal_at, control->slowdown);
     }
     control->slowdown = 0;
-    control->calm_at = gp_clock_now();
+    control->normal_at = gp_clock_now();
 }
 
 void control_judge(struct tuner *tuner, struct gp_row *result)
 {
     struct control *control = &tuner->control;
     double time = result_number(result, "time_ms", 0), limit = tolerance(tuner);
-    control->is_flying = false;
+    control->is_pending = false;
     control->ran_at = gp_clock_now();
     control->due = control->ran_at + period(tuner);
     if (time == 0 || !gp_text_same(gp_row_get(result, "status"), "ok")) {
@@ -132,19 +132,19 @@ void control_judge(struct tuner *tuner, struct gp_row *result)
         return;
     }
     bool is_off = time > limit * control->usual || time * limit < control->usual;
-    if (is_off && control->doubted == 0 && control->slowdown == 0) {
-        control->doubted = time;
+    if (is_off && control->unconfirmed == 0 && control->slowdown == 0) {
+        control->unconfirmed = time;
         control->due = gp_clock_now();
         return;
     }
-    /* Of two runs, believe the one that is nearer the usual. */
-    if (control->doubted > 0)
-        time =
-            fmin(fmax(control->usual, fmin(time, control->doubted)), fmax(time, control->doubted));
-    control->doubted = 0;
+    /* Of two runs, take the one that is nearer the baseline. */
+    if (control->unconfirmed > 0)
+        time = fmin(fmax(control->usual, fmin(time, control->unconfirmed)),
+                    fmax(time, control->unconfirmed));
+    control->unconfirmed = 0;
     if (time > limit * control->usual)
         note_slow(tuner, time / control->usual);
     else
-        note_calm(tuner, time);
+        note_normal(tuner, time);
     gp_row_set(result, "disturbed", control->slowdown > 0 ? "1" : "0");
 }

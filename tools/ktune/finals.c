@@ -13,31 +13,31 @@
 
 enum { ROUNDS = 3 };
 
-struct runner {
+struct finalist {
     struct trial *trial;
     struct gp_row results[ROUNDS];
     int count;
 };
 
 /* The finals of one shape. */
-struct heat {
+struct final {
     struct shape *shape;
-    struct runner runners[MOST_LEADERS];
-    int runner_count, sent, landed;
-    struct heat *next;
+    struct finalist finalists[MOST_LEADERS];
+    int finalist_count, sent, received;
+    struct final *next;
 };
 
 /* The runner-up gets more leeway, in case the winner's time was a fluke. */
 static int count_leaders(const struct tuner *tuner, struct shape *shape)
 {
-    const struct podium *podium = shape_podium(shape);
+    const struct ranking *ranking = shape_ranking(shape);
     int count = 0;
-    if (podium->count == 0 || shape->is_trivial ||
-        (podium->trials[0]->has_final && !shape->has_news))
+    if (ranking->count == 0 || shape->is_trivial ||
+        (ranking->trials[0]->has_final && !shape->has_new_leader))
         return 0;
     double reach = tuner->device.features & GP_FEATURE_CPU ? 1.25 : 1.08;
-    while (count < podium->count && count < tuner->options.leaders &&
-           podium->trials[count]->time < (count < 2 ? 1.5 : reach) * podium->trials[0]->time)
+    while (count < ranking->count && count < tuner->options.leaders &&
+           ranking->trials[count]->time < (count < 2 ? 1.5 : reach) * ranking->trials[0]->time)
         count++;
     return count;
 }
@@ -52,24 +52,24 @@ double finals_estimate(struct tuner *tuner)
 
 bool finals_start(struct tuner *tuner)
 {
-    struct heat **end = &tuner->heats;
+    struct final **end = &tuner->finals;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
         int count = count_leaders(tuner, shape);
         if (count == 0)
             continue;
-        struct heat *heat = *end = cli_need(calloc(1, sizeof *heat));
-        heat->shape = shape;
-        heat->runner_count = count;
+        struct final *final = *end = cli_need(calloc(1, sizeof *final));
+        final->shape = shape;
+        final->finalist_count = count;
         for (int i = 0; i < count; i++)
-            heat->runners[i].trial = shape_podium(shape)->trials[i];
-        end = &heat->next;
+            final->finalists[i].trial = shape_ranking(shape)->trials[i];
+        end = &final->next;
     }
-    return tuner->heats != NULL;
+    return tuner->finals != NULL;
 }
 
-static double round_seconds(const struct heat *heat)
+static double round_seconds(const struct final *final)
 {
-    return heat->runner_count * shape_job_seconds(heat->shape);
+    return final->finalist_count * shape_job_seconds(final->shape);
 }
 
 /*
@@ -78,28 +78,28 @@ static double round_seconds(const struct heat *heat)
  */
 bool finals_send(struct tuner *tuner)
 {
-    double left = budget_end(tuner) - gp_clock_now() - flight_backlog(tuner, BUILT);
-    struct heat *due = NULL;
+    double left = budget_end(tuner) - gp_clock_now() - pending_backlog(tuner, BUILT);
+    struct final *due = NULL;
     int least = ROUNDS;
-    for (struct heat *heat = tuner->heats; heat; heat = heat->next) {
-        int round = heat->sent / heat->runner_count;
-        if (heat->sent % heat->runner_count != 0) {
-            due = heat;
+    for (struct final *final = tuner->finals; final; final = final->next) {
+        int round = final->sent / final->finalist_count;
+        if (final->sent % final->finalist_count != 0) {
+            due = final;
             break;
         }
-        if (round_seconds(heat) < left &&
+        if (round_seconds(final) < left &&
             (round < least ||
-             (due && round == least && round_seconds(heat) < round_seconds(due)))) {
+             (due && round == least && round_seconds(final) < round_seconds(due)))) {
             least = round;
-            due = heat;
+            due = final;
         }
     }
     if (!due)
         return false;
-    struct candidate *candidate = due->runners[due->sent % due->runner_count].trial->candidate;
-    if (!flight_has_room(tuner, flight_build_state(tuner, due->shape, candidate)))
+    struct candidate *candidate = due->finalists[due->sent % due->finalist_count].trial->candidate;
+    if (!pending_has_room(tuner, pending_build_state(tuner, due->shape, candidate)))
         return false;
-    flight_send(tuner, due->shape, candidate, STAGE_FINAL);
+    pending_send(tuner, due->shape, candidate, STAGE_FINAL);
     due->sent++;
     return true;
 }
@@ -114,58 +114,58 @@ static int compare_results(const void *left, const void *right)
     return (time_of(left) > time_of(right)) - (time_of(left) < time_of(right));
 }
 
-/* The middle round stands for all. Its spread is no less than that between the rounds. */
-static void log_runner(struct tuner *tuner, struct shape *shape, struct runner *runner)
+/* Logs the median round, with a spread no less than that between the rounds. */
+static void log_runner(struct tuner *tuner, struct shape *shape, struct finalist *finalist)
 {
-    struct gp_row *results = runner->results, *middle = &results[(runner->count - 1) / 2];
-    qsort(results, runner->count, sizeof *results, compare_results);
+    struct gp_row *results = finalist->results, *middle = &results[(finalist->count - 1) / 2];
+    qsort(results, finalist->count, sizeof *results, compare_results);
     float times[ROUNDS];
-    for (int i = 0; i < runner->count; i++)
+    for (int i = 0; i < finalist->count; i++)
         times[i] = (float)time_of(&results[i]);
-    double between = gp_summarise(times, runner->count).spread;
+    double between = gp_summarise(times, finalist->count).spread;
     gp_row_print(middle, "spread", "%.3g", fmax(result_number(middle, "spread", 0), between));
-    history_add(tuner, shape, runner->trial, middle);
+    history_add(tuner, shape, finalist->trial, middle);
 }
 
 /* Times from the finals are logged only if every leader has some. */
-static void close_heat(struct tuner *tuner, struct heat *heat)
+static void close_final(struct tuner *tuner, struct final *final)
 {
     bool is_fair = true;
-    for (int i = 0; i < heat->runner_count; i++)
-        is_fair &= heat->runners[i].count > 0 || heat->runners[i].trial->has_failed;
-    for (int i = 0; i < heat->runner_count; i++) {
-        struct runner *runner = &heat->runners[i];
-        if (is_fair && runner->count > 0 && !runner->trial->has_failed)
-            log_runner(tuner, heat->shape, runner);
-        while (runner->count > 0)
-            gp_row_free(&runner->results[--runner->count]);
+    for (int i = 0; i < final->finalist_count; i++)
+        is_fair &= final->finalists[i].count > 0 || final->finalists[i].trial->has_failed;
+    for (int i = 0; i < final->finalist_count; i++) {
+        struct finalist *finalist = &final->finalists[i];
+        if (is_fair && finalist->count > 0 && !finalist->trial->has_failed)
+            log_runner(tuner, final->shape, finalist);
+        while (finalist->count > 0)
+            gp_row_free(&finalist->results[--finalist->count]);
     }
 }
 
-void finals_take(struct tuner *tuner, const struct flight *flight, const struct gp_row *result)
+void finals_take(struct tuner *tuner, const struct pending *sent, const struct gp_row *result)
 {
-    if (!gp_text_same(gp_row_get(result, "status"), "ok") && !flight->trial->has_failed)
-        history_add(tuner, flight->shape, flight->trial, result);
-    struct heat *heat = tuner->heats;
-    while (heat && heat->shape != flight->shape)
-        heat = heat->next;
-    if (!heat)
+    if (!gp_text_same(gp_row_get(result, "status"), "ok") && !sent->trial->has_failed)
+        history_add(tuner, sent->shape, sent->trial, result);
+    struct final *final = tuner->finals;
+    while (final && final->shape != sent->shape)
+        final = final->next;
+    if (!final)
         return;
-    for (struct runner *runner = heat->runners; runner < heat->runners + heat->runner_count;
-         runner++)
-        if (runner->trial == flight->trial && runner->count < ROUNDS)
-            gp_row_merge(&runner->results[runner->count++], result);
-    if (++heat->landed == ROUNDS * heat->runner_count)
-        close_heat(tuner, heat);
+    for (struct finalist *finalist = final->finalists;
+         finalist < final->finalists + final->finalist_count; finalist++)
+        if (finalist->trial == sent->trial && finalist->count < ROUNDS)
+            gp_row_merge(&finalist->results[finalist->count++], result);
+    if (++final->received == ROUNDS * final->finalist_count)
+        close_final(tuner, final);
 }
 
 bool finals_end(struct tuner *tuner)
 {
     bool has_run = false;
-    for (struct heat *heat; (heat = tuner->heats); free(heat)) {
-        close_heat(tuner, heat);
-        has_run |= heat->landed > 0;
-        tuner->heats = heat->next;
+    for (struct final *final; (final = tuner->finals); free(final)) {
+        close_final(tuner, final);
+        has_run |= final->received > 0;
+        tuner->finals = final->next;
     }
     return has_run;
 }

@@ -85,7 +85,7 @@ static void take_hint(void *context, struct gp_row *row)
         return;
     note_if_wrong(tuner, candidate, row);
     struct shape *shape = is_job ? shape_get(&tuner->shapes, row, 0, false, &err)
-                                 : shape_get(&tuner->donors, row, origin_of(row), true, &err);
+                                 : shape_get(&tuner->hint_shapes, row, origin_of(row), true, &err);
     if (shape && !is_job)
         shape_record(shape, shape_add_trial(shape, candidate), row);
     else if (shape && space_allows(tuner, shape, candidate))

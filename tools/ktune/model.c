@@ -30,10 +30,11 @@ void model_free(struct model *model)
 void model_add(struct model *model, size_t slot)
 {
     float *row = cli_need(calloc(MODEL_POOL, sizeof *row));
-    likeness_row(model->likeness, model->pool[slot], model->pool, model->pool_count, row);
+    covariance_row(model->covariance, model->pool[slot], model->pool, model->pool_count, row);
     for (size_t i = 0; i < model->sample_count; i++)
         add_scaled(row, -model->rows[i][slot], model->rows[i]);
-    float pivot = sqrtf(fmaxf(model->variance[slot], 0) + (float)likeness_noise(model->likeness));
+    float pivot =
+        sqrtf(fmaxf(model->variance[slot], 0) + (float)covariance_noise(model->covariance));
     for (size_t i = 0; i < MODEL_POOL; i++) {
         row[i] /= pivot;
         model->variance[i] -= row[i] * row[i];
@@ -55,6 +56,6 @@ double model_predict(struct model *model, const double *values)
         squares += surprise * surprise;
         known++;
     }
-    /* One imagined sample keeps the scale sane while there are few real ones. */
+    /* One pseudo-observation regularises the variance while there are few samples. */
     return (squares + 0.02) / (known + 1);
 }

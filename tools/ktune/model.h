@@ -2,13 +2,13 @@
 #ifndef KTUNE_MODEL_H
 #define KTUNE_MODEL_H
 
-#include "likeness.h"
+#include "covariance.h"
 
 enum { MODEL_SAMPLES = 256, MODEL_POOL = 2048 };
 
 /* A zeroed model is empty. A slot is an index into `pool`. */
 struct model {
-    const struct likeness *likeness;
+    const struct covariance *covariance;
     size_t pool_count, pool[MODEL_POOL];
     float mean[MODEL_POOL], variance[MODEL_POOL]; /* by slot; the variance starts at 1 */
     size_t sample_count, samples[MODEL_SAMPLES];  /* slots */
@@ -16,7 +16,7 @@ struct model {
     double pivots[MODEL_SAMPLES];                 /* the diagonal of L */
 };
 
-/* Forgets the samples. The caller has set `likeness` and the pool. */
+/* Forgets the samples. The caller has set `covariance` and the pool. */
 void model_reset(struct model *model);
 void model_free(struct model *model);
 

@@ -32,9 +32,9 @@ static bool has_queued(struct shape *shape)
 static bool send_if_room(struct tuner *tuner, struct shape *shape, struct candidate *candidate,
                          enum stage stage)
 {
-    shape->is_waiting = !flight_has_room(tuner, flight_build_state(tuner, shape, candidate));
+    shape->is_waiting = !pending_has_room(tuner, pending_build_state(tuner, shape, candidate));
     if (!shape->is_waiting)
-        flight_send(tuner, shape, candidate, stage);
+        pending_send(tuner, shape, candidate, stage);
     return !shape->is_waiting;
 }
 
@@ -56,30 +56,30 @@ static double weigh_point(void *context, size_t point)
     const struct candidate *candidate = asking->shape->points.items[point];
     if (candidate->is_wrong)
         return 0;
-    return asking->weights[flight_build_state(asking->tuner, asking->shape, candidate)];
+    return asking->weights[pending_build_state(asking->tuner, asking->shape, candidate)];
 }
 
 /*
- * A candidate that is already built is worth more by what its build would have cost. If one that
- * is not still comes out ahead, the shape waits for a worker, and wastes no time on the device.
+ * The search weighs expected improvement by cost, so a candidate that is already built counts for
+ * more. If an unbuilt one still ranks first, the shape waits for a free worker.
  */
 static bool send_searched(struct tuner *tuner, struct shape *shape)
 {
     double build_seconds = tuner->device.features & GP_FEATURE_CPU ? 1 : 0.25;
     struct asking asking = {tuner, shape, {[UNBUILT] = 1}};
-    if (flight_has_room(tuner, BUILT))
+    if (pending_has_room(tuner, BUILT))
         asking.weights[BUILT] = fmin(1 + build_seconds / shape_job_seconds(shape), 20);
     for (size_t point; shape->search && search_ask(shape->search, weigh_point, &asking, &point);) {
         if (!shape_find_trial(shape, shape->points.items[point]))
             return send_if_room(tuner, shape, shape->points.items[point], STAGE_SEARCH);
-        search_claim(shape->search, point); /* The list names it twice. */
+        search_claim(shape->search, point); /* The list names this candidate twice. */
     }
     return false;
 }
 
-static bool send_borrowed(struct tuner *tuner, struct shape *shape)
+static bool send_transfered(struct tuner *tuner, struct shape *shape)
 {
-    struct candidate *candidate = borrow_from_kin(tuner, shape);
+    struct candidate *candidate = transfer_from_neighbours(tuner, shape);
     return candidate && send_if_room(tuner, shape, candidate, STAGE_SEARCH);
 }
 
@@ -89,27 +89,27 @@ static bool propose_search(struct tuner *tuner, struct shape *shape)
     if (has_queued(shape))
         return send_queued(tuner, shape);
     unsigned count = HASH_COUNT(shape->trials);
-    bool borrows_first = count < 6 || count % 2 == 0;
-    if (borrows_first && send_borrowed(tuner, shape))
+    bool transfers_first = count < 6 || count % 2 == 0;
+    if (transfers_first && send_transfered(tuner, shape))
         return true;
     space_open(tuner, shape);
     return send_queued(tuner, shape) || send_searched(tuner, shape) ||
-           (!borrows_first && send_borrowed(tuner, shape));
+           (!transfers_first && send_transfered(tuner, shape));
 }
 
 static bool propose_cross(struct tuner *tuner, struct shape *shape)
 {
     if (4 * shape_job_seconds(shape) > budget_end(tuner) - gp_clock_now())
-        return false; /* It would take the time of everyone's finals. */
+        return false; /* It would use up the time kept for the finals. */
     for (size_t i = 0; i < tuner->winners.count; i++)
-        if (borrow_is_wanted(tuner, shape, tuner->winners.items[i]) &&
+        if (transfer_is_wanted(tuner, shape, tuner->winners.items[i]) &&
             send_if_room(tuner, shape, tuner->winners.items[i], STAGE_CROSS))
             return true;
     return false;
 }
 
-/* The root tempers it: one huge shape would else take all, and gain little from most of it. */
-static double stake_of(struct shape *shape)
+/* The square root keeps one huge shape from taking the whole budget, for little gain. */
+static double weight_of(struct shape *shape)
 {
     double time = shape_best_time(shape);
     return isfinite(time) ? sqrt(shape->problem.count * time) : 0;
@@ -128,48 +128,49 @@ static int compare_claims(const void *left, const void *right)
     return (a->shape->key > b->shape->key) - (a->shape->key < b->shape->key);
 }
 
-/* Three fifths of the budget are shared equally, and the rest by what is at stake. */
+/* Three fifths of the budget are shared equally, and the rest by each shape's share of the run
+ * time. */
 static size_t list_claims(struct tuner *tuner, struct claim *claims)
 {
-    double stakes = 1e-300, even = 1.5 / HASH_COUNT(tuner->shapes);
+    double weights = 1e-300, even = 1.5 / HASH_COUNT(tuner->shapes);
     size_t count = 0;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next)
-        stakes += stake_of(shape);
+        weights += weight_of(shape);
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
         if (is_closed(tuner, shape))
             continue;
-        double share = (even + stake_of(shape) / stakes) /
+        double share = (even + weight_of(shape) / weights) /
                        (1 + fmin((double)shape->trials_since_gain / PATIENCE, 3));
         double per_job = (shape->spent + 0.1) / (shape->row_count + 1);
-        claims[count++] = (struct claim){(shape->spent + per_job * shape->flying) / share, shape};
+        claims[count++] =
+            (struct claim){(shape->spent + per_job * shape->pending_count) / share, shape};
     }
     qsort(claims, count, sizeof *claims, compare_claims);
     return count;
 }
 
 /*
- * Offers the next job to the shapes that have had the least for their share. One that waits for a
- * worker is not asked again for a while, unless a worker comes free; others may get ahead of it
- * meanwhile, but not far.
+ * Offers the next job to the shapes that have used the least of their share of the budget. One that
+ * waits for a worker is skipped for a while, so others may overtake it, by a bounded amount.
  */
 static bool offer(struct tuner *tuner, proposer *propose)
 {
-    bool can_build = flight_has_room(tuner, UNBUILT), is_sent = false;
-    if (!can_build && !flight_has_room(tuner, BUILT))
+    bool can_build = pending_has_room(tuner, UNBUILT), is_sent = false;
+    if (!can_build && !pending_has_room(tuner, BUILT))
         return false;
     struct claim *claims = cli_need(calloc(HASH_COUNT(tuner->shapes) + 1, sizeof *claims));
     size_t count = list_claims(tuner, claims);
     double start = gp_clock_now(), most_use = INFINITY;
     for (size_t i = 0; i < count && !is_sent && claims[i].use <= most_use; i++) {
         struct shape *shape = claims[i].shape;
-        if (can_build || start >= shape->resting_until) {
+        if (can_build || start >= shape->idle_until) {
             shape->is_waiting = false;
             is_sent = propose(tuner, shape);
-            shape->resting_until = is_sent ? 0 : start + 0.25;
+            shape->idle_until = is_sent ? 0 : start + 0.25;
         }
         if (shape->is_waiting && !can_build)
             most_use = fmin(most_use, 1.5 * claims[i].use);
-        if (tuner->flying > 0 && gp_clock_now() > start + 0.1)
+        if (tuner->pending_count > 0 && gp_clock_now() > start + 0.1)
             break; /* Rows are waiting to be logged. */
     }
     free(claims);
@@ -179,19 +180,19 @@ static bool offer(struct tuner *tuner, proposer *propose)
 bool plan_owes_first_row(struct shape *shape)
 {
     return !shape_is_solved(shape) &&
-           HASH_COUNT(shape->trials) < (unsigned)(FIRST_ATTEMPTS + shape->flying);
+           HASH_COUNT(shape->trials) < (unsigned)(FIRST_ATTEMPTS + shape->pending_count);
 }
 
 static bool lacks_first_job(const struct tuner *tuner, struct shape *shape)
 {
-    return shape->flying == 0 && plan_owes_first_row(shape) && !is_closed(tuner, shape);
+    return shape->pending_count == 0 && plan_owes_first_row(shape) && !is_closed(tuner, shape);
 }
 
 bool plan_first_rows(struct tuner *tuner)
 {
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next)
         if (lacks_first_job(tuner, shape) &&
-            (has_queued(shape) || flight_has_room(tuner, UNBUILT)) && propose_search(tuner, shape))
+            (has_queued(shape) || pending_has_room(tuner, UNBUILT)) && propose_search(tuner, shape))
             return true;
     return false;
 }

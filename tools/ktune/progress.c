@@ -38,7 +38,7 @@ void progress_show(struct tuner *tuner)
     double seconds = fmax(budget_end(tuner) - now, 0);
     if (isfinite(seconds))
         gp_text_print(left, sizeof left, ", %d:%02d left", (int)seconds / 60, (int)seconds % 60);
-    if (tuner->improved && shape_podium(tuner->improved)->count > 0)
+    if (tuner->improved && shape_ranking(tuner->improved)->count > 0)
         describe_best(tuner->improved, best);
     gp_text_print(line, sizeof line, "%s: %u/%u shapes, %" PRId64 " tried%s%s%s", tuner->phase,
                   count_solved(tuner), HASH_COUNT(tuner->shapes), tuner->measured, left,
@@ -59,7 +59,7 @@ static void name_winner(struct shape *shape)
     char best[BEST_TEXT];
     struct gp_row job = {0};
     describe_best(shape, best);
-    const struct trial *winner = shape_podium(shape)->trials[0];
+    const struct trial *winner = shape_ranking(shape)->trials[0];
     candidate_write(winner->candidate, &job);
     const char *config = gp_row_get(&job, "config");
     cli_remark("%s: %s%s", best, *config ? config : gp_row_get(&job, "kernel"),

@@ -16,15 +16,15 @@ enum {
     RANDOM_ASKS = 10,    /* to start with, where there is no guess */
     BEST_SAMPLES = 96,   /* a new model takes this many of the fastest points, */
     TOLD_SAMPLES = 160,  /* others up to this many, */
-    FIRST_SAMPLES = 224, /* and points in flight up to this many */
+    FIRST_SAMPLES = 224, /* and points pending up to this many */
     MOST_SCREENED = 20000,
 };
 
-enum state { FREE, FLYING, TOLD };
+enum state { FREE, PENDING, TOLD };
 
 struct search {
     struct points points;
-    struct likeness likeness;
+    struct covariance covariance;
     struct model model;
     uint64_t random;
     uint8_t *states;
@@ -51,8 +51,8 @@ struct search *search_new(const struct space *space, uint64_t seed)
 {
     struct search *search = cli_need(calloc(1, sizeof *search));
     points_make(&search->points, space);
-    likeness_start(&search->likeness, &search->points);
-    search->model.likeness = &search->likeness;
+    covariance_start(&search->covariance, &search->points);
+    search->model.covariance = &search->covariance;
     search->random = seed;
     search->states = cli_need(calloc(space->count + 1, sizeof *search->states));
     search->times = cli_need(calloc(space->count + 1, sizeof *search->times));
@@ -66,7 +66,7 @@ void search_free(struct search *search)
     if (!search)
         return;
     model_free(&search->model);
-    likeness_free(&search->likeness);
+    covariance_free(&search->covariance);
     points_free(&search->points);
     free(search->states);
     free(search->times);
@@ -89,7 +89,7 @@ static double trend_of(const struct search *search, size_t point)
     return search->base + search->slope * guess_of(search, point);
 }
 
-/* A line through the samples, whose slope leans towards trusting the guess. */
+/* The prior mean: a regression on the cost model's speed, shrunk towards trusting the model. */
 static void fit_trend(struct search *search, const size_t *sample, size_t count)
 {
     const double trusted_slope = 0.7, trust = 0.05;
@@ -147,17 +147,17 @@ static size_t *list_free(struct search *search, size_t *count)
     return list;
 }
 
-/* Fills the pool with the free points that a quick, hopeful prediction likes best. */
+/* Fills the pool with the free points that rank best by a cheap upper confidence bound. */
 static void pool_candidates(struct search *search, const double *values, size_t told)
 {
     struct model *model = &search->model;
     double solution[TOLD_SAMPLES], scale = 0;
-    likeness_solve(&search->likeness, model->pool, values, told, solution);
+    covariance_solve(&search->covariance, model->pool, values, told, solution);
     size_t count, *free_points = list_free(search, &count);
     float *row = cli_need(calloc(3 * count + 1, sizeof *row));
     float *mean = row + count, *nearest = mean + count;
     for (size_t s = 0; s < told; s++) {
-        likeness_row(&search->likeness, model->pool[s], free_points, count, row);
+        covariance_row(&search->covariance, model->pool[s], free_points, count, row);
         for (size_t i = 0; i < count; i++) {
             mean[i] += (float)solution[s] * row[i];
             nearest[i] = row[i] > nearest[i] ? row[i] : nearest[i];
@@ -185,13 +185,13 @@ static void build_model(struct search *search)
     model->pool_count = 0;
     pool_samples(search, TOLD, BEST_SAMPLES, TOLD_SAMPLES);
     size_t told = model->pool_count;
-    pool_samples(search, FLYING, 0, FIRST_SAMPLES);
+    pool_samples(search, PENDING, 0, FIRST_SAMPLES);
     size_t samples = model->pool_count;
     fit_trend(search, model->pool, told);
     for (size_t i = 0; i < told; i++)
         values[i] = value_of(search, model->pool[i]) - trend_of(search, model->pool[i]);
     if (told >= 8)
-        likeness_learn(&search->likeness, model->pool, values, told);
+        covariance_learn(&search->covariance, model->pool, values, told);
     pool_candidates(search, values, told);
     model_reset(model);
     for (size_t slot = 0; slot < samples; slot++)
@@ -223,7 +223,7 @@ static double predict(struct search *search)
 static double expected_improvement(double lead, double doubt)
 {
     double z = lead / doubt;
-    if (z < -6) /* Tiny, but still in order. */
+    if (z < -6) /* The exact formula underflows here; this keeps the order. */
         return doubt * 1e-10 / (z * z);
     return lead * erfc(-z / M_SQRT2) / 2 + doubt * exp(-z * z / 2) / sqrt(2 * M_PI);
 }
@@ -279,7 +279,7 @@ bool search_claim(struct search *search, size_t point)
 {
     if (search->states[point] != FREE)
         return false;
-    search->states[point] = FLYING;
+    search->states[point] = PENDING;
     search->left--;
     struct model *model = &search->model;
     for (size_t slot = 0; slot < model->pool_count; slot++)

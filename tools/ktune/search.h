@@ -1,6 +1,6 @@
 /*
  * A seeded search for the fastest of a finite list of points. It knows nothing of kernels: it
- * asks for a point, and is told its time. Several asks may be in flight. Dies if memory runs out.
+ * asks for a point, and is told its time. Several asks may be pending. Dies if memory runs out.
  */
 #ifndef KTUNE_SEARCH_H
 #define KTUNE_SEARCH_H
@@ -26,12 +26,12 @@ void search_free(struct search *search);
 typedef double search_weight(void *context, size_t point);
 
 /*
- * The most promising point that is neither told nor in flight. False if there is none, or if
+ * The most promising point that is neither told nor pending. False if there is none, or if
  * `weight`, which may be null, rules out all that are worth a look.
  */
 bool search_ask(struct search *search, search_weight *weight, void *context, size_t *point);
 
-/* Puts a point in flight, asked for or not. False if it is in flight or told. */
+/* Puts a point pending, asked for or not. False if it is pending or told. */
 bool search_claim(struct search *search, size_t point);
 
 /* Gives a point's time, asked for or not, and replaces an earlier one. INFINITY is a failure. */

@@ -91,50 +91,50 @@ bool result_is_unverified(const struct gp_row *result)
     return strstr(gp_row_get(result, "detail"), "unverified") != NULL;
 }
 
-static void enter_podium(struct podium *podium, struct trial *trial)
+static void enter_ranking(struct ranking *ranking, struct trial *trial)
 {
     if (isinf(trial->time) || !trial->candidate || trial->candidate->is_wrong)
         return;
-    int place = podium->count;
-    podium->count += podium->count < MOST_LEADERS;
-    for (; place > 0 && trial->time < podium->trials[place - 1]->time; place--)
+    int place = ranking->count;
+    ranking->count += ranking->count < MOST_LEADERS;
+    for (; place > 0 && trial->time < ranking->trials[place - 1]->time; place--)
         if (place < MOST_LEADERS)
-            podium->trials[place] = podium->trials[place - 1];
+            ranking->trials[place] = ranking->trials[place - 1];
     if (place < MOST_LEADERS)
-        podium->trials[place] = trial;
+        ranking->trials[place] = trial;
 }
 
-const struct podium *shape_podium(struct shape *shape)
+const struct ranking *shape_ranking(struct shape *shape)
 {
-    struct podium *podium = &shape->podium;
-    for (int i = 0; i < podium->count; i++)
-        shape->is_podium_stale |= podium->trials[i]->candidate->is_wrong;
-    if (shape->is_podium_stale) {
-        podium->count = 0;
+    struct ranking *ranking = &shape->ranking;
+    for (int i = 0; i < ranking->count; i++)
+        shape->is_ranking_stale |= ranking->trials[i]->candidate->is_wrong;
+    if (shape->is_ranking_stale) {
+        ranking->count = 0;
         for (struct trial *trial = shape->trials; trial; trial = trial->hh.next)
-            enter_podium(podium, trial);
-        shape->is_podium_stale = false;
+            enter_ranking(ranking, trial);
+        shape->is_ranking_stale = false;
     }
-    return podium;
+    return ranking;
 }
 
 double shape_best_time(struct shape *shape)
 {
-    const struct podium *podium = shape_podium(shape);
-    return podium->count ? podium->trials[0]->time : INFINITY;
+    const struct ranking *ranking = shape_ranking(shape);
+    return ranking->count ? ranking->trials[0]->time : INFINITY;
 }
 
 bool shape_is_solved(struct shape *shape)
 {
-    return shape->is_trivial || shape_podium(shape)->count > 0;
+    return shape->is_trivial || shape_ranking(shape)->count > 0;
 }
 
 static void note_first_row(struct shape *shape, struct trial *trial)
 {
     double best = shape_best_time(shape);
-    shape->has_news |= trial->time < 1.03 * best;
+    shape->has_new_leader |= trial->time < 1.03 * best;
     shape->trials_since_gain = trial->time < 0.99 * best ? 0 : shape->trials_since_gain + 1;
-    enter_podium(&shape->podium, trial);
+    enter_ranking(&shape->ranking, trial);
 }
 
 void shape_record(struct shape *shape, struct trial *trial, const struct gp_row *result)
@@ -148,7 +148,7 @@ void shape_record(struct shape *shape, struct trial *trial, const struct gp_row 
 
     shape->is_trivial |= is_ok && !shape->is_t1 && gp_problem_flops(&shape->problem) == 0;
     shape->unfit_count += gp_text_same(status, "unfit");
-    shape->has_news &= !is_final;
+    shape->has_new_leader &= !is_final;
     trial->has_final |= is_final;
     trial->has_failed |= !is_ok;
     if (evidence >= trial->evidence || trial->has_failed) {
@@ -161,7 +161,7 @@ void shape_record(struct shape *shape, struct trial *trial, const struct gp_row 
     if (is_first)
         note_first_row(shape, trial);
     else
-        shape->is_podium_stale = true;
+        shape->is_ranking_stale = true;
     if (trial->point != NO_POINT)
         search_tell(shape->search, trial->point, trial->time);
 }
@@ -169,7 +169,7 @@ void shape_record(struct shape *shape, struct trial *trial, const struct gp_row 
 double shape_job_seconds(struct shape *shape)
 {
     double best = shape_best_time(shape), guess = 0.015 + (isfinite(best) ? 0.007 * best : 0);
-    return (2 * guess + shape->quick_spent) / (2 + shape->quick_count);
+    return (2 * guess + shape->prebuilt_spent) / (2 + shape->prebuilt_count);
 }
 
 void shape_title(const struct shape *shape, char title[GP_PROBLEM_TITLE])

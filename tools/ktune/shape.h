@@ -9,7 +9,7 @@
 enum stage { STAGE_SEARCH, STAGE_CROSS, STAGE_AGAIN, STAGE_FINAL, STAGE_CONTROL };
 extern const char *const stage_names[];
 
-enum { NO_POINT = -1, MOST_KIN = 24 };
+enum { NO_POINT = -1, MOST_NEIGHBOURS = 24 };
 
 /* One candidate on one problem. */
 struct trial {
@@ -23,7 +23,7 @@ struct trial {
 };
 
 /* The fastest trials, in order, whose candidates are wrong nowhere. */
-struct podium {
+struct ranking {
     struct trial *trials[MOST_LEADERS];
     int count;
 };
@@ -40,19 +40,19 @@ struct shape {
     bool is_open;             /* the search has been set up */
     struct candidates points; /* of the search */
     struct search *search;
-    struct shape *kin[MOST_KIN]; /* the most similar shapes, and then nulls */
+    struct shape *neighbours[MOST_NEIGHBOURS]; /* the most similar shapes, and then nulls */
 
     struct trial *trials;
-    struct podium podium;
-    bool is_podium_stale;
-    bool has_news;   /* a contender has come since the leaders were last measured again */
-    bool is_trivial; /* ok without a time, as an empty problem is */
+    struct ranking ranking;
+    bool is_ranking_stale;
+    bool has_new_leader; /* a contender has come since the leaders were last measured again */
+    bool is_trivial;     /* ok without a time, as an empty problem is */
     int unfit_count, trials_since_gain;
 
-    int flying, row_count, quick_count; /* quick rows needed no build */
-    double spent, quick_spent;          /* seconds of the budget */
-    bool is_waiting;                    /* for room for the job that it wants */
-    double resting_until;               /* by gp_clock_now; it had nothing to send just now */
+    int pending_count, row_count, prebuilt_count; /* prebuilt rows needed no build */
+    double spent, prebuilt_spent;                 /* seconds of the budget */
+    bool is_waiting;                              /* for room for the job that it wants */
+    double idle_until; /* by gp_clock_now; it had nothing to send just now */
     UT_hash_handle hh;
 };
 
@@ -71,7 +71,7 @@ struct trial *shape_add_trial(struct shape *shape, struct candidate *candidate);
 /* Takes in a result. A later row replaces an earlier one, unless that is better evidence. */
 void shape_record(struct shape *shape, struct trial *trial, const struct gp_row *result);
 
-const struct podium *shape_podium(struct shape *shape);
+const struct ranking *shape_ranking(struct shape *shape);
 
 /* Infinite if there is no ok row. */
 double shape_best_time(struct shape *shape);
@@ -85,7 +85,7 @@ void shape_title(const struct shape *shape, char title[GP_PROBLEM_TITLE]);
 /* A result's number in that column; `otherwise` if it has none above 0. */
 double result_number(const struct gp_row *result, const char *name, double otherwise);
 
-/* As it is for a T1 problem that gives no reference. */
+/* Whether the result was timed without a check, as for a T1 problem with no reference. */
 bool result_is_unverified(const struct gp_row *result);
 
 #endif

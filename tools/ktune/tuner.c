@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The most of the budget that each closing phase may claim. */
+/* The greatest shares of the budget for the cross and final stages. */
 static const double backlog_share = 0.1, cross_share = 0.2, finals_share = 0.15;
 
 /* How long a run may go past its budget to give every shape an ok row, unless that is longer. */
@@ -22,11 +22,11 @@ static bool step(struct tuner *tuner, planner *plan, double deadline)
     if (gp_clock_now() >= deadline || bench_interruption())
         return false;
     if (!plan(tuner)) {
-        if (tuner->flying == 0)
+        if (tuner->pending_count == 0)
             return false;
-        flight_land(tuner, fmin(deadline, gp_clock_now() + 0.25));
+        pending_receive(tuner, fmin(deadline, gp_clock_now() + 0.25));
     }
-    while (flight_land(tuner, 0))
+    while (pending_receive(tuner, 0))
         continue;
     progress_show(tuner);
     return true;
@@ -63,10 +63,10 @@ static double finals_reserve(struct tuner *tuner)
 static double cross_reserve(struct tuner *tuner)
 {
     double seconds = 0, most = cross_share * tuner->options.budget;
-    borrow_list_winners(tuner);
+    transfer_list_winners(tuner);
     for (struct shape *shape = tuner->shapes; shape && seconds < most; shape = shape->hh.next)
         for (size_t i = 0; i < tuner->winners.count; i++)
-            if (borrow_is_wanted(tuner, shape, tuner->winners.items[i]))
+            if (transfer_is_wanted(tuner, shape, tuner->winners.items[i]))
                 seconds += shape_job_seconds(shape);
     return fmin(seconds, most);
 }
@@ -78,7 +78,7 @@ static void search_shapes(struct tuner *tuner)
     while (step(tuner, send_search, deadline))
         if (gp_clock_now() > planned_at + 0.5) {
             deadline = budget_end(tuner) - finals_reserve(tuner) - cross_reserve(tuner) -
-                       fmin(flight_backlog(tuner, BUILT) + flight_backlog(tuner, UNBUILT),
+                       fmin(pending_backlog(tuner, BUILT) + pending_backlog(tuner, UNBUILT),
                             backlog_share * tuner->options.budget);
             planned_at = gp_clock_now();
         }
@@ -102,7 +102,7 @@ static void cross_winners(struct tuner *tuner)
     double deadline = budget_end(tuner) - finals_reserve(tuner);
     tuner->phase = "winners on other shapes";
     do
-        borrow_list_winners(tuner);
+        transfer_list_winners(tuner);
     while (step(tuner, send_cross, deadline));
 }
 
@@ -121,10 +121,10 @@ static void hold_finals(struct tuner *tuner)
 static void free_tuner(struct tuner *tuner)
 {
     shapes_free(tuner->shapes);
-    shapes_free(tuner->donors);
+    shapes_free(tuner->hint_shapes);
     catalog_free(&tuner->catalog);
     gp_row_free(&tuner->user_columns);
-    free(tuner->retakes);
+    free(tuner->reruns);
     free(tuner->winners.items);
     free(tuner);
 }
@@ -140,13 +140,13 @@ int tune(const struct options *options, int count, char **operands)
     history_open(tuner);
     cli_remark("tuning on %s", tuner->device.name);
 
-    flight_start(tuner);
+    pending_start(tuner);
     search_shapes(tuner);
     finish_first_rows(tuner);
     cross_winners(tuner);
     hold_finals(tuner);
     bench_stop(tuner->bench);
-    while (flight_land(tuner, 0))
+    while (pending_receive(tuner, 0))
         continue;
     bench_free(tuner->bench);
     log_close(tuner->log);

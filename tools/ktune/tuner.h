@@ -8,8 +8,8 @@
 #include "bench.h"
 #include "shape.h"
 
-/* A job that kbench has. Its index among the flights is the column `job`. */
-struct flight {
+/* A job that kbench has. Its index among the pending jobs is the column `job`. */
+struct pending {
     struct shape *shape; /* null if the place is free */
     struct trial *trial;
     struct build *build;
@@ -21,15 +21,15 @@ struct flight {
 struct control {
     struct shape *shape;
     struct trial *trial;
-    double usual, spread;        /* of its time */
-    double doubted;              /* a time that was off and has yet to be confirmed, or 0 */
-    double slowdown;             /* the worst of this disturbance; 0 while there is none */
-    double due, ran_at, calm_at; /* by gp_clock_now: its next run, last run and last usual run */
-    bool is_flying;
+    double usual, spread;          /* of its time */
+    double unconfirmed;            /* a time that was off and has yet to be confirmed, or 0 */
+    double slowdown;               /* the worst of this disturbance; 0 while there is none */
+    double due, ran_at, normal_at; /* by gp_clock_now: its next run, last run and last usual run */
+    bool is_pending;
     int disturbances;
 };
 
-struct retake {
+struct rerun {
     struct shape *shape;
     struct trial *trial;
 };
@@ -38,22 +38,22 @@ struct tuner {
     struct options options;
     struct gp_device device;
     struct catalog catalog;
-    struct shape *shapes; /* to be tuned */
-    struct shape *donors; /* other problems, devices and nights, whose winners are hints */
+    struct shape *shapes;      /* to be tuned */
+    struct shape *hint_shapes; /* other problems, devices and nights, whose winners are hints */
     struct gp_row user_columns;
     struct log *log;
     struct bench *bench;
 
-    struct flight flights[BENCH_MOST_JOBS];
-    int flying, flying_by_state[BROKEN + 1];
+    struct pending pending[BENCH_MOST_JOBS];
+    int pending_count, pending_by_state[BROKEN + 1];
     double last_arrival;
     int64_t measured; /* candidates, in this run */
 
     struct control control;
-    struct retake *retakes; /* trials that a disturbance may have slowed */
-    size_t retake_count;
+    struct rerun *reruns; /* trials that a disturbance may have slowed */
+    size_t rerun_count;
     struct candidates winners;
-    struct heat *heats;
+    struct final *finals;
     struct t4 *t4;
 
     const char *phase;
@@ -105,22 +105,22 @@ void space_start(struct tuner *tuner, struct shape *shape);
 /* Sets up the search, if that has not been done. shape->search stays null if there is no space. */
 void space_open(struct tuner *tuner, struct shape *shape);
 
-/* ---- flight.c */
+/* ---- pending.c */
 
-void flight_start(struct tuner *tuner);
+void pending_start(struct tuner *tuner);
 
 /* The seconds of work on the device in the jobs whose builds were in this state. */
-double flight_backlog(const struct tuner *tuner, enum build_state state);
+double pending_backlog(const struct tuner *tuner, enum build_state state);
 
 /* Whether kbench could soon start on a job whose build is in this state. */
-bool flight_has_room(const struct tuner *tuner, enum build_state state);
-enum build_state flight_build_state(struct tuner *tuner, const struct shape *shape,
-                                    const struct candidate *candidate);
-void flight_send(struct tuner *tuner, struct shape *shape, struct candidate *candidate,
-                 enum stage stage);
+bool pending_has_room(const struct tuner *tuner, enum build_state state);
+enum build_state pending_build_state(struct tuner *tuner, const struct shape *shape,
+                                     const struct candidate *candidate);
+void pending_send(struct tuner *tuner, struct shape *shape, struct candidate *candidate,
+                  enum stage stage);
 
 /* Waits for one row and deals with it. False at `deadline`, on a signal, and at the end. */
-bool flight_land(struct tuner *tuner, double deadline);
+bool pending_receive(struct tuner *tuner, double deadline);
 
 /* ---- plan.c. Each of these sends one job, or returns false if it has none for now. */
 
@@ -131,16 +131,17 @@ bool plan_cross(struct tuner *tuner);
 /* Whether a shape has no ok row, and is still worth a try. */
 bool plan_owes_first_row(struct shape *shape);
 
-/* ---- borrow.c: winners of one shape, tried on another */
+/* ---- transfer.c: winners of one shape, tried on another */
 
 /* The most promising leader of a similar shape that can be sent now; or null. */
-struct candidate *borrow_from_kin(struct tuner *tuner, struct shape *shape);
+struct candidate *transfer_from_neighbours(struct tuner *tuner, struct shape *shape);
 
 /* Lists a few dozen winners, those first that win the most shapes. */
-void borrow_list_winners(struct tuner *tuner);
+void transfer_list_winners(struct tuner *tuner);
 
 /* Whether the shape lacks a row for the candidate, which fits it and is not hopeless there. */
-bool borrow_is_wanted(struct tuner *tuner, struct shape *shape, const struct candidate *candidate);
+bool transfer_is_wanted(struct tuner *tuner, struct shape *shape,
+                        const struct candidate *candidate);
 
 /* ---- control.c: the control kernel */
 
@@ -158,7 +159,7 @@ double finals_estimate(struct tuner *tuner);
 /* False if no shape needs any. */
 bool finals_start(struct tuner *tuner);
 bool finals_send(struct tuner *tuner);
-void finals_take(struct tuner *tuner, const struct flight *flight, const struct gp_row *result);
+void finals_take(struct tuner *tuner, const struct pending *sent, const struct gp_row *result);
 
 /* Logs what the whole rounds have shown, where there was no time for all. False if none ran. */
 bool finals_end(struct tuner *tuner);

@@ -1,4 +1,4 @@
-#include "likeness.h"
+#include "covariance.h"
 
 #include "cli/cli.h"
 
@@ -8,27 +8,27 @@
 
 enum { LEARNING_STEPS = 5 };
 
-/* Before any evidence, a weight is expected within a factor of e or so of its usual value. */
-static double usual_weight(const struct likeness *likeness, int index)
+/* The prior of each weight is log-normal around this value. */
+static double usual_weight(const struct covariance *covariance, int index)
 {
     const double usual[DIFFERENCES] = {0.5, 2, 0.5}, usual_noise = 0.01;
-    if (index == likeness->weight_count - 1)
+    if (index == covariance->weight_count - 1)
         return usual_noise;
-    return usual[index % DIFFERENCES] / likeness->points->axis_count;
+    return usual[index % DIFFERENCES] / covariance->points->axis_count;
 }
 
-void likeness_start(struct likeness *likeness, const struct points *points)
+void covariance_start(struct covariance *covariance, const struct points *points)
 {
-    likeness->points = points;
-    likeness->weight_count = DIFFERENCES * points->axis_count + 1;
-    likeness->weights = cli_need(calloc(likeness->weight_count, sizeof *likeness->weights));
-    for (int i = 0; i < likeness->weight_count; i++)
-        likeness->weights[i] = usual_weight(likeness, i);
+    covariance->points = points;
+    covariance->weight_count = DIFFERENCES * points->axis_count + 1;
+    covariance->weights = cli_need(calloc(covariance->weight_count, sizeof *covariance->weights));
+    for (int i = 0; i < covariance->weight_count; i++)
+        covariance->weights[i] = usual_weight(covariance, i);
 }
 
-void likeness_free(struct likeness *likeness)
+void covariance_free(struct covariance *covariance)
 {
-    free(likeness->weights);
+    free(covariance->weights);
 }
 
 static void differ(const struct axis *axis, int a, int b, double differences[DIFFERENCES])
@@ -38,14 +38,14 @@ static void differ(const struct axis *axis, int a, int b, double differences[DIF
     differences[2] = !axis->is_guess && axis->levels > 2 && axis->is_power[a] != axis->is_power[b];
 }
 
-void likeness_row(const struct likeness *likeness, size_t point, const size_t *others, size_t count,
-                  float *row)
+void covariance_row(const struct covariance *covariance, size_t point, const size_t *others,
+                    size_t count, float *row)
 {
     for (size_t i = 0; i < count; i++)
         row[i] = 1;
-    for (int a = 0; a < likeness->points->axis_count; a++) {
-        const struct axis *axis = &likeness->points->axes[a];
-        const double *weights = &likeness->weights[DIFFERENCES * a];
+    for (int a = 0; a < covariance->points->axis_count; a++) {
+        const struct axis *axis = &covariance->points->axes[a];
+        const double *weights = &covariance->weights[DIFFERENCES * a];
         float factors[MOST_LEVELS];
         for (int level = 0; level < axis->levels; level++) {
             double differences[DIFFERENCES], sum = 0;
@@ -71,22 +71,22 @@ static double dot(const double *a, const double *b, size_t count)
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/* A sample's likeness K, without noise, and its inverse, with noise. Both n by n. */
+/* A sample's covariance K, without noise, and its inverse, with noise. Both n by n. */
 struct matrices {
-    float *likeness;
+    float *covariance;
     double *inverse;
 };
 
 /* By Cholesky's K = L L^T, and then U = L^-T, so that K^-1 = U U^T. */
-static struct matrices invert(const struct likeness *likeness, const size_t *sample, size_t n)
+static struct matrices invert(const struct covariance *covariance, const size_t *sample, size_t n)
 {
     float *k = cli_need(calloc(n * n + 1, sizeof *k));
     double *l = cli_need(calloc(n * n + 1, sizeof *l)), *u = cli_need(calloc(n * n + 1, sizeof *u));
     for (size_t i = 0; i < n; i++) {
-        likeness_row(likeness, sample[i], sample, i + 1, &k[i * n]);
+        covariance_row(covariance, sample[i], sample, i + 1, &k[i * n]);
         for (size_t j = 0; j < i; j++)
             l[i * n + j] = (k[i * n + j] - dot(&l[i * n], &l[j * n], j)) / l[j * n + j];
-        double noise = likeness_noise(likeness);
+        double noise = covariance_noise(covariance);
         l[i * n + i] = sqrt(fmax(1 + noise - dot(&l[i * n], &l[i * n], i), noise));
     }
     for (size_t j = 0; j < n; j++)
@@ -100,71 +100,72 @@ static struct matrices invert(const struct likeness *likeness, const size_t *sam
     return (struct matrices){k, inverse};
 }
 
-void likeness_solve(const struct likeness *likeness, const size_t *sample, const double *values,
-                    size_t count, double *solution)
+void covariance_solve(const struct covariance *covariance, const size_t *sample,
+                      const double *values, size_t count, double *solution)
 {
-    struct matrices matrices = invert(likeness, sample, count);
+    struct matrices matrices = invert(covariance, sample, count);
     for (size_t i = 0; i < count; i++)
         solution[i] = dot(&matrices.inverse[i * count], values, count);
-    free(matrices.likeness);
+    free(matrices.covariance);
     free(matrices.inverse);
 }
 
-/* Adds to `slopes` the effect of the pairs (i, j < i), each of which pulls with pulls[j]. */
-static void add_pair_slopes(const struct points *points, const size_t *sample, size_t i,
-                            const double *pulls, double *slopes)
+/* Adds to `gradient` the effect of the pairs (i, j < i), each of which has the term terms[j]. */
+static void add_pair_gradient(const struct points *points, const size_t *sample, size_t i,
+                              const double *terms, double *gradient)
 {
     for (int a = 0; a < points->axis_count; a++) {
         const struct axis *axis = &points->axes[a];
         double by_level[MOST_LEVELS], differences[DIFFERENCES];
         memset(by_level, 0, axis->levels * sizeof *by_level);
         for (size_t j = 0; j < i; j++)
-            by_level[axis->level[sample[j]]] += pulls[j];
+            by_level[axis->level[sample[j]]] += terms[j];
         for (int level = 0; level < axis->levels; level++) {
             differ(axis, axis->level[sample[i]], level, differences);
             for (int d = 0; d < DIFFERENCES; d++)
-                slopes[DIFFERENCES * a + d] -= by_level[level] * differences[d];
+                gradient[DIFFERENCES * a + d] -= by_level[level] * differences[d];
         }
     }
 }
 
-/* The slope of the log likelihood along each weight, with the values' scale at its best. */
-static void find_slopes(const struct likeness *likeness, const size_t *sample, const double *values,
-                        size_t n, double *slopes)
+/* The gradient of the marginal log likelihood, with the signal variance at its optimum. */
+static void find_gradient(const struct covariance *covariance, const size_t *sample,
+                          const double *values, size_t n, double *gradient)
 {
-    struct matrices matrices = invert(likeness, sample, n);
-    double *solution = cli_need(calloc(2 * n + 1, sizeof *solution)), *pulls = solution + n;
+    struct matrices matrices = invert(covariance, sample, n);
+    double *solution = cli_need(calloc(2 * n + 1, sizeof *solution)), *terms = solution + n;
     for (size_t i = 0; i < n; i++)
         solution[i] = dot(&matrices.inverse[i * n], values, n);
     double scale = fmax(dot(solution, values, n) / (double)n, 1e-12);
-    memset(slopes, 0, likeness->weight_count * sizeof *slopes);
+    memset(gradient, 0, covariance->weight_count * sizeof *gradient);
     for (size_t i = 0; i < n; i++) {
         for (size_t j = 0; j <= i; j++)
-            pulls[j] = (solution[i] * solution[j] / scale - matrices.inverse[i * n + j]) *
-                       matrices.likeness[i * n + j];
-        add_pair_slopes(likeness->points, sample, i, pulls, slopes);
-        slopes[likeness->weight_count - 1] += pulls[i] / 2;
+            terms[j] = (solution[i] * solution[j] / scale - matrices.inverse[i * n + j]) *
+                       matrices.covariance[i * n + j];
+        add_pair_gradient(covariance->points, sample, i, terms, gradient);
+        gradient[covariance->weight_count - 1] += terms[i] / 2;
     }
     free(solution);
-    free(matrices.likeness);
+    free(matrices.covariance);
     free(matrices.inverse);
 }
 
-/* Resilient steps: each weight's logarithm follows the sign of its slope, more slowly on a turn. */
-void likeness_learn(struct likeness *likeness, const size_t *sample, const double *values,
-                    size_t count)
+/* Rprop on the weights' logarithms: a step follows the gradient's sign, and shrinks if that flips.
+ */
+void covariance_learn(struct covariance *covariance, const size_t *sample, const double *values,
+                      size_t count)
 {
-    double *slopes = cli_need(calloc(2 * likeness->weight_count, sizeof *slopes));
-    double *steps = slopes + likeness->weight_count;
+    double *gradient = cli_need(calloc(2 * covariance->weight_count, sizeof *gradient));
+    double *steps = gradient + covariance->weight_count;
     for (int round = 0; round < LEARNING_STEPS; round++) {
-        find_slopes(likeness, sample, values, count, slopes);
-        for (int i = 0; i < likeness->weight_count; i++) {
-            double *weight = &likeness->weights[i], usual = usual_weight(likeness, i);
-            double slope = slopes[i] * *weight - log(*weight / usual);
+        find_gradient(covariance, sample, values, count, gradient);
+        for (int i = 0; i < covariance->weight_count; i++) {
+            double *weight = &covariance->weights[i], usual = usual_weight(covariance, i);
+            double slope = gradient[i] * *weight - log(*weight / usual);
             steps[i] =
                 round == 0 ? copysign(0.3, slope) : steps[i] * (steps[i] * slope > 0 ? 1.2 : -0.5);
             *weight = fmin(fmax(*weight * exp(steps[i]), usual / 50), usual * 50);
         }
     }
-    free(slopes);
+    free(gradient);
 }

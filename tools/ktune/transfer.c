@@ -1,3 +1,4 @@
+/* Transfer tuning: the winners of one shape are tried on others. */
 #include "tuner.h"
 
 #include "base/number.h"
@@ -5,9 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LENT_LEADERS = 4, MOST_WINNERS = 40 };
+enum { TRANSFERRED_LEADERS = 4, MOST_WINNERS = 40 };
 
-/* By the cost model, against the shape's best: past this a candidate is not worth a try. */
+/* A candidate is skipped if the cost model makes it this many times slower than the best. */
 static const double hopeless = 3;
 
 static double octaves(int64_t a, int64_t b)
@@ -34,36 +35,36 @@ static double distance(const struct shape *one, const struct shape *other)
            2 * (a.dtype != b.dtype) + 2 * (a.op != b.op);
 }
 
-static void find_kin(const struct tuner *tuner, struct shape *shape)
+static void find_neighbours(const struct tuner *tuner, struct shape *shape)
 {
-    struct shape *const lists[] = {tuner->donors, tuner->shapes};
-    double distances[MOST_KIN];
-    for (int i = 0; i < MOST_KIN; i++)
+    struct shape *const lists[] = {tuner->hint_shapes, tuner->shapes};
+    double distances[MOST_NEIGHBOURS];
+    for (int i = 0; i < MOST_NEIGHBOURS; i++)
         distances[i] = INFINITY;
     for (size_t list = 0; list < GP_COUNT(lists); list++)
         for (struct shape *other = lists[list]; other; other = other->hh.next) {
             double far = other == shape || other->is_t1 ? INFINITY : distance(shape, other);
-            int place = MOST_KIN - 1;
+            int place = MOST_NEIGHBOURS - 1;
             if (far >= distances[place])
                 continue;
             for (; place > 0 && far < distances[place - 1]; place--) {
                 distances[place] = distances[place - 1];
-                shape->kin[place] = shape->kin[place - 1];
+                shape->neighbours[place] = shape->neighbours[place - 1];
             }
             distances[place] = far;
-            shape->kin[place] = other;
+            shape->neighbours[place] = other;
         }
 }
 
 /* The model's time for the candidate over that for the shape's best; 1 if there is none. */
-static double handicap(const struct tuner *tuner, struct shape *shape,
-                       const struct candidate *candidate)
+static double predicted_slowdown(const struct tuner *tuner, struct shape *shape,
+                                 const struct candidate *candidate)
 {
-    const struct podium *podium = shape_podium(shape);
-    if (podium->count == 0 || podium->trials[0]->candidate->kernel)
+    const struct ranking *ranking = shape_ranking(shape);
+    if (ranking->count == 0 || ranking->trials[0]->candidate->kernel)
         return 1;
     return gp_config_cost(&candidate->config, &shape->problem, &tuner->device) /
-           gp_config_cost(&podium->trials[0]->candidate->config, &shape->problem, &tuner->device);
+           gp_config_cost(&ranking->trials[0]->candidate->config, &shape->problem, &tuner->device);
 }
 
 static bool is_open_to(struct tuner *tuner, const struct shape *shape,
@@ -71,34 +72,34 @@ static bool is_open_to(struct tuner *tuner, const struct shape *shape,
 {
     return !candidate->kernel && !candidate->is_wrong && !shape->is_t1 &&
            !shape_find_trial(shape, candidate) && space_allows(tuner, shape, candidate) &&
-           flight_build_state(tuner, shape, candidate) != BROKEN;
+           pending_build_state(tuner, shape, candidate) != BROKEN;
 }
 
-bool borrow_is_wanted(struct tuner *tuner, struct shape *shape, const struct candidate *candidate)
+bool transfer_is_wanted(struct tuner *tuner, struct shape *shape, const struct candidate *candidate)
 {
-    return shape_podium(shape)->count > 0 && is_open_to(tuner, shape, candidate) &&
-           handicap(tuner, shape, candidate) < hopeless;
+    return shape_ranking(shape)->count > 0 && is_open_to(tuner, shape, candidate) &&
+           predicted_slowdown(tuner, shape, candidate) < hopeless;
 }
 
 /* A leader is expected to fall behind by its lag at home, the distance, and the model's doubt. */
-struct candidate *borrow_from_kin(struct tuner *tuner, struct shape *shape)
+struct candidate *transfer_from_neighbours(struct tuner *tuner, struct shape *shape)
 {
     struct candidate *choice = NULL;
     double least = 1.5;
-    if (!shape->kin[0] && !shape->is_t1)
-        find_kin(tuner, shape);
-    for (int i = 0; i < MOST_KIN && shape->kin[i]; i++) {
-        const struct podium *podium = shape_podium(shape->kin[i]);
-        double far = distance(shape, shape->kin[i]);
-        for (int place = 0; place < podium->count && place < LENT_LEADERS; place++) {
-            const struct trial *leader = podium->trials[place];
+    if (!shape->neighbours[0] && !shape->is_t1)
+        find_neighbours(tuner, shape);
+    for (int i = 0; i < MOST_NEIGHBOURS && shape->neighbours[i]; i++) {
+        const struct ranking *ranking = shape_ranking(shape->neighbours[i]);
+        double far = distance(shape, shape->neighbours[i]);
+        for (int place = 0; place < ranking->count && place < TRANSFERRED_LEADERS; place++) {
+            const struct trial *leader = ranking->trials[place];
             double lag =
-                pow(leader->time / podium->trials[0]->time, 3) * (1 + 0.04 * far * (1 + place));
+                pow(leader->time / ranking->trials[0]->time, 3) * (1 + 0.04 * far * (1 + place));
             if (lag >= least || !is_open_to(tuner, shape, leader->candidate) ||
-                !flight_has_room(tuner, flight_build_state(tuner, shape, leader->candidate)))
+                !pending_has_room(tuner, pending_build_state(tuner, shape, leader->candidate)))
                 continue;
             if (far > 0)
-                lag *= sqrt(fmax(handicap(tuner, shape, leader->candidate), 1));
+                lag *= sqrt(fmax(predicted_slowdown(tuner, shape, leader->candidate), 1));
             if (lag < least) {
                 least = lag;
                 choice = leader->candidate;
@@ -111,31 +112,32 @@ struct candidate *borrow_from_kin(struct tuner *tuner, struct shape *shape)
 struct tally {
     struct candidate *candidate;
     int wins;
-    double stake;
+    double total_ms;
     UT_hash_handle hh;
 };
 
 static int compare_tallies(const struct tally *a, const struct tally *b)
 {
-    return a->wins != b->wins ? b->wins - a->wins : (a->stake < b->stake) - (a->stake > b->stake);
+    return a->wins != b->wins ? b->wins - a->wins
+                              : (a->total_ms < b->total_ms) - (a->total_ms > b->total_ms);
 }
 
-void borrow_list_winners(struct tuner *tuner)
+void transfer_list_winners(struct tuner *tuner)
 {
     struct tally *all = cli_need(calloc(HASH_COUNT(tuner->shapes) + 1, sizeof *all));
     struct tally *tallies = NULL, *tally;
     for (struct shape *shape = tuner->shapes; shape; shape = shape->hh.next) {
-        const struct podium *podium = shape_podium(shape);
-        if (podium->count == 0)
+        const struct ranking *ranking = shape_ranking(shape);
+        if (ranking->count == 0)
             continue;
-        HASH_FIND_PTR(tallies, &podium->trials[0]->candidate, tally);
+        HASH_FIND_PTR(tallies, &ranking->trials[0]->candidate, tally);
         if (!tally) {
             tally = &all[HASH_COUNT(tallies)];
-            tally->candidate = podium->trials[0]->candidate;
+            tally->candidate = ranking->trials[0]->candidate;
             HASH_ADD_PTR(tallies, candidate, tally);
         }
         tally->wins++;
-        tally->stake += shape->problem.count * podium->trials[0]->time;
+        tally->total_ms += shape->problem.count * ranking->trials[0]->time;
     }
     HASH_SORT(tallies, compare_tallies);
     free(tuner->winners.items);
