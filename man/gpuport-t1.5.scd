@@ -22,7 +22,7 @@ among them.
 
 *ConfigurationSpace.TuningParameters*
 	Each has a *Name* and *Values*: an expression for a list of numbers, or of
-	strings without blanks. True and False become 1 and 0.
+	strings without blanks. True and False become 1 and 0. *Default* is one of them.
 
 *ConfigurationSpace.Conditions*
 	Each has an *Expression* that must be true.
@@ -81,8 +81,20 @@ integers). NaN never passes.
 |  AbsoluteDifference
 :  The sum of the differences.
 
-Without references a result is *ok*, and its detail begins with "unverified". A
-write just past the end of a Vector is *wrong* in either case.
+A write just past the end of a Vector is *wrong*.
+
+# WITHOUT A REFERENCE
+
+If there are no *ReferenceArguments*, the config with each parameter's *Default* runs first,
+and the others must agree with its output. That config is trusted: if it crashes or hangs, every row does.
+
+The outputs are the Vectors with *Output* set or, if there is none, all that are not ReadOnly by their
+*AccessType*. Each that the default config changes is compared, unless its size differs in this config.
+Integers must be equal. Other numbers may differ by 0.0001 of the output's largest, or 0.01 in half.
+
+Where configs rightly differ, as in a buffer of partial sums, mark the true outputs, or set
+*CheckAgainstDefault* to false. Then, or if there is no default config that builds and launches, a
+result is *ok*, and its detail begins with "unverified".
 
 # EXPRESSIONS
 
@@ -91,6 +103,7 @@ They have Python's meaning, in 64-bit integers and doubles, and may hold:
 - decimal numbers, quoted strings, True, False and the parameters' names;
 - the operators + - \* / // % \*\* and parentheses, where / is real division;
 - comparisons, which chain, and *in*, *not in*, *and*, *or* and *not*;
+- _a_ *if* _test_ *else* _b_;
 - lists, + on lists, indexing, and [_x_ *for* _name_ *in* _list_ *if* _test_],
   though not nested;
 - *range*, *list*, *min* and *max*. Of a parameter alone, the last two look at

@@ -73,7 +73,7 @@ searched.
 *--t4* _file_
 	Export the results of one problem, logged ones included, as T4. See
 	*gpuport-t1*(5). An entry has *correctness* 1 only if it was checked against a
-	reference; otherwise its *detail* says that it is unverified.
+	reference or the default config; otherwise its *detail* says that it is unverified.
 
 *--device*, *--cold*, *--timeout*, *--build-timeout*, *--workers*
 	As in *kbench*(1).

@@ -65,13 +65,19 @@ is_gone() {
     [ "$(values 'range(4)' 'Y == 1 and (X == 0 or 6 % X == 0 and X < max(X))')" = "0 1 2" ]
 }
 
+@test "conditional expressions nest, and evaluate only the side that is taken" {
+    [ "$(values '[1 if 0 else 2 if 0 else 3, 4 if 1 else 1 / 0, 5 + 1 if 0 or 1 else 0]')" = "3 4 6" ]
+    [ "$(values '[i if i % 2 else -i for i in range(1, 6) if i != 3]')" = "1 -2 -4 5" ]
+    [ "$(values 'range(5)' 'Y == 1 and (8 % X == 0 if X else False)')" = "1 2 4" ]
+}
+
 @test "an expression outside the supported set is refused by name" {
     run -2 space '[1]' "__import__('os').system('true')"
     [[ $output == *"'__import__' is not supported; the functions are range, list, min and max" ]]
     run -2 space '[1]' 'X << 2'
     [ "$output" = "kbench: p.json: in \"X << 2\": '<<' is not supported here" ]
-    run -2 space '[1]' 'X if Y else 2'
-    [[ $output == *"'if' is not supported here" ]]
+    run -2 space '[1]' '(X if Y) > 2'
+    [[ $output == *"')' is not supported here" ]]
     run -2 space '[1]' 'i > 1'
     [[ $output == *"'i' is not a known name" ]]
     run -2 space '[1, 2'
@@ -153,6 +159,18 @@ wrote past the end of y" ]
     moody 1 's/ReferenceArguments/Other/'
     kbench p.json >rows.csv
     [[ "$(statuses) $(column detail <rows.csv)" == "ok unverified"* ]]
+}
+
+@test "without a reference, configs must agree with the default one" {
+    moody "$GIVES_NAN, 1, 2" 's/ReferenceArguments/Other/; s/"Type": "int", /"Default": 2, /'
+    run -1 --separate-stderr kbench --runs 0 p.json
+    [ "$(column status <<<"$output" | xargs)" = "wrong ok ok" ]
+    [ "$(column detail <<<"$output" | uniq)" = "y[19] is nan and should be 19, as with the default config
+agrees with the default config" ]
+    sed 's/"Name": "groups",/& "Output": 1,/' p.json >marked.json
+    kbench --runs 0 marked.json config=MOOD=$GIVES_NAN
+    sed 's/"Language"/"CheckAgainstDefault": false, &/' p.json >off.json
+    [[ $(kbench --runs 0 off.json config=MOOD=$GIVES_NAN | column detail) == unverified* ]]
 }
 
 @test "a raw reference is compared within its threshold" {

@@ -101,6 +101,22 @@ enum gp_status t1_data_fill(struct t1 *t1, const struct t1_data *data, int64_t e
     return data->fill == T1_UNFILLED ? GP_OK : compute(t1, data, elements, content->data, err);
 }
 
+struct t1_data t1_data_as_reference(const struct t1_data *argument, int target,
+                                    const struct t1_content *output)
+{
+    const struct t1_type *type = &argument->type;
+    double largest = 0, share = type->kind != 'f' ? 0 : type->bytes == 2 ? 1e-2 : 1e-4;
+    for (int64_t lane = 0; lane < output->elements * type->lanes; lane++) {
+        double size = (double)fabsl(decode(type, output->data, lane));
+        largest = isfinite(size) ? fmax(largest, size) : largest;
+    }
+    return (struct t1_data){.type = *type,
+                            .fill = T1_UNFILLED,
+                            .target = target,
+                            .method = T1_EACH_ABSOLUTE,
+                            .threshold = share * largest};
+}
+
 void t1_data_compare(const struct t1_data *reference, const char *target,
                      const struct t1_content *expected, const void *got, struct result *result)
 {
@@ -108,7 +124,8 @@ void t1_data_compare(const struct t1_data *reference, const char *target,
     for (int64_t lane = 0; lane < expected->elements * reference->type.lanes; lane++) {
         long double want = decode(&reference->type, expected->data, lane);
         long double have = decode(&reference->type, got, lane);
-        if (have == want)
+        /* The default config leaves NaN where it does not write. */
+        if (have == want || (reference->fill == T1_UNFILLED && isnan(want) && isnan(have)))
             continue;
         double distance = (double)fabsl(have - want);
         total += distance;

@@ -19,6 +19,10 @@ int64_t t1_data_bytes(const struct t1_data *data, int64_t elements);
 enum gp_status t1_data_fill(struct t1 *t1, const struct t1_data *data, int64_t elements,
                             struct t1_content *content, struct gp_error *err);
 
+/* The reference that an argument's `output` under the default config makes. */
+struct t1_data t1_data_as_reference(const struct t1_data *argument, int target,
+                                    const struct t1_content *output);
+
 /* Raises the result's error and, if `got` is too far from `expected`, makes it wrong. */
 void t1_data_compare(const struct t1_data *reference, const char *target,
                      const struct t1_content *expected, const void *got, struct result *result);

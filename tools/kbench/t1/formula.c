@@ -323,6 +323,9 @@ static enum gp_status evaluate(struct evaluation *run, const struct node *node,
         GP_TRY(evaluate(run, node->first, result));
         *result = value_of_integer(!value_is_true(result));
         return GP_OK;
+    case NODE_CHOICE:
+        GP_TRY(evaluate(run, node->first->next, result));
+        return evaluate(run, value_is_true(result) ? node->first : node->last, result);
     case NODE_CHAIN:
         return evaluate_chain(run, node, result);
     default:

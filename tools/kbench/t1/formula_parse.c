@@ -133,6 +133,7 @@ static struct node *constant(struct parser *parser, struct value value)
 }
 
 static struct node *expression(struct parser *parser);
+static struct node *disjunction(struct parser *parser);
 static struct node *factor(struct parser *parser);
 
 static struct node *descend(struct parser *parser, struct node *(*rule)(struct parser *))
@@ -252,11 +253,11 @@ static struct node *list(struct parser *parser)
     node = close_with(parser, "in", node);
     parser->item = NULL;
     int item_length = parser->item_length;
-    node = add(parser, node, descend(parser, expression));
+    node = add(parser, node, descend(parser, disjunction));
     parser->item = item;
     parser->item_length = item_length;
     if (accept(parser, "if"))
-        node = add(parser, node, descend(parser, expression));
+        node = add(parser, node, descend(parser, disjunction));
     parser->item = NULL;
     return close_with(parser, "]", node);
 }
@@ -358,9 +359,18 @@ static struct node *conjunction(struct parser *parser)
     return series(parser, (const struct spelling[]){{"and", NODE_AND}, {0}}, negation);
 }
 
-static struct node *expression(struct parser *parser)
+static struct node *disjunction(struct parser *parser)
 {
     return series(parser, (const struct spelling[]){{"or", NODE_OR}, {0}}, conjunction);
+}
+
+static struct node *expression(struct parser *parser)
+{
+    struct node *node = disjunction(parser);
+    if (!accept(parser, "if"))
+        return node;
+    node = close_with(parser, "else", join(parser, NODE_CHOICE, node, disjunction(parser)));
+    return add(parser, node, descend(parser, expression));
 }
 
 enum gp_status formula_parse(const char *text, struct scope *scope, const struct formula **formula,

@@ -12,6 +12,7 @@ enum node_kind {
     NODE_EACH,     /* a comprehension: the element, the list, and perhaps a condition */
     NODE_INDEX, NODE_RANGE, NODE_AS_LIST, NODE_MIN, NODE_MAX,
     NODE_OR, NODE_AND, NODE_NOT,
+    NODE_CHOICE,   /* a conditional expression: its value if true, the test, and the other value */
     NODE_CHAIN,    /* a value, then comparisons that each hold their right side */
     NODE_EQUAL, NODE_UNEQUAL, NODE_AT_MOST, NODE_AT_LEAST, NODE_LESS, NODE_MORE, NODE_IN, NODE_NOT_IN,
     NODE_ADD, NODE_SUBTRACT, NODE_MULTIPLY, NODE_FLOOR_DIVIDE, NODE_DIVIDE, NODE_MODULO, NODE_POWER,

@@ -116,6 +116,10 @@ static enum gp_status read_argument(struct t1 *t1, json_t *json, struct t1_data 
     GP_TRY(read_type(json, &argument->type, err));
     GP_TRY(read_fill(t1, json, argument, err));
     argument->memory = memory;
+    json_t *output = json_object_get(json, "Output");
+    const char *access = json_string_value(json_object_get(json, "AccessType"));
+    argument->is_output = json_is_true(output) || json_number_value(output) != 0;
+    argument->is_read_only = access && gp_text_same(access, "ReadOnly");
     if (argument->fill == T1_BINARY_RAW && !argument->size)
         GP_TRY(take_size_of_file(t1, argument, err));
     if (memory != T1_SCALAR && !argument->size)
@@ -259,6 +263,9 @@ enum gp_status t1_read_kernel(struct t1 *t1, struct gp_error *err)
     GP_TRY(read_grid(t1, specification, err));
     GP_TRY(read_data(t1, specification, false, err));
     GP_TRY(read_data(t1, specification, true, err));
+    t1->kernel.checks_default =
+        t1->kernel.reference_count == 0 &&
+        !json_is_false(json_object_get(specification, "CheckAgainstDefault"));
     GP_TRY(read_source(t1, specification, err));
     return read_options(t1, specification, err);
 }

@@ -136,6 +136,19 @@ static enum gp_status spell_values(struct t1 *t1, struct t1_parameter *parameter
     return GP_OK;
 }
 
+/* Files have it as a number, a truth value, a string, or a list of one of those. */
+static int find_default(const struct t1_parameter *parameter, json_t *json)
+{
+    json = json_is_array(json) ? json_array_get(json, 0) : json;
+    struct value number = json_is_boolean(json) ? value_of_integer(json_is_true(json))
+                                                : value_of_real(json_number_value(json));
+    for (int i = 0; json && !json_is_null(json) && i < parameter->values.integer; i++)
+        if (json_is_string(json) ? strcmp(json_string_value(json), parameter->spellings[i]) == 0
+                                 : value_equals(&number, &parameter->values.items[i]))
+            return i;
+    return -1;
+}
+
 static enum gp_status read_values(struct t1 *t1, json_t *json, struct t1_parameter *parameter,
                                   struct gp_error *err)
 {
@@ -152,7 +165,9 @@ static enum gp_status read_values(struct t1 *t1, json_t *json, struct t1_paramet
     const struct formula *formula;
     GP_TRY(parse_json(values, json_is_array(values), &scope, &formula, err));
     GP_TRY(formula_evaluate(formula, &scope, &parameter->values, err));
-    return spell_values(t1, parameter, err);
+    GP_TRY(spell_values(t1, parameter, err));
+    parameter->usual = find_default(parameter, json_object_get(json, "Default"));
+    return GP_OK;
 }
 
 static enum gp_status read_parameters(struct t1 *t1, json_t *list, struct gp_error *err)

@@ -15,6 +15,9 @@
 static struct {
     struct t1 *t1;
     struct t1_content arguments[T1_ARGUMENTS], references[T1_ARGUMENTS];
+    bool has_tried_default;
+    struct t1_data defaults[T1_ARGUMENTS]; /* stand in for the problem's references */
+    int default_count;
 } kept;
 
 struct subject {
@@ -205,8 +208,12 @@ static enum gp_status check_references(const struct subject *subject, struct res
                                        struct gp_error *err)
 {
     const struct t1_kernel *kernel = &kept.t1->kernel;
-    for (int i = 0; i < kernel->reference_count; i++) {
-        const struct t1_data *reference = &kernel->references[i];
+    for (int i = 0; i < kernel->reference_count + kept.default_count; i++) {
+        const struct t1_data *reference =
+            kept.default_count ? &kept.defaults[i] : &kernel->references[i];
+        if (kept.default_count &&
+            subject->elements[reference->target] != kept.references[i].elements)
+            continue;
         size_t bytes = t1_data_bytes(reference, kept.references[i].elements);
         void *got = malloc(bytes);
         enum gp_status status =
@@ -216,11 +223,15 @@ static enum gp_status check_references(const struct subject *subject, struct res
                             &kept.references[i], got, result);
         free(got);
         GP_TRY(status);
+        result->is_checked = true;
     }
-    result->is_checked = kernel->reference_count > 0;
     if (!result->is_checked)
         gp_text_print(result->detail, sizeof result->detail,
-                      "unverified: the problem has no ReferenceArguments");
+                      "unverified: the problem has no ReferenceArguments, and no default config's "
+                      "output to compare with");
+    else if (kept.default_count)
+        gp_text_append(result->detail, sizeof result->detail, "%s the default config",
+                       result->outcome == WRONG ? ", as with" : "agrees with");
     return GP_OK;
 }
 
@@ -245,10 +256,11 @@ static enum gp_status check_guards(struct worker *worker, const struct subject *
     return GP_OK;
 }
 
-static enum gp_status examine(struct worker *worker, struct subject *subject, int runs,
-                              struct result *result, struct gp_error *err)
+/* Builds the selected point and calls it once. */
+static enum gp_status run_once(struct worker *worker, struct candidate *candidate,
+                               struct result *result, struct gp_error *err)
 {
-    struct candidate candidate = {.enqueue = enqueue, .self = subject};
+    struct subject *subject = candidate->self;
     GP_TRY(plan_grid(subject, err));
     GP_TRY(plan_memory(subject, err));
     GP_TRY(build(subject, result, err));
@@ -256,7 +268,64 @@ static enum gp_status examine(struct worker *worker, struct subject *subject, in
     GP_TRY(make_data(subject, err));
     worker_claim_memory(worker, subject->bytes);
     GP_TRY(set_arguments(subject, err));
-    GP_TRY(timing_call(worker, &candidate, err));
+    return timing_call(worker, candidate, err);
+}
+
+static void release(struct subject *subject)
+{
+    for (int i = 0; i < T1_ARGUMENTS; i++)
+        if (subject->buffers[i])
+            clReleaseMemObject(subject->buffers[i]);
+    if (subject->kernel)
+        clReleaseKernel(subject->kernel);
+    if (subject->program)
+        clReleaseProgram(subject->program);
+}
+
+/* The outputs are the vectors that the file marks so, or else all that the call has changed. */
+static enum gp_status keep_outputs(const struct subject *subject, struct gp_error *err)
+{
+    const struct t1_kernel *kernel = &kept.t1->kernel;
+    bool has_marks = false;
+    for (int i = 0; i < kernel->argument_count; i++)
+        has_marks |= kernel->arguments[i].is_output;
+    for (int i = 0; i < kernel->argument_count; i++) {
+        const struct t1_data *argument = &kernel->arguments[i];
+        struct t1_content *output = &kept.references[kept.default_count];
+        size_t bytes = t1_data_bytes(argument, subject->elements[i]);
+        if (!subject->buffers[i] || argument->is_read_only || has_marks != argument->is_output)
+            continue;
+        free(output->data);
+        *output = (struct t1_content){malloc(bytes), subject->elements[i]};
+        GP_TRY(output->data ? fetch(subject, i, 0, bytes, output->data, err) : gp_fail_memory(err));
+        if (memcmp(output->data, kept.arguments[i].data, bytes) != 0)
+            kept.defaults[kept.default_count++] = t1_data_as_reference(argument, i, output);
+    }
+    return GP_OK;
+}
+
+/* A default config that does not build or launch leaves the others unverified, and is not theirs.
+ */
+static enum gp_status run_default(struct worker *worker, struct gp_error *err)
+{
+    struct subject subject = {.harness = &worker->harness};
+    struct candidate candidate = {.enqueue = enqueue, .self = &subject};
+    kept.has_tried_default = true;
+    if (!t1_point_default(kept.t1, &subject.point))
+        return GP_OK;
+    enum gp_status status = run_once(worker, &candidate, &(struct result){0}, err);
+    if (status == GP_OK)
+        status = keep_outputs(&subject, err);
+    release(&subject);
+    worker_enter(PHASE_BUILD);
+    return status == GP_BUILD || status == GP_LAUNCH || status == GP_UNFIT ? GP_OK : status;
+}
+
+static enum gp_status examine(struct worker *worker, struct subject *subject, int runs,
+                              struct result *result, struct gp_error *err)
+{
+    struct candidate candidate = {.enqueue = enqueue, .self = subject};
+    GP_TRY(run_once(worker, &candidate, result, err));
     GP_TRY(check_references(subject, result, err));
     GP_TRY(check_guards(worker, subject, result, err));
     return result->outcome == OK ? timing_sample(worker, &candidate, runs, false, result, err)
@@ -268,14 +337,10 @@ enum gp_status worker_run_t1(struct worker *worker, const struct request *reques
 {
     struct subject subject = {.harness = &worker->harness};
     GP_TRY(find_problem(text, err));
+    if (kept.t1->kernel.checks_default && !kept.has_tried_default)
+        GP_TRY(run_default(worker, err));
     GP_TRY(t1_point_parse(kept.t1, text + strlen(text) + 1, &subject.point, err));
     enum gp_status status = examine(worker, &subject, request->runs, result, err);
-    for (int i = 0; i < T1_ARGUMENTS; i++)
-        if (subject.buffers[i])
-            clReleaseMemObject(subject.buffers[i]);
-    if (subject.kernel)
-        clReleaseKernel(subject.kernel);
-    if (subject.program)
-        clReleaseProgram(subject.program);
+    release(&subject);
     return status;
 }

@@ -171,6 +171,15 @@ static enum gp_status parse_word(struct t1 *t1, const char *word, int length,
                    length < 60 ? length : 60, word, t1->path);
 }
 
+static enum gp_status check_conditions(struct t1 *t1, struct gp_error *err)
+{
+    int64_t fuel = WALKING_FUEL;
+    bool is_allowed = true;
+    for (int chosen = 0; chosen <= t1->parameter_count && is_allowed; chosen++)
+        GP_TRY(test_conditions(t1, chosen, &fuel, &is_allowed, err));
+    return is_allowed ? GP_OK : gp_fail(err, "the conditions of %s rule out this config", t1->path);
+}
+
 enum gp_status t1_point_parse(struct t1 *t1, const char *config, struct t1_point *point,
                               struct gp_error *err)
 {
@@ -186,11 +195,20 @@ enum gp_status t1_point_parse(struct t1 *t1, const char *config, struct t1_point
     for (int i = 0; i < t1->parameter_count; i++)
         if (point->choice[i] < 0)
             return gp_fail(err, "the config gives no value for %s", t1->parameters[i].name);
-    int64_t fuel = WALKING_FUEL;
-    bool is_allowed = true;
-    for (int chosen = 0; chosen <= t1->parameter_count && is_allowed; chosen++)
-        GP_TRY(test_conditions(t1, chosen, &fuel, &is_allowed, err));
-    return is_allowed ? GP_OK : gp_fail(err, "the conditions of %s rule out this config", t1->path);
+    return check_conditions(t1, err);
+}
+
+bool t1_point_default(struct t1 *t1, struct t1_point *point)
+{
+    bool has_default = false;
+    for (int i = 0; i < t1->parameter_count; i++) {
+        const struct t1_parameter *parameter = &t1->parameters[i];
+        has_default |= parameter->usual >= 0;
+        if (parameter->usual < 0 && parameter->values.integer > 1)
+            return false;
+        choose(t1, point, i, parameter->usual < 0 ? 0 : parameter->usual);
+    }
+    return has_default && check_conditions(t1, NULL) == GP_OK;
 }
 
 enum gp_status t1_evaluate(struct t1 *t1, const struct formula *formula, struct value *number,

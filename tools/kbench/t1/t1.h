@@ -15,6 +15,7 @@ struct t1_parameter {
     const char *name;
     struct value values;    /* a list */
     const char **spellings; /* of each value, in a config and in the kernel */
+    int usual;              /* the index of its Default; -1 if it has none among its values */
 };
 
 struct t1_type {
@@ -37,7 +38,8 @@ struct t1_data {
     const struct formula *value; /* the constant, the bound of random values or the generator */
     const char *path;            /* of the raw data */
     uint64_t seed;
-    int target; /* of a reference, as are the next two */
+    bool is_output, is_read_only; /* as the file marks an argument */
+    int target;                   /* of a reference, as are the next two */
     enum t1_method method;
     double threshold;
 };
@@ -50,6 +52,7 @@ struct t1_kernel {
     const struct formula *problem_size[3], *divisors[3];
     struct t1_data arguments[T1_ARGUMENTS], references[T1_ARGUMENTS];
     int argument_count, reference_count;
+    bool checks_default; /* without references, the default config's output stands in for them */
 };
 
 struct t1 {
@@ -84,6 +87,10 @@ void t1_list(const char *path);
 /* Takes only the file's own values, in a combination that is allowed, and selects that point. */
 enum gp_status t1_point_parse(struct t1 *t1, const char *config, struct t1_point *point,
                               struct gp_error *err);
+
+/* Selects the point where each parameter has its Default. False if that is no config of the space.
+ */
+bool t1_point_default(struct t1 *t1, struct t1_point *point);
 
 /* The caller frees the config, which is null if memory ran out. */
 char *t1_point_format(const struct t1 *t1, const struct t1_point *point);
