@@ -16,7 +16,8 @@ first. Words set a column in every row. Standard error says how many calls could
 be used, why, and where the first of each kind is.
 
 The format is told from the start of each file. A log may mix several libraries with
-the program's own output, and may have a prefix on each line.
+the program's own output, and may have a prefix on each line. Lines end in LF, CR LF or CR.
+A line that looks like a call and cannot be used is counted.
 
 *cuBLAS*
 	Record with CUBLAS_LOGINFO_DBG=1 CUBLAS_LOGDEST_DBG=_file_. The typed, Ex,
@@ -26,14 +27,28 @@ the program's own output, and may have a prefix on each line.
 
 *cuBLASLt*
 	Record with CUBLASLT_LOG_LEVEL=2 CUBLASLT_LOG_FILE=_file_. Bias, ReLU and GELU
-	become the *epilogue*. cuBLAS makes many of its calls through cuBLASLt: in one
+	become the *epilogue*, with *bias_by* row. cuBLAS makes many of its calls through cuBLASLt: in one
 	file with both logs these count once, and in two files twice.
 
 *rocBLAS*
-	Command lines of rocblas-bench, which ROCBLAS_LAYER=2 prints.
+	Record with ROCBLAS_LAYER=1 for a trace, 2 for command lines of rocblas-bench, or 4 for a
+	profile with counts. The trace is read for level 3, and for the commoner routines below it.
+	The result of gemm_ex has D's type and layout.
+
+*hipBLASLt*
+	Record with HIPBLASLT_LOG_MASK=2 for a trace, 32 for command lines of hipblaslt-bench, or 64
+	for a profile. For this and rocBLAS, a call in both the trace and the next command line counts
+	once. A profile beside either counts its calls again.
+
+*MIOpen*
+	Record with MIOPEN_ENABLE_LOGGING_CMD=1. Forward convolutions are read from the command lines
+	of MIOpenDriver.
+
+*PyTorch's TunableOp*
+	Its tables of tuned or untuned products. They hold no counts.
 
 *oneDNN*
-	Record with ONEDNN_VERBOSE=1. Executions of matmul, inner product and convolution
+	Record with ONEDNN_VERBOSE=1, or DNNL_VERBOSE or MKLDNN_VERBOSE in older versions. Executions of matmul, inner product and convolution
 	are read, forward only. Other primitives are ignored.
 
 *libgpuport*
@@ -52,7 +67,8 @@ the program's own output, and may have a prefix on each line.
 	See *gpuport-tables*(5). A merged row keeps the first row's name, descriptor
 	and unknown columns. Configs and results are dropped.
 
-In the BLAS logs, every routine that gpuport has is read, not only GEMM. Signed 8-bit calls count as qasymm8. Calls with a size of 0 are not used.
+In the BLAS logs, every routine that gpuport has is read, not only GEMM. Signed 8-bit calls count as
+qasymm8, and AMD's fp8 types as e4m3 and e5m2. Calls with a size of 0 are not used.
 
 # OPTIONS
 
@@ -87,7 +103,7 @@ limits are a million problems, and 1 MiB in a line.
 cat >app.log <<END
 ./rocblas-bench -f gemm -r f32_r --transposeA T -m 1536 -n 384 -k 512
 ./rocblas-bench -f gemm -r f32_r --transposeA T -m 1536 -n 384 -k 512
-./rocblas-bench -f dot -r f32_r -n 512
+./rocblas-bench -f geam -r f32_r -n 512
 END
 kshapes app.log | grep -x 1536,384,512,1,1,0,col,f32,2
 echo '--wtag=acb 12x128x64:12x64x128' | kshapes - dtype=f16

@@ -1,23 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154 # run sets stderr
 load helpers
-
-LOGS=$BATS_TEST_DIRNAME/fixtures/logs
-
-shapes() {
-    "$SANITIZED/bin/kshapes" "$@"
-}
-
-# has ROW...: the table in $output has each row, given as its cells that are not at their defaults.
-has() {
-    local row
-    awk -F , 'NR == 1 { split($0, name); next } { line = ""
-        for (i = 1; i <= NF; i++)
-            if ($i != "" && (name[i] "=" $i) !~ /^(op=gemm|batch=1|trans_.=0|order=row|dtype=f32|count=1)$/)
-                line = line " " name[i] "=" $i
-        print substr(line, 2) }' <<<"$output" >rows
-    for row; do grep -Fx -- "$row" rows || { cat rows && return 1; }; done
-}
+load kshapes
 
 @test "a cuBLAS log gives its column-major calls, counted over files" {
     run -0 --separate-stderr shapes "$LOGS/cublas-f32.log" "$LOGS/cublas-f32.log"
@@ -35,7 +19,7 @@ has() {
         'm=10 n=20 k=30 batch=7 trans_b=1 order=col dtype=f64 lda=12' \
         'm=5 n=6 k=7 trans_a=C order=col dtype=c32' 'op=trsm m=8 n=4 order=col' 'op=syrk n=8 k=4 order=col'
     [[ $stderr == *"cublas-types.log:120: warning: 1 call not used: gpuport has no kernels for type"* ]]
-    [[ $stderr == *"1 call not used: gpuport has no routine Saxpy"* ]]
+    has 'op=axpy n=100'
 }
 
 @test "the handle's math mode makes tf32, and prefixes, line ends and other output change nothing" {
@@ -54,7 +38,7 @@ has() {
 @test "a cuBLASLt log gives types, epilogues and batches, and cuBLAS's own calls count once" {
     run -0 --separate-stderr shapes "$LOGS/cublaslt-f16.log"
     [ "$stderr" = 'kshapes: 14 calls, 14 shapes, 0 calls not used' ]
-    has 'm=512 n=384 k=2048 trans_a=1 order=col dtype=f16 epilogue=bias' \
+    has 'm=512 n=384 k=2048 trans_a=1 order=col dtype=f16 epilogue=bias bias_by=row' \
         'm=512 n=2048 k=384 trans_b=1 order=col dtype=f16' 'm=40 n=40 k=72 batch=6 trans_a=1 order=col dtype=f16'
     [ "$(cat "$LOGS/cublas-f32.log" "$LOGS/cublaslt-f16.log" | shapes | column dtype | grep -c f16)" = 3 ]
 }
@@ -64,7 +48,7 @@ has() {
         'Bdesc=[type=R_32F rows=32 cols=16 ld=32] Cdesc=[type=R_32F rows=8 cols=16 ld=8]' \
         'Ddesc=[type=R_32F rows=8 cols=16 ld=8] computeDesc=[computeType=COMPUTE_32F epilogue=EPILOGUE_GELU_AUX_BIAS] beta=1' >lt.log
     run -0 --separate-stderr shapes lt.log
-    has 'm=8 n=16 k=32 trans_a=1 order=col epilogue=bias+gelu beta=1'
+    has 'm=8 n=16 k=32 trans_a=1 order=col epilogue=bias+gelu beta=1 bias_by=row'
 }
 
 @test "lines of rocblas-bench" {
@@ -73,7 +57,7 @@ has() {
 ./rocblas-bench -f gemm -r z --transposeA C -m 4 -n 5 -k 6 --alpha 1 --alphai 2
 rocblas-bench -f gemm_strided_batched_ex -m 8 -n 9 -k 10 --a_type f16_r --stride_a 0 --b_type f16_r --beta 1 --c_type f32_r --d_type f32_r --batch_count 5 --compute_type f32_r
 ./rocblas-bench -f gemm -m 8 -n 8 -k 8 --lda 4
-./rocblas-bench -f dot -r f32_r -n 8
+./rocblas-bench -f geam -r f32_r -n 8
 END
     run -0 --separate-stderr shapes roc.log
     has 'm=64 n=32 k=16 trans_b=1 order=col alpha=-1' 'm=4 n=5 k=6 trans_a=C order=col dtype=c64 alpha=1+2i' \

@@ -16,6 +16,8 @@ static const struct {
     {"m", "m", ""},
     {"n", "n", ""},
     {"k", "k", ""},
+    {"kl", "kl", ""},
+    {"ku", "ku", ""},
     {"lda", "lda", ""},
     {"ldb", "ldb", ""},
     {"ldc", "ldc", ""},
@@ -38,13 +40,11 @@ static enum gp_status read_function(const char *name, char type[2], struct gp_ro
                                     struct gp_error *err)
 {
     char routine[32];
-    if (strchr("SDCZH", name[0]) && name[1] && strchr("ghst", name[1]))
-        type[0] = *name++;
     size_t length = *name ? 1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz2") : 0;
     gp_text_print(routine, sizeof routine, "%.*s", (int)length, name);
     if (strstr(name, "Grouped"))
         return gp_fail_as(err, GP_UNFIT, "the log does not hold the sizes of a grouped call");
-    return op_set(routine, row, err);
+    return op_set_typed(routine, type, row, err);
 }
 
 static enum gp_status convert(char *text, struct gp_row *row, struct gp_error *err)
@@ -63,6 +63,8 @@ static enum gp_status convert(char *text, struct gp_row *row, struct gp_error *e
                     value + (starts(value, arguments[i].prefix) ? strlen(arguments[i].prefix) : 0));
         if (strlen(name) == 5 && strcmp(name + 1, "type") == 0)
             *(*name == 'A' ? &types.a : *name == 'B' ? &types.b : &types.c) = value;
+        if (strcmp(name, "xType") == 0)
+            types.a = value;
         types.allows_tf32 |= strstr(value, "TF32") != NULL;
     }
     if (strstr(function, "Batched") && !gp_row_has(row, "batch"))

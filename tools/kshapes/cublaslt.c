@@ -1,5 +1,5 @@
 /*
- * cuBLASLt's log: a Trace line for each product.
+ * The logs of cuBLASLt and hipBLASLt: a Trace line for each product.
  *
  *     [...][cublasLt][718][Trace][cublasLtMatmul] A=0X7F11 Adesc=[type=R_16F rows=512 cols=512
  *     ld=512] ... computeDesc=[computeType=COMPUTE_32F transa=OP_T] ... beta=0
@@ -13,14 +13,10 @@
 
 enum { A, B, C, D, COMPUTE, GROUPS };
 
-static void set_epilogue(const char *name, struct gp_row *row)
+/* cuBLASLt's name for it, or hipBLASLt's. */
+static const char *either(const struct gp_row *group, const char *one, const char *other)
 {
-    const char *activation = strstr(name, "_RELU") ? "relu" : strstr(name, "_GELU") ? "gelu" : "";
-    bool has_bias = strstr(name, "_BIAS");
-    /* A gradient has no counterpart here, and the product beneath it is still worth tuning. */
-    if (has_bias || *activation)
-        gp_row_print(row, "epilogue", "%s%s%s", has_bias ? "bias" : "",
-                     has_bias && *activation ? "+" : "", activation);
+    return gp_row_get(group, gp_row_has(group, one) ? one : other);
 }
 
 /* An operand that is stored in the other order than the result is its transpose. */
@@ -38,11 +34,9 @@ static enum gp_status set_operand(const struct gp_row *groups, int operand, stru
     if (*order && strcmp(order, "ORDER_ROW") != 0 && strcmp(order, "ORDER_COL") != 0)
         return gp_fail_as(err, GP_UNFIT, "gpuport has no layout like %.40s", order);
     gp_row_set(row, names[operand].ld, gp_row_get(group, "ld"));
-    if (*gp_row_get(&groups[D], "batchCount"))
-        gp_row_set(row, names[operand].stride,
-                   gp_row_has(group, "stridedBatchOffset") ? gp_row_get(group, "stridedBatchOffset")
-                   : operand == D                          ? ""
-                                                           : "0");
+    const char *stride = either(group, "stridedBatchOffset", "batch_stride");
+    if (*gp_row_get(row, "batch"))
+        gp_row_set(row, names[operand].stride, *stride || operand == D ? stride : "0");
     bool is_row = strcmp(order, "ORDER_ROW") == 0;
     if (operand == D) {
         gp_row_set(row, "order", is_row ? "row" : "col");
@@ -66,20 +60,23 @@ static enum gp_status set_problem(const struct gp_row *groups, struct gp_row *ro
         return gp_fail(err, "the line is cut short");
     gp_row_set(row, "m", gp_row_get(&groups[D], "rows"));
     gp_row_set(row, "n", gp_row_get(&groups[D], "cols"));
-    gp_row_set(row, "batch", gp_row_get(&groups[D], "batchCount"));
+    gp_row_set(row, "batch", either(&groups[D], "batchCount", "batch_count"));
     GP_TRY(set_operand(groups, D, row, err));
     GP_TRY(set_operand(groups, A, row, err));
     GP_TRY(set_operand(groups, B, row, err));
-    set_epilogue(gp_row_get(&groups[COMPUTE], "epilogue"), row);
+    /* A gradient has no counterpart here, and the product beneath it is still worth tuning. */
+    const char *epilogue = gp_row_get(&groups[COMPUTE], "epilogue");
+    epilogue_set(strstr(epilogue, "_BIAS"), strstr(epilogue, "_RELU"), strstr(epilogue, "_GELU"),
+                 row);
     /* "?" stands for a value in the device's memory. */
     const char *beta = gp_row_get(&groups[COMPUTE], "beta");
     if (*beta && *beta != '?')
         gp_row_set(row, "beta", gp_text_real("", beta, &(double){0}, NULL) == GP_OK ? beta : "1");
-    return types_set(
-        (struct types){gp_row_get(&groups[A], "type"), gp_row_get(&groups[B], "type"),
-                       gp_row_get(&groups[D], "type"),
-                       strstr(gp_row_get(&groups[COMPUTE], "computeType"), "TF32") != NULL},
-        row, err);
+    const char *compute = gp_row_get(&groups[COMPUTE], "computeType");
+    return types_set((struct types){gp_row_get(&groups[A], "type"), gp_row_get(&groups[B], "type"),
+                                    gp_row_get(&groups[D], "type"),
+                                    strstr(compute, "TF32") || strstr(compute, "32XF")},
+                     row, err);
 }
 
 /* The text has the words of each group on a line. */
@@ -111,18 +108,27 @@ static char *copy_group(char *out, const char **at, const char *end)
     return out;
 }
 
+/* The end of the function's name, if it is a product. */
+static const char *find_product(const struct log *log, const char *name)
+{
+    const char *end = strchr(name, ']');
+    if (starts(name, "rocblaslt_matmul]"))
+        return end;
+    if (!starts(name, "cublasLt") || !end || !starts(end - strlen("Matmul"), "Matmul]"))
+        return NULL;
+    /* Names such as cublasLtHSHMatmul are cuBLAS's own calls, which its log has already told. */
+    return log->has_cublas && !starts(name, "cublasLtMatmul]") ? NULL : end;
+}
+
 bool cublaslt_line(struct log *log, char *line, size_t length)
 {
-    static const char mark[] = "[Trace][cublasLt";
-    const char *at = strstr(line, mark), *end = line + length;
-    if (!at)
+    static const char mark[] = "[Trace][";
+    const char *name = strstr(line, mark), *end = line + length;
+    if (!name)
         return false;
-    const char *name = at + strlen(mark);
-    at = strchr(name, ']');
-    if (!at || at - name < 6 || !starts(at - 6, "Matmul]"))
-        return true;
-    /* Names such as cublasLtHSHMatmul are cuBLAS's own calls, which its log has already told. */
-    if (log->has_cublas && at - name > 6)
+    name += strlen(mark);
+    const char *at = find_product(log, name);
+    if (!at)
         return true;
 
     char text[2 * CALL_TEXT], *out = text;
@@ -135,5 +141,7 @@ bool cublaslt_line(struct log *log, char *line, size_t length)
     if (beta && beta < end)
         out = mempcpy(out, beta + 1, (size_t)gp_min((int64_t)strcspn(beta + 1, " "), 64));
     tally_call(log->tally, log->place, convert, text, (size_t)(out - text));
+    if (starts(name, "roc"))
+        tally_expect_echo(log->tally);
     return true;
 }

@@ -48,6 +48,22 @@ static const char *transpose_of(const char *tag, int rank)
     return (int)length == rank && !tag[length] && tag[length - 1] == 'a' + rank - 2 ? "T" : "N";
 }
 
+/* Before version 2.1 a matmul is b12m10n20k30, or has no b. */
+static bool respell_matmul(const char *at, char *sizes, size_t size)
+{
+    int64_t batch = 1, m, n, k;
+    if ((*at == 'b' && (at++, !read_number(&at, &batch))) || *at++ != 'm' ||
+        !read_number(&at, &m) || *at++ != 'n' || !read_number(&at, &n) || *at++ != 'k' ||
+        !read_number(&at, &k) || *at)
+        return false;
+    char outer[24] = "";
+    if (batch != 1)
+        gp_text_print(outer, sizeof outer, "%" PRId64 "x", batch);
+    gp_text_print(sizes, size, "%s%" PRId64 "x%" PRId64 ":%s%" PRId64 "x%" PRId64, outer, m, k,
+                  outer, k, n);
+    return true;
+}
+
 static enum gp_status set_matmul(const struct primitive *primitive, const char *at,
                                  struct gp_row *row, struct gp_error *err)
 {
@@ -163,8 +179,11 @@ static void set_epilogue(const struct primitive *primitive, struct gp_row *row)
 enum gp_status primitive_convert(const struct primitive *primitive, struct gp_row *row,
                                  struct gp_error *err)
 {
-    const char *descriptor = primitive->descriptor, *name = strchr(descriptor, 'n');
-    char sizes[CALL_TEXT];
+    char sizes[CALL_TEXT], respelt[96];
+    const char *descriptor = respell_matmul(primitive->descriptor, respelt, sizeof respelt)
+                                 ? respelt
+                                 : primitive->descriptor;
+    const char *name = strchr(descriptor, 'n');
     int length = (int)(name ? (size_t)(name - descriptor) : strlen(descriptor));
     if (name)
         set_name(name + 1, row);

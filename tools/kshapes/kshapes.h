@@ -34,6 +34,14 @@ struct tally *tally_make(const struct gp_row *words, bool is_coarse);
 void tally_call(struct tally *tally, struct place place, converter *convert, const char *text,
                 size_t length);
 
+/*
+ * A library may write a call to its trace and then again as a command line. After
+ * tally_expect_echo, tally_echo is tally_call unless the call is the same as the one before.
+ */
+void tally_expect_echo(struct tally *tally);
+void tally_echo(struct tally *tally, struct place place, converter *convert, const char *text,
+                size_t length);
+
 /* Counts a row that someone wrote: one that is malformed is fatal. */
 void tally_row(struct tally *tally, struct gp_row *row);
 
@@ -79,8 +87,22 @@ struct log {
 bool cublas_line(struct log *log, char *line, size_t length);
 void cublas_end(struct log *log);
 bool cublaslt_line(struct log *log, char *line, size_t length);
-bool rocblas_line(struct log *log, char *line, size_t length);
+bool rocblas_bench_line(struct log *log, char *line, size_t length);
+bool rocblas_profile_line(struct log *log, char *line, size_t length);
+bool rocblas_trace_line(struct log *log, char *line, size_t length);
+bool miopen_line(struct log *log, char *line, size_t length);
+bool tunableop_line(struct log *log, char *line, size_t length);
 bool onednn_line(struct log *log, char *line, size_t length);
+
+/* From the arguments of a call, by the names that rocBLAS's and hipBLASLt's logs give them. */
+enum gp_status rocblas_convert(const struct gp_row *arguments, struct gp_row *row,
+                               struct gp_error *err);
+
+/* A command line's options, each under its name without dashes, or what `rename` makes of that. */
+void options_read(char *text, const char *(*rename)(const char *), struct gp_row *options);
+
+/* As strsep on commas, but for those in parentheses. */
+char *field_next(char **text);
 
 /* ---- types.c */
 
@@ -93,6 +115,19 @@ enum gp_status types_set(struct types types, struct gp_row *row, struct gp_error
 
 /* Sets `op`, for a routine such as gemm or trsm; GP_UNFIT if gpuport lacks it. */
 enum gp_status op_set(const char *routine, struct gp_row *row, struct gp_error *err);
+
+/* The same for a name that may begin with the letter of a type, such as sgemm. */
+enum gp_status op_set_typed(const char *name, char letter[2], struct gp_row *row,
+                            struct gp_error *err);
+
+/* For a column-major call, whose bias has a value for each row. */
+void epilogue_set(bool has_bias, bool has_relu, bool has_gelu, struct gp_row *row);
+
+/* For fp8 only. `mode` is "1" for one scale, and "2" for a vector of them. */
+void scaling_set(const char *column, const char *mode, struct gp_row *row);
+
+/* Sets `op` and a convolution's descriptor, in its one spelling. */
+enum gp_status descriptor_set(const char *text, struct gp_row *row, struct gp_error *err);
 
 /* ---- descriptor.c and benchdnn.c */
 

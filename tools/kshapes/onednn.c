@@ -1,6 +1,7 @@
 /*
  * oneDNN's verbose output, of versions 0.x to 3.x. After "exec" come the engine, the primitive, its
- * implementation, direction, tensors, attributes, extras, descriptor and time:
+ * implementation, direction, tensors, attributes, extras, descriptor and time. Versions 0.x have no
+ * engine or attributes, and the first of them no implementation.
  *
  *     onednn_verbose,v1,primitive,exec,cpu,matmul,gemm:jit,undef,src:f32::blocked:ab::f0 ...
  */
@@ -8,14 +9,20 @@
 
 #include "base/text.h"
 
-enum { KIND, IMPLEMENTATION, DIRECTION, TENSORS, ATTRIBUTES, MOST_FIELDS = 16 };
+enum { MOST_FIELDS = 16 };
 
-/* "src:f32::blocked:ab::f0", or before version 3.6 "src_f32::blocked:ab:f0". */
+/* "src:f32::blocked:ab::f0", before version 3.6 "src_f32::blocked:ab:f0", and in 0.x "fsrc:nchw".
+ */
 static void read_tensor(char *word, struct primitive *primitive)
 {
     const char *name = strsep(&word, "_:"), *parts[4] = {"", "", "", ""};
     for (size_t i = 0; i < GP_COUNT(parts) && word; i++)
         parts[i] = strsep(&word, ":");
+    if (*name == 'f') {
+        name++;
+        parts[3] = parts[0];
+        parts[0] = strcmp(parts[3], "undef") == 0 ? "undef" : "";
+    }
     if (strcmp(name, "src") == 0) {
         primitive->types.a = parts[0];
         primitive->source_tag = parts[3];
@@ -35,10 +42,13 @@ static enum gp_status convert(char *text, struct gp_row *row, struct gp_error *e
     size_t count = 0;
     while (text && count < MOST_FIELDS)
         fields[count++] = strsep(&text, ",");
-    if (count <= ATTRIBUTES + 1)
+    size_t tensors = 2;
+    while (tensors < count && !strstr(fields[tensors], "src"))
+        tensors++;
+    if (tensors + 2 >= count)
         return gp_fail(err, "the line is cut short");
-    const char *kind = fields[KIND];
-    if (starts(fields[DIRECTION], "backward") || starts(kind, "deconv"))
+    const char *kind = fields[0], *attributes = fields[tensors + 1];
+    if (starts(fields[tensors - 1], "backward") || starts(kind, "deconv"))
         return gp_fail_as(err, GP_UNFIT, "gpuport has no %s",
                           *kind == 'd' ? kind : "backward pass");
 
@@ -47,11 +57,14 @@ static enum gp_status convert(char *text, struct gp_row *row, struct gp_error *e
                 : starts(kind, "inner") ? "ip"
                                         : "matmul",
         .descriptor = fields[count - 1],
-        .post_ops = fields[ATTRIBUTES],
-        .types.allows_tf32 = strstr(fields[ATTRIBUTES], "fpmath:tf32"),
+        .post_ops = attributes,
+        .types.allows_tf32 = strstr(attributes, "fpmath:tf32"),
     };
-    for (char *words = fields[TENSORS]; words;)
+    bool has_no_types = starts(fields[tensors], "fsrc:");
+    for (char *words = fields[tensors]; words;)
         read_tensor(strsep(&words, " "), &primitive);
+    if (has_no_types && (strstr(fields[1], "int8") || strstr(fields[1], "8s8")))
+        primitive.types.a = "u8";
     return primitive_convert(&primitive, row, err);
 }
 
@@ -62,15 +75,15 @@ bool onednn_line(struct log *log, char *line, size_t length)
     char *at = strstr(line, "_verbose,");
     if (!at)
         return false;
-    at = strstr(at, ",exec");
-    char *engine = at ? strchr(at + 1, ',') : NULL, *kind = engine ? strchr(engine + 1, ',') : NULL;
-    if (!kind)
+    const char *exec = strstr(at, ",exec,"), *time = memrchr(line, ',', length);
+    exec = exec ? exec : strstr(at, ",exec:external,");
+    if (!exec)
         return true;
-    kind++;
+    const char *kind = strchr(exec + 1, ',') + 1;
+    kind += starts(kind, "cpu") || starts(kind, "gpu") ? strcspn(kind, ",") : 0;
+    kind += *kind == ',';
     for (size_t i = 0; i < GP_COUNT(kinds); i++)
-        if (starts(kind, kinds[i])) {
-            const char *time = memrchr(line, ',', length);
+        if (starts(kind, kinds[i]))
             tally_call(log->tally, log->place, convert, kind, (size_t)(time - kind));
-        }
     return true;
 }

@@ -15,7 +15,7 @@ const char *const format_names[] = {"auto", "log", "benchdnn", "arm", "table", N
 struct source {
     struct place place;
     int fd;
-    bool is_drained;
+    bool is_drained, follows_cr;
     size_t start, end; /* of the bytes not yet taken */
     char bytes[MOST_LINE + BLOCK + 2];
 };
@@ -62,11 +62,25 @@ void source_close(struct source *source)
     free(source);
 }
 
+/* The first CR or LF that is not yet taken; null if there is none. Lines may hold NULs. */
+static char *find_end(struct source *source)
+{
+    char *at = source->bytes + source->start, *end = source->bytes + source->end;
+    if (source->follows_cr && at < end) {
+        source->start += *at == '\n';
+        at += *at == '\n';
+        source->follows_cr = false;
+    }
+    while (at < end && !*(at += strcspn(at, "\r\n")))
+        at++;
+    return at < end ? at : NULL;
+}
+
 char *source_line(struct source *source, size_t *length)
 {
     char *end;
     source->place.line++;
-    while (!(end = memchr(source->bytes + source->start, '\n', source->end - source->start))) {
+    while (!(end = find_end(source))) {
         if (source->end - source->start > MOST_LINE)
             cli_die("%s:%" PRId64 ": the line is longer than the limit of %d bytes",
                     source->place.file, source->place.line, MOST_LINE);
@@ -77,9 +91,10 @@ char *source_line(struct source *source, size_t *length)
         else
             return NULL;
     }
+    source->follows_cr = *end == '\r';
     char *line = source->bytes + source->start;
     source->start = (size_t)(end + 1 - source->bytes);
-    while (end > line && (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
+    while (end > line && (end[-1] == ' ' || end[-1] == '\t'))
         end--;
     *end = '\0';
     *length = (size_t)(end - line);
@@ -155,7 +170,8 @@ static bool trace_line(struct log *log, char *line, size_t length)
 static void read_log(struct source *source, struct tally *tally)
 {
     static bool (*const readers[])(struct log *, char *, size_t) = {
-        cublas_line, cublaslt_line, onednn_line, rocblas_line, trace_line};
+        cublas_line,        cublaslt_line, onednn_line,    rocblas_bench_line, rocblas_profile_line,
+        rocblas_trace_line, miopen_line,   tunableop_line, trace_line};
     struct log log = {.tally = tally};
     size_t length, recent = 0;
     for (char *line; (line = source_line(source, &length));) {
@@ -180,8 +196,19 @@ static bool has_header(char *text, size_t size)
 
 static enum format detect(struct source *source)
 {
-    static const char *const marks[] = {"I! cuBLAS", "[cublasLt]",     "blas-bench ",
-                                        "_verbose,", "gpuport call: ", NULL};
+    static const char *const marks[] = {"I! cuBLAS",
+                                        "[cublasLt]",
+                                        "[HIPBLASLT]",
+                                        "blas-bench ",
+                                        "blaslt-bench ",
+                                        "function: ",
+                                        "rocblas_create_handle",
+                                        ",atomics_",
+                                        "MIOpenDriver ",
+                                        "TunableOp_",
+                                        "_verbose,",
+                                        "gpuport call: ",
+                                        NULL};
     char *text = source->bytes + source->start;
     for (int i = 0; marks[i]; i++)
         if (strstr(text, marks[i]))

@@ -28,6 +28,8 @@ struct tally {
     bool is_coarse;
     struct entry *shapes, *reasons, *texts;
     double calls;
+    const struct entry *latest,
+        *echo; /* what the last call counted as; and if it may be repeated */
 };
 
 static struct entry *intern(struct entry **set, const char *key, size_t length, bool *is_new)
@@ -160,9 +162,10 @@ static void resolve(struct tally *tally, struct place place, converter *convert,
     free(copy);
 }
 
-void tally_call(struct tally *tally, struct place place, converter *convert, const char *text,
-                size_t length)
+static void count_call(struct tally *tally, struct place place, converter *convert,
+                       const char *text, size_t length, const struct entry *echo)
 {
+    tally->latest = tally->echo = NULL;
     if (length > CALL_TEXT) {
         tally_unusable(tally, place, 1, "the call's text is too long to be one");
         return;
@@ -173,8 +176,28 @@ void tally_call(struct tally *tally, struct place place, converter *convert, con
     struct entry *known = intern(&tally->texts, text, length, &is_new);
     if (is_new)
         resolve(tally, place, convert, known);
+    tally->latest = known->target;
+    if (known->target == echo)
+        return;
     known->target->count += known->count;
     tally->calls += known->count;
+}
+
+void tally_call(struct tally *tally, struct place place, converter *convert, const char *text,
+                size_t length)
+{
+    count_call(tally, place, convert, text, length, NULL);
+}
+
+void tally_expect_echo(struct tally *tally)
+{
+    tally->echo = tally->latest;
+}
+
+void tally_echo(struct tally *tally, struct place place, converter *convert, const char *text,
+                size_t length)
+{
+    count_call(tally, place, convert, text, length, tally->echo);
 }
 
 static int most_work_first(const struct entry *a, const struct entry *b)
