@@ -27,12 +27,13 @@ that could not be ported counts as processed, and adds to no other figure.
 The short type names of 2018 become those of 2025. hipify-perl counts by HIP name,
 so the CUDA names that share one are counted together, as "_a_ or _b_".
 
-Names are ranked by their harm, and then by the files affected:
+Names are ranked by their harm, then with what was seen to fail before what is only
+foreseen, and then by the files affected:
 
 [[ *harm*
 :[ *Kinds of places*
 |  *wrong*
-:  the port may compute something else: *lanes*, *arch*, *review*, and any kind not known
+:  the port may compute something else: *lanes*, *arch*, *review*, a name that an *#if* tests, and any kind not known
 |  *build*
 :  it stops the build: names that are not ported, errors, conflicts
 |  *slow*

@@ -189,6 +189,11 @@ device_flags() {
     cmp other/Makefile out/other/Makefile
 }
 
+@test "make: a distribution's CUDA in /usr gives way to ROCM_PATH" {
+    printf 'CUDA_DIR = /usr\nPREFIX = /usr\nall:\n\t/usr/bin/nvcc -I$(CUDA_DIR)/x $(PREFIX)/a.cu\n' | port-build >Makefile
+    [ "$(make -sn ROCM_PATH=/r)" = '/r/bin/hipcc -I/r/x /usr/a.cu' ]
+}
+
 @test "make: a variable for the architecture may name an AMD GPU" {
     printf 'ARCH = sm_60\nall:\n\tnvcc -arch=$(ARCH) a.cu\n' | port-build >Makefile
     [ "$(make -n GPU_TARGETS=gfx90a)" = 'hipcc --offload-arch=gfx90a a.cu' ]

@@ -137,6 +137,12 @@ source files files to look at: 2 may be wrong: 1 warpSize stops the build: 2 nvm
     done
 }
 
+@test "a name in an #if may be wrong, and an error that was seen comes before what is foreseen" {
+    printf '%s\n' file,line,name,kind,reason,source 'a,1,gone,unsupported,r,gone();' 'b,1,gone,unsupported,r,gone();' \
+        'c,1,seen,error,r,' 'd,1,CUDA_VERSION,version,r,# if CUDA_VERSION > 9' >places.csv
+    [ "$(stats-merge -f json places.csv | jq -r '.blockers[] | .name, .harm' | xargs)" = 'CUDA_VERSION wrong seen build gone build' ]
+}
+
 @test "the examples of stats-merge(1) and gpuport-places(5) run" {
     run_examples stats-merge.1
     run_examples gpuport-places.5

@@ -83,6 +83,9 @@ void port_make(struct file *file)
                                       .separator = " "};
         /* ROCM_PATH cannot be defined by itself. */
         statement.rocm_path = is_toolkit_variable(line.name) ? FIND_ROCM : "$(ROCM_PATH)";
+        struct span word = {0};
+        if (span_holds(line.name, "cuda") && next_word(line.value, &word) && span_is(word, "/usr"))
+            replace(file, word, "%s", statement.rocm_path);
         port_flags(&statement, &line.code, 1);
         port_toolkit(&statement, line.code);
         if (line.is_recipe)

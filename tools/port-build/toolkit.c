@@ -117,7 +117,8 @@ const char *toolkit_folder_end(const char *at, const char *stop)
             end += strspn(end, "-0123456789.*");
         return end > stop || is_name_byte(*end) ? NULL : end;
     }
-    return NULL;
+    /* A distribution's CUDA. */
+    return span_starts((struct span){at, stop}, "/usr/bin/nvcc") ? at + strlen("/usr") : NULL;
 }
 
 static void port_folder(struct statement *statement, const char *at, const char *stop)

@@ -24,9 +24,20 @@ const struct fact_name fact_names[FACTS] = {
     {"test", "test"},
 };
 
+bool is_failure(const struct place *place)
+{
+    return cli_name_matches(place->kind, "error link dependency conflict");
+}
+
 /* A kind that is not known, such as one of the user's, may be the worst. */
 enum harm harm_of(const struct place *place)
 {
+    /* A name that an #if tests stops nothing: it picks another branch. */
+    char word[5] = "";
+    sscanf(place->source, " # %4[a-z]", word);
+    if (cli_name_matches(word, "if ifde ifnd elif") &&
+        cli_name_matches(place->kind, "unsupported version"))
+        return WRONG;
     for (int harm = 0; harm < HARMS; harm++)
         if (cli_name_matches(place->kind, harm_names[harm].kinds))
             return (enum harm)harm;

@@ -284,6 +284,7 @@ static struct blocker *block(struct report *report, const char *name, const char
 static int compare_blockers(const struct blocker *a, const struct blocker *b)
 {
     int result = order(a->harm, b->harm);
+    result = result ? result : order(b->has_failed, a->has_failed);
     if (!result)
         result = order(HASH_COUNT(b->files), HASH_COUNT(a->files));
     if (!result)
@@ -335,6 +336,8 @@ static void rank_blockers(struct report *report)
     for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
         HASH_SORT(blocker->files, compare_entries);
         blocker->harm = worst_harm(blocker);
+        for (size_t i = 0; i < blocker->place_count; i++)
+            blocker->has_failed |= is_failure(&blocker->places[i]);
     }
     HASH_SORT(report->blockers, compare_blockers);
     count_files_by_harm(report);

@@ -81,7 +81,8 @@ struct blocker {
     int64_t references;         /* unconverted ones, by the statistics */
     const struct place *places; /* a run of report.places */
     size_t place_count;
-    enum harm harm; /* the worst of its places */
+    bool has_failed; /* at one of its places */
+    enum harm harm;  /* the worst of its places */
     UT_hash_handle hh;
 };
 
@@ -118,6 +119,8 @@ void report_add_place(struct report *report, const struct place *place);
 
 void report_add_fact(struct report *report, const char *name, const char *value);
 enum harm harm_of(const struct place *place);
+/* Whether it was seen to fail, where the porters only foresee. */
+bool is_failure(const struct place *place);
 
 /* Sorts, drops what was given twice, and adds up. */
 void report_finish(struct report *report);
