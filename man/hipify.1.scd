@@ -92,7 +92,7 @@ What only nvcc lets pass
 # TYPES
 
 Each file for nvcc is parsed once by clang, with a prelude that declares CUDA's types
-and with your own headers. No system header is read. So a type is unknown if it comes from
+and with what it uses of your own headers. No system header is read. So a type is unknown if it comes from
 another library, from a template that the file does not instantiate, or from an *#if* branch
 that the parse did not take. The port then makes the edit that is right for every type, or warns.
 

@@ -28,6 +28,24 @@ needs() {
 __device__ float g(float a) { return min(a, 2.0f); }'
 }
 
+@test "types come from the user's headers, through macros, namespaces, enums and other headers" {
+    echo '#define COUNT int
+#ifdef __cplusplus
+extern "C" {
+#endif
+enum { SMALL = 1, LARGE = 96 << 10 };
+static inline void unused() { syntax error }
+#ifdef __cplusplus
+}
+#endif' >inner.h
+    echo '#include "inner.h"
+namespace a::b { template <class T> struct Box { T count; }; typedef Box<COUNT> Counter; }
+constexpr int twice(int n) { return 2 * n; }' >outer.h
+    keeps '#include "outer.h"
+__global__ void k(a::b::Counter c) { min(c.count, 1); } void f() { k<<<1, 1, twice(LARGE)>>>({}); }'
+    grep -q '^a.cu,3,shared memory,limit,"of 196608 bytes' places.csv
+}
+
 @test "a missing typename or template is added, also where the file does not instantiate the template" {
     ports 'struct Traits { using Load = int; static int count(); };
 template <class T> __global__ void k(int *p) { T::Index i = 0; *p = T::Load(i) + T::count() + (T::Size)3; }' \

@@ -138,6 +138,14 @@ template <class T, class... More> struct vector {
     size_t size() const;
 };
 typedef vector<char> string;
+template <bool, class T = void> struct enable_if {};
+template <class T> struct enable_if<true, T> { typedef T type; };
+template <bool, class A, class B> struct conditional { typedef A type; };
+template <class A, class B> struct conditional<false, A, B> { typedef B type; };
+template <class A, class B> struct is_same { static constexpr bool value = __is_same(A, B); };
+template <bool test, class T = void> using enable_if_t = typename enable_if<test, T>::type;
+template <bool test, class A, class B> using conditional_t = typename conditional<test, A, B>::type;
+template <class A, class B> constexpr bool is_same_v = __is_same(A, B);
 extern struct ostream { template <class T> ostream &operator<<(const T &); } cout, cerr;
 extern const int endl;
 } // namespace std

@@ -132,7 +132,8 @@ const struct ast *ast_of(struct unit *unit)
         clang_visitChildren(clang_getTranslationUnitCursor(ast->parsed), add_node,
                             &(struct walk){unit, 0});
     }
-    free((char *)files->Contents);
+    for (int i = 0; i < count; i++)
+        free((char *)files[i].Contents);
     free(files);
     return ast;
 }

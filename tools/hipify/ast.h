@@ -30,7 +30,7 @@ struct ast {
 
 /* ---- The text that is parsed (outline.c) */
 
-/* The unit, then the outlines of the user's headers that it includes. Free the first's contents. */
+/* The unit, what it needs of the user's headers, and the prelude. Free them and their contents. */
 struct CXUnsavedFile *files_to_parse(const struct unit *unit, int *offsets, int *count);
 
 /* ---- Nodes (ast.c) */

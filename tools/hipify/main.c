@@ -226,7 +226,7 @@ static int port_files(struct run *run)
     stats_free(&run->total);
     own_headers_free(run->own_headers);
     shims_free();
-    outlines_free(run->clang.outlines);
+    outlines_free(&run->clang);
     clang_disposeTranslationUnit(run->clang.parsed);
     clang_disposeTranslationUnit(run->clang.lexed);
     clang_disposeIndex(run->clang.index);

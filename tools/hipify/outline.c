@@ -1,22 +1,24 @@
 /*
  * The text that clang parses. It is written from the tokens, so clang opens no file itself. The
- * user's headers come as outlines, without their functions' bodies, and other headers not at all:
- * one of the standard library would cost more than fifty sources.
+ * user's headers come as slices of outlines, which lack the functions' bodies. Other headers do not
+ * come at all: one of the standard library would cost more than fifty sources.
  */
 #include "ast.h"
+#include "slice.h"
 
 #include "base/text.h"
 
 #include <unistd.h>
 
 /* Longer statements are generated tables and formulas, which can overflow clang's stack. */
-enum { LONGEST_STATEMENT = 2000, MOST_HEADERS = 256, MOST_DECLARED = 1024 };
+enum { LONGEST_STATEMENT = 2000, MOST_HEADERS = 256 };
 
 struct outline {
     char *name, *text; /* the name is that by which the parsed text includes it */
     size_t size;
     struct outline **includes;
     int include_count;
+    struct slicer slicer;
     UT_hash_handle hh;
     char path[];
 };
@@ -45,6 +47,7 @@ static void write_include(FILE *out, const struct unit *unit, int directive, str
         return;
     into->includes = grow(into->includes, into->include_count, sizeof *into->includes);
     into->includes[into->include_count] = find_outline(unit, path);
+    slicer_keep(&into->slicer, ftell(out));
     fprintf(out, "\n#include \"%s\"\n", into->includes[into->include_count++]->name);
     free(path);
 }
@@ -56,8 +59,12 @@ static bool opens_needless_body(const struct unit *unit, int brace)
     if (!is(unit, brace, "{") || it->directive || it->partner <= brace + 1 ||
         unit->tokens[it->partner].branch != it->branch)
         return false;
-    struct range head = function_head(unit, brace + 1);
-    return head.last == brace - 1 && !find_any(unit, head, "constexpr auto struct class union");
+    int inner = brace + 1;
+    while (unit->tokens[inner].directive)
+        inner++;
+    struct range head = function_head(unit, inner);
+    return head.last == brace - 1 && !find_any(unit, head, "auto struct class union") &&
+           (!find_any(unit, head, "constexpr") || it->partner - brace > LONGEST_STATEMENT);
 }
 
 /* The first token after the statement, or after the part of it that holds no braces. */
@@ -69,92 +76,104 @@ static int statement_end(const struct unit *unit, int token)
     return token;
 }
 
-/* The last of the tokens from this one on that are left out, or 0. Writes what stands for them. */
-static int leave_out(FILE *out, const struct unit *unit, int token, struct outline *into,
-                     bool is_header)
+/* The last of the tokens from this one on that are left out, or 0. */
+static int leave_out(const struct unit *unit, int token, bool is_header)
 {
-    if (unit->tokens[token].directive == token) {
-        if (is(unit, token + 1, "include"))
-            write_include(out, unit, token, into);
-        if (!in_condition(unit, token) && !is_any(unit, token + 1, "define undef else endif"))
-            return directive_end(unit, token);
-        fputc('\n', out);
-    } else if (is_header && opens_needless_body(unit, token)) {
-        fputs("{;}", out);
-        return unit->tokens[token].partner;
-    } else if (token == MARGIN || unit->tokens[token - 1].kind == BREAK ||
-               is_any(unit, token - 1, "; { }")) {
-        int end = statement_end(unit, token);
-        return end - token > LONGEST_STATEMENT ? end - 1 : 0;
-    }
-    return 0;
+    if (is_header && opens_needless_body(unit, token - 1))
+        return unit->tokens[token - 1].partner - 1;
+    if (unit->tokens[token].directive == token)
+        return in_condition(unit, token) || is_any(unit, token + 1, "define undef else endif")
+                   ? 0
+                   : directive_end(unit, token);
+    if (token > MARGIN && unit->tokens[token - 1].kind != BREAK &&
+        !is_any(unit, token - 1, "; { }"))
+        return 0;
+    int end = statement_end(unit, token);
+    return end - token > LONGEST_STATEMENT ? end - 1 : 0;
 }
 
-static void declare_vector(FILE *out, const struct unit *unit, int token, struct words *declared)
+static void write_token(FILE *out, const struct unit *unit, int token, struct outline *into,
+                        int *offsets)
 {
-    int skip = begins_with(unit, token, "make_") ? (int)strlen("make_") : 0;
-    const char *text = unit->tokens[token].text + skip;
-    int length = unit->tokens[token].length - skip, count = vector_components(unit, text, length);
-    char *name = count ? cli_need(strndup(text, length)) : NULL;
-    if (name && !words_have(declared, name)) {
-        words_add(declared, name, SIZE_MAX);
-        fprintf(out, "\n#ifndef PRELUDE_%s\n#define PRELUDE_%s\n", name, name);
-        fprintf(out, "PRELUDE_VECTOR%d(%s, PRELUDE_%.*s)\n#endif\n", count, name, length - 1, name);
-    }
-    free(name);
-}
-
-/* CUDA's types and constants that the prelude lacks, so that what uses them still parses. */
-static void declare_cuda_names(FILE *out, const struct unit *unit)
-{
-    struct words declared = {0};
-    fputs("namespace prelude {", out);
-    for (int i = MARGIN; i < unit->end && declared.count < MOST_DECLARED; i++) {
-        const struct token *it = &unit->tokens[i];
-        if (it->kind == NAME)
-            declare_vector(out, unit, i, &declared);
-        const struct rule *rule =
-            it->kind == NAME ? rules_find(unit->rules, it->text, it->length) : NULL;
-        bool is_type = rule && rule_is(rule, "type");
-        if (!rule || !(is_type || rule_is(rule, "numeric_literal") || rule_is(rule, "define")) ||
-            *it->text == '_' || words_have(&declared, rule->name))
-            continue;
-        words_add(&declared, rule->name, SIZE_MAX);
-        if (!strstr(unit->rules->prelude, rule->name))
-            fprintf(out, "\n#ifndef %s\n%s %s;\n#endif\n", rule->name,
-                    is_type ? "typedef opaque" : "extern const int", rule->name);
-    }
-    fputs("}\n", out);
-    words_free(&declared);
+    const struct token *it = &unit->tokens[token];
+    slicer_add(&into->slicer, unit, token, ftell(out), offsets);
+    if (it->directive == token)
+        fputc_unlocked('\n', out);
+    /* nvcc reads << < as the chevrons of a launch. */
+    else if (it->start > it[-1].end &&
+             !(is_any(unit, token, "< << > >>") && it[-1].kind == PUNCTUATION &&
+               *it[-1].text == *it->text && it[-1].text[it[-1].length - 1] == *it->text))
+        fputc_unlocked(' ', out);
+    if (offsets)
+        offsets[token] = (int)ftell(out);
+    fwrite_unlocked(it->text, 1, it->length, out);
+    if (it->kind == BREAK)
+        fputc_unlocked('\n', out);
+    /* A constructor that is empty only under some #if, or in an outline, is not empty. */
+    else if (is(unit, token, "{") && ((it[1].directive == token + 1 && is(unit, token - 1, ")")) ||
+                                      (!offsets && opens_needless_body(unit, token))))
+        fputc_unlocked(';', out);
 }
 
 /* A header has no `offsets`. */
 static void write_text(const struct unit *unit, struct outline *into, int *offsets)
 {
     FILE *out = cli_need(open_memstream(&into->text, &into->size));
+    slicer_keep(&into->slicer, 0);
     fputs(offsets ? "#include \"/gpuport/prelude.h\"\n" : "#pragma once\n", out);
-    declare_cuda_names(out, unit);
     for (int i = MARGIN, last = 0; i < unit->end; i++) {
-        const struct token *it = &unit->tokens[i];
         if (i > last)
-            last = leave_out(out, unit, i, into, !offsets);
-        /* nvcc reads << < as the chevrons of a launch. */
-        if (i > last && it->start > it[-1].end &&
-            !(is_any(unit, i, "< << > >>") && it[-1].kind == PUNCTUATION &&
-              *it[-1].text == *it->text && it[-1].text[it[-1].length - 1] == *it->text))
-            fputc_unlocked(' ', out);
-        if (offsets)
+            last = leave_out(unit, i, !offsets);
+        if (i > last)
+            write_token(out, unit, i, into, offsets);
+        else if (unit->tokens[i].directive == i && is(unit, i + 1, "include") &&
+                 last == directive_end(unit, i))
+            write_include(out, unit, i, into);
+        if (i <= last && offsets)
             offsets[i] = (int)ftell(out);
-        if (i <= last)
-            continue;
-        fwrite_unlocked(it->text, 1, it->length, out);
-        if (it->kind == BREAK)
-            fputc_unlocked('\n', out);
-        /* A constructor that is empty only under some #if is not empty. */
-        else if (it[1].directive == i + 1 && is(unit, i, "{") && is(unit, i - 1, ")"))
-            fputc_unlocked(';', out);
     }
     close_text(out);
+}
+
+/* CUDA's vectors, types and constants that the prelude lacks, so that what uses them parses. */
+static void declare_cuda_name(FILE *out, const struct unit *unit, const char *name)
+{
+    const struct rule *rule = rules_find(unit->rules, name, strlen(name));
+    const char *vector = name + (has_prefix(name, "make_") ? strlen("make_") : 0);
+    int length = (int)strlen(vector), count = vector_components(unit, vector, length);
+    bool is_type = rule && rule_is(rule, "type");
+    if (count)
+        fprintf(
+            out,
+            "#ifndef PRELUDE_%s\n#define PRELUDE_%s\nPRELUDE_VECTOR%d(%s, PRELUDE_%.*s)\n#endif\n",
+            vector, vector, count, vector, length - 1, vector);
+    else if (rule && (is_type || rule_is(rule, "numeric_literal") || rule_is(rule, "define")) &&
+             *name != '_' && !strstr(unit->rules->prelude, name))
+        fprintf(out, "%s %s;\n", is_type ? "typedef opaque" : "extern const int", name);
+}
+
+static struct CXUnsavedFile write_prelude(const struct unit *unit, struct symbol **symbols)
+{
+    char *text;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    fprintf(out, "%s\nnamespace prelude {\n", unit->rules->prelude);
+    for (; *symbols; symbols++)
+        declare_cuda_name(out, unit, (*symbols)->text);
+    fputs("}\n", out);
+    close_text(out);
+    return (struct CXUnsavedFile){"/gpuport/prelude.h", text, size};
+}
+
+static struct CXUnsavedFile write_slice(const struct outline *outline, bool is_wanted)
+{
+    char *text;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&text, &size));
+    if (is_wanted)
+        slicer_write(out, &outline->slicer, outline->text, outline->size);
+    close_text(out);
+    return (struct CXUnsavedFile){outline->name, text, size};
 }
 
 static void make_outline(const struct unit *includer, struct outline *outline)
@@ -173,44 +192,58 @@ static void make_outline(const struct unit *includer, struct outline *outline)
     free(here);
 }
 
+/* Adds the outlines that the first includes, and those that they do. Returns how many there are. */
+static int find_included(const struct unit *unit, struct outline *found[MOST_HEADERS])
+{
+    int count = 1;
+    for (int i = 0; i < count; i++) {
+        if (!found[i]->text)
+            make_outline(unit, found[i]);
+        for (int j = 0; j < found[i]->include_count && count < MOST_HEADERS; j++) {
+            int at = 0;
+            while (at < count && found[at] != found[i]->includes[j])
+                at++;
+            found[at] = found[i]->includes[j];
+            count += at == count;
+        }
+    }
+    return count;
+}
+
 struct CXUnsavedFile *files_to_parse(const struct unit *unit, int *offsets, int *count)
 {
     struct outline source = {.name = "/gpuport/source.cu"}, *found[MOST_HEADERS] = {&source};
+    struct slicer *slicers[MOST_HEADERS];
     write_text(unit, &source, offsets);
-    struct CXUnsavedFile *files = cli_need(calloc(MOST_HEADERS + 1, sizeof *files));
+    *count = find_included(unit, found);
+    for (int i = 0; i < *count; i++)
+        slicers[i] = &found[i]->slicer;
+    struct symbol **symbols = slice(unit->clang, slicers, *count);
+    struct CXUnsavedFile *files = cli_need(calloc(*count + 1, sizeof *files));
+    /* A header may include itself through others. */
     char *self = source.include_count ? realpath(unit->path, NULL) : NULL;
-    *count = 1;
-    for (int i = 0; i < *count; i++) {
-        if (!found[i]->text)
-            make_outline(unit, found[i]);
-        /* A header may include itself through others. */
-        bool is_self = i > 0 && self && strcmp(found[i]->path, self) == 0;
-        files[i] = (struct CXUnsavedFile){found[i]->name, is_self ? "" : found[i]->text,
-                                          is_self ? 0 : found[i]->size};
-        for (int j = 0; j < found[i]->include_count && *count < MOST_HEADERS; j++) {
-            int at = 0;
-            while (at < *count && found[at] != found[i]->includes[j])
-                at++;
-            found[at] = found[i]->includes[j];
-            *count += at == *count;
-        }
-    }
-    const char *prelude = unit->rules->prelude;
-    files[(*count)++] = (struct CXUnsavedFile){"/gpuport/prelude.h", prelude, strlen(prelude)};
+    files[0] = (struct CXUnsavedFile){source.name, source.text, source.size};
+    for (int i = 1; i < *count; i++)
+        files[i] = write_slice(found[i], !self || strcmp(found[i]->path, self) != 0);
+    files[(*count)++] = write_prelude(unit, symbols);
+    slicer_free(&source.slicer);
     free(source.includes);
+    free(symbols);
     free(self);
     return files;
 }
 
-void outlines_free(struct outline *outlines)
+void outlines_free(struct clang *clang)
 {
-    struct outline *outline = outlines;
-    HASH_CLEAR(hh, outlines);
+    struct outline *outline = clang->outlines;
+    symbols_free(clang->symbols);
+    HASH_CLEAR(hh, clang->outlines);
     while (outline) {
         struct outline *next = outline->hh.next;
         free(outline->name);
         free(outline->text);
         free(outline->includes);
+        slicer_free(&outline->slicer);
         free(outline);
         outline = next;
     }

@@ -207,6 +207,7 @@ static int mend_diagnosed(struct unit *unit)
 {
     CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit->ast->parsed);
     int broken = 0, lacking = 0;
+    bool is_derailed = false; /* by a header, where clang may have skipped a brace */
     for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
         CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, i);
         int token = token_at(unit, clang_getDiagnosticLocation(diagnostic));
@@ -224,7 +225,10 @@ static int mend_diagnosed(struct unit *unit)
             clear_array(unit, token);
         else if (!is_syntax_error(diagnostic) || strstr(message, "namespace name"))
             lacking = token && !is_call(unit, token) ? token : lacking;
-        else if (is_explained(unit, token, lacking))
+        else if (!token)
+            is_derailed = true;
+        else if (is_explained(unit, token, lacking) ||
+                 (is_derailed && (unit->tokens[token].partner || token >= unit->end - 2)))
             lacking = token;
         else if (!broken && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
             broken = token;

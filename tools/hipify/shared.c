@@ -34,13 +34,13 @@ static int declared_name(const struct unit *unit, int last)
 }
 
 /* `static __shared__ T a[N], b;` in its parts. */
-struct declaration {
+struct variables {
     struct range whole, type;
     struct range names[MOST_ARGUMENTS]; /* each with its sizes, from the last */
     int count;
 };
 
-static bool read_declaration(const struct unit *unit, int token, struct declaration *it)
+static bool read_declaration(const struct unit *unit, int token, struct variables *it)
 {
     it->whole = statement_around(unit, token);
     it->count = 0;
@@ -63,7 +63,7 @@ static bool read_declaration(const struct unit *unit, int token, struct declarat
 }
 
 /* Each variable becomes storage that has no constructor, and a reference to it. */
-static void rewrite(struct unit *unit, const struct declaration *it)
+static void rewrite(struct unit *unit, const struct variables *it)
 {
     char *type = rendered(unit, it->type), *text;
     size_t size;
@@ -94,7 +94,7 @@ static bool is_rewritten(const struct unit *unit, struct range whole)
 
 void leave_unconstructed(struct unit *unit, int name)
 {
-    struct declaration declaration;
+    struct variables declaration;
     if (unit->tokens[name].is_frozen)
         return;
     if (!read_declaration(unit, name, &declaration))
@@ -122,7 +122,7 @@ static bool has_members(const struct unit *unit, int name)
 }
 
 /* Whether clang has judged the variable's constructor, or the type is one of CUDA's plain ones. */
-static bool is_judged(struct unit *unit, const struct declaration *it)
+static bool is_judged(struct unit *unit, const struct variables *it)
 {
     int node = find_node(unit, it->whole.first, CXCursor_VarDecl);
     CXCursor variable = unit->ast->nodes[node].cursor;
@@ -141,7 +141,7 @@ static bool is_judged(struct unit *unit, const struct declaration *it)
 
 void check_unknown_shared(struct unit *unit, int keyword)
 {
-    struct declaration it;
+    struct variables it;
     if (unit->tokens[keyword].directive || !read_declaration(unit, keyword, &it) ||
         is_rewritten(unit, it.whole) || is_judged(unit, &it))
         return;

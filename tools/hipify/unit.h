@@ -64,6 +64,8 @@ struct clang {
     CXTranslationUnit lexed;  /* the last file that was read for its tokens, or null */
     CXTranslationUnit parsed; /* the last that was parsed, or null */
     struct outline *outlines; /* of the headers that those included */
+    struct symbol *symbols;   /* the names in all of them */
+    int parse_count;
 };
 
 struct unit {
@@ -261,7 +263,7 @@ bool header_open(struct unit *header, const struct unit *includer, const char *p
 void header_close(struct unit *header);
 
 void own_headers_free(struct own_header *headers);
-void outlines_free(struct outline *outlines);
+void outlines_free(struct clang *clang);
 
 /* The real path of a header that is the user's and not the toolkit's, or null. The caller frees it.
  */
