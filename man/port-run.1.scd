@@ -17,7 +17,7 @@ files out of _tree_, and is no sandbox.
 
 The build system is found at the top of _tree_, else in *src* or in the only folder
 that has one. Of several, that with a switch for AMD wins, and then one that
-speaks of a GPU.
+speaks of a GPU. A *CMakeLists.txt* or *meson.build* with no *project* is passed over.
 
 [[ *File*
 :[ *Command*

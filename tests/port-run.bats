@@ -21,9 +21,10 @@ verdict() {
 @test "a Makefile's switch for the GPU is turned on, and neither SRC nor OUT changes" {
     program src/a.cu
     printf 'GPU=0\nall:\nifeq ($(GPU),1)\n\tnvcc -c a.cu && nvcc a.o\nendif\n' >src/Makefile
+    echo 'add_cuda_part(a.cu)' >src/CMakeLists.txt # of a larger project, so it builds nothing alone
     run -0 gpuport-port --build --arch gfx1030 src out
     [ "${lines[-1]}" = 'build: make GPU=1 succeeds (objects: 1 of 1 compile, and all links)' ]
-    [ "$(echo src/* out/* tmp/*)" = 'src/Makefile src/a.cu out/Makefile out/a.cu tmp/*' ]
+    [ "$(echo src/* out/* tmp/*)" = 'src/CMakeLists.txt src/Makefile src/a.cu out/CMakeLists.txt out/Makefile out/a.cu tmp/*' ]
     run -0 gpuport-port --build=make src out
     [ "$(verdict)" = 'make succeeds, but compiles no kernel for an AMD GPU' ]
 }

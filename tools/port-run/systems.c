@@ -2,8 +2,10 @@
 #include "run.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <glob.h>
+#include <regex.h>
 #include <unistd.h>
 
 enum { SEARCHED_BYTES = 16 << 20 };
@@ -15,14 +17,18 @@ struct choice {
     int score;
 };
 
-static bool mentions_gpu(const char *path)
+static bool file_holds(const char *path, const char *pattern)
 {
     char *text;
     size_t size;
+    regex_t compiled;
     if (gp_file_read(path, SEARCHED_BYTES, &text, &size, NULL) != GP_OK)
         return false;
-    bool does = strcasestr(text, "cuda") || strstr(text, "HIP") || strstr(text, "hipcc") ||
-                strstr(text, "nvcc");
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NEWLINE | REG_NOSUB) != 0)
+        cli_die("systems.csv: cannot use the pattern %s", pattern);
+    cli_cut_long_lines(text);
+    bool does = regexec(&compiled, text + gp_text_mark_bytes(text), 0, NULL, 0) == 0;
+    regfree(&compiled);
     free(text);
     return does;
 }
@@ -37,12 +43,12 @@ static void consider(struct gp_row *row, void *context)
     glob_t found;
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0) {
         const char *path = found.gl_pathv[0];
-        bool is_top = !strchr(path, '/'), is_for_gpu = mentions_gpu(path);
+        bool is_top = !strchr(path, '/'),
+             is_for_gpu = file_holds(path, "cuda|nvcc|hipcc|\\<hip\\>|_hip");
         bool is_clear = is_top || found.gl_pathc == 1 || strncmp(path, "src/", 4) == 0;
         bool is_wanted = choice->wanted && strcmp(choice->wanted, gp_row_get(row, "system")) == 0;
         int score = 1 + 2 * is_for_gpu + 4 * is_top + 8 * is_wanted;
-        if (is_clear && score > choice->score &&
-            (is_for_gpu || !*gp_row_get(row, "only_for_gpu"))) {
+        if (is_clear && score > choice->score && file_holds(path, gp_row_get(row, "holds"))) {
             gp_row_free(&choice->row);
             gp_row_merge(&choice->row, row);
             free(choice->folder);

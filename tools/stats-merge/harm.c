@@ -6,7 +6,8 @@
 const struct harm_name harm_names[HARMS] = {
     {"wrong", "What may be wrong", "may be wrong", ""},
     {"build", "What stops the build", "stops the build",
-     "error link dependency conflict unsupported header version removed experimental ptx launch "
+     "error link dependency conflict arguments unsupported header version removed experimental ptx "
+     "launch "
      "build foreign file"},
     {"slow", "What is slow", "is slow", "speed slow compat"},
     {"advice", "Ported, with a remark", "ported, with a remark", "deprecated pytorch"},

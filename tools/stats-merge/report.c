@@ -313,6 +313,12 @@ static void count_files_by_harm(struct report *report)
     tally_free(&seen);
 }
 
+static int compare_harms(const void *left, const void *right)
+{
+    int result = order(harm_of(left), harm_of(right));
+    return result ? result : compare_places(left, right);
+}
+
 static void rank_blockers(struct report *report)
 {
     for (struct record *record = report->records; record; record = record->hh.next) {
@@ -335,6 +341,9 @@ static void rank_blockers(struct report *report)
     }
     for (struct blocker *blocker = report->blockers; blocker; blocker = blocker->hh.next) {
         HASH_SORT(blocker->files, compare_entries);
+        if (blocker->places)
+            qsort((void *)blocker->places, blocker->place_count, sizeof *blocker->places,
+                  compare_harms);
         blocker->harm = worst_harm(blocker);
         for (size_t i = 0; i < blocker->place_count; i++)
             blocker->has_failed |= is_failure(&blocker->places[i]);
