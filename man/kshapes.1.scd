@@ -30,6 +30,10 @@ A line that looks like a call and cannot be used is counted.
 	become the *epilogue*, with *bias_by* row. cuBLAS makes many of its calls through cuBLASLt: in one
 	file with both logs these count once, and in two files twice.
 
+*cuDNN*
+	Record with CUDNN_LOGLEVEL_DBG=3 CUDNN_LOGDEST_DBG=_file_. Forward convolutions are read,
+	through the legacy functions and the graph interface.
+
 *rocBLAS*
 	Record with ROCBLAS_LAYER=1 for a trace, 2 for command lines of rocblas-bench, or 4 for a
 	profile with counts. The trace is read for level 3, and for the commoner routines below it.

@@ -45,6 +45,20 @@ load kshapes
     [ "$(sed 's/,/";"/g; s/.*/"&"/' "$LOGS/tunableop.csv" | shapes)" = "$output" ]
 }
 
+@test "cuDNN's log of one PyTorch program, through the legacy functions and the graph interface" {
+    for interface in legacy graph; do
+        run -0 --separate-stderr shapes "$LOGS/cudnn-$interface.log"
+        has 'op=conv count=2 descriptor=mb2ic16ih20iw24oc32oh20ow24kh3kw3ph1pw1' \
+            'op=conv dtype=f16 descriptor=g4mb4ic32ih17iw17oc48oh9ow13kh5kw3sh2ph2pw0dw1 layout=nhwc' \
+            'op=conv dtype=f16 epilogue=bias+relu descriptor=mb1ic8ih9iw9oc8oh9ow9kh3kw3ph1pw1 layout=nhwc'
+        [[ $stderr == *"1 call not used: gpuport has no backward pass"* ]]
+    done
+    has 'op=conv dtype=bf16 descriptor=mb1ic8id6ih10iw12oc16od6oh10ow12kd3kh3kw3pd1ph1pw1'
+    [[ $stderr == *"7 calls, 5 shapes, 1 call not used" ]]
+    run -1 --separate-stderr shapes < <(head -n 30 "$LOGS/cudnn-graph.log")
+    [[ $stderr == *"1 call not used: the record is cut short"* ]]
+}
+
 @test "oneDNN's verbose output of versions 0.x and 1.x" {
     cat >old.log <<END
 mkldnn_verbose,exec,convolution,jit:avx2,forward_inference,fsrc:nhwc fwei:OIhw8i8o fbia:x fdst:nhwc,alg:convolution_direct,mb3_g1ic8oc16_ih7oh7kh1sh1dh0ph0_iw7ow7kw1sw1dw0pw0,0.2

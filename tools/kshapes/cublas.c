@@ -136,14 +136,16 @@ bool cublas_line(struct log *log, char *line, size_t length)
         length > 1 && line[1] == '!' ? line + 1 : memchr(line, '!', length < 64 ? length : 64);
     if (!bang || bang == line || (bang[-1] != 'i' && !starts(bang - 1, "I! cuBLAS")))
         return false;
+    if (bang[-1] == 'i' && log->record_length == 0)
+        return false;
     if (bang[-1] == 'I') {
         start_record(log, bang, (size_t)(end - bang));
-    } else if (log->record_length > 0 && starts(bang, "!Process=")) {
+    } else if (starts(bang, "!Process=")) {
         if (strstr(bang, "MathMode=CUBLAS_TF32") && log->record_length + 16 < sizeof log->record)
             add(log, "mode=TF32", strlen("mode=TF32"), '\n');
         tally_call(log->tally, log->record_place, convert, log->record, log->record_length);
         log->record_length = 0;
-    } else if (log->record_length > 0) {
+    } else {
         add_argument(log, bang + 1 + strspn(bang + 1, " "), end);
     }
     return true;

@@ -82,10 +82,18 @@ struct log {
     size_t record_length;
     struct place record_place;
     bool has_cublas;
+    /* The same for cuDNN: NAME=VALUE lines, where a name begins with its descriptor's initial. */
+    struct cudnn_record {
+        char text[CALL_TEXT], descriptor;
+        bool is_call, is_forward; /* the latter of the operation that is being read */
+        struct place place;
+    } cudnn;
 };
 
 bool cublas_line(struct log *log, char *line, size_t length);
 void cublas_end(struct log *log);
+bool cudnn_line(struct log *log, char *line, size_t length);
+void cudnn_end(struct log *log);
 bool cublaslt_line(struct log *log, char *line, size_t length);
 bool rocblas_bench_line(struct log *log, char *line, size_t length);
 bool rocblas_profile_line(struct log *log, char *line, size_t length);

@@ -5,7 +5,7 @@
 static const char usage[] =
     "usage: kshapes [OPTION]... [FILE]... [KEY=VALUE]...\n"
     "Prints the shapes that an application calls, merged, with counts, the most work first.\n"
-    "Reads logs of cuBLAS, cuBLASLt, rocBLAS, hipBLASLt, MIOpen, oneDNN and libgpuport,\n"
+    "Reads logs of cuBLAS, cuBLASLt, cuDNN, rocBLAS, hipBLASLt, MIOpen, oneDNN and libgpuport,\n"
     "TunableOp's tables, benchdnn's batch files, Arm's shape lists, and tables.\n"
     "\n"
     "  --format FORMAT   log, benchdnn, arm or table, if the file's start does not tell\n"

@@ -170,8 +170,8 @@ static bool trace_line(struct log *log, char *line, size_t length)
 static void read_log(struct source *source, struct tally *tally)
 {
     static bool (*const readers[])(struct log *, char *, size_t) = {
-        cublas_line,        cublaslt_line, onednn_line,    rocblas_bench_line, rocblas_profile_line,
-        rocblas_trace_line, miopen_line,   tunableop_line, trace_line};
+        cublas_line,          cudnn_line,         cublaslt_line, onednn_line,    rocblas_bench_line,
+        rocblas_profile_line, rocblas_trace_line, miopen_line,   tunableop_line, trace_line};
     struct log log = {.tally = tally};
     size_t length, recent = 0;
     for (char *line; (line = source_line(source, &length));) {
@@ -181,6 +181,7 @@ static void read_log(struct source *source, struct tally *tally)
             recent = (recent + 1) % GP_COUNT(readers);
     }
     cublas_end(&log);
+    cudnn_end(&log);
 }
 
 static bool has_header(char *text, size_t size)
@@ -196,19 +197,13 @@ static bool has_header(char *text, size_t size)
 
 static enum format detect(struct source *source)
 {
-    static const char *const marks[] = {"I! cuBLAS",
-                                        "[cublasLt]",
-                                        "[HIPBLASLT]",
-                                        "blas-bench ",
-                                        "blaslt-bench ",
-                                        "function: ",
-                                        "rocblas_create_handle",
-                                        ",atomics_",
-                                        "MIOpenDriver ",
-                                        "TunableOp_",
-                                        "_verbose,",
-                                        "gpuport call: ",
-                                        NULL};
+    static const char *const marks[] = {"I! cuBLAS",      "I! CuDNN",
+                                        "[cublasLt]",     "[HIPBLASLT]",
+                                        "blas-bench ",    "blaslt-bench ",
+                                        "function: ",     "rocblas_create_handle",
+                                        ",atomics_",      "MIOpenDriver ",
+                                        "TunableOp_",     "_verbose,",
+                                        "gpuport call: ", NULL};
     char *text = source->bytes + source->start;
     for (int i = 0; marks[i]; i++)
         if (strstr(text, marks[i]))
