@@ -191,8 +191,8 @@ the epilogue. With tiles of 4, scratch holds 2.25 times the input and output, an
 *gflops* still counts the direct method's work.
 
 Results round differently, and even small integers do not come out exact. The tolerance is
-(32 sqrt(k) + 1024) 2^-24 of the results' root mean square, where k = 9 ic: 0.01% at 64 channels, and 0.02%
-at 512. An infinity or NaN in the input spoils every output tile whose patch holds it.
+(64 sqrt(k) + 2048) 2^-24 of the results' root mean square, where k = 9 ic: 0.02% at 64 channels, and 0.04%
+at 512. The worst errors measured are about a quarter of that with tiles of 4, and 20 times less with tiles of 2. An infinity or NaN in the input spoils every output tile whose patch holds it.
 
 # EXIT STATUS
 

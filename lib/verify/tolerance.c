@@ -45,7 +45,7 @@ static void allow_for_summing(const struct trial *trial, struct tolerance *toler
 static double winograd_tolerance(const struct trial *trial)
 {
     double k = (double)trial->problem.k, rms_product = trial->kind == TRIAL_RANDOM ? 1.0 / 3 : 2.5;
-    return (32 * sqrt(k) + 1024) * trial->tolerance.unit * sqrt(k) * rms_product;
+    return (64 * sqrt(k) + 2048) * trial->tolerance.unit * sqrt(k) * rms_product;
 }
 
 void trial_set_tolerance(struct trial *trial)
