@@ -100,7 +100,7 @@ that the parse did not take. The port then makes the edit that is right for ever
 :[ *the port*
 :[ *where the type is unknown*
 |  min(a, b), max(a, b)
-:  includes CUDA's overloads, unless HIP's give the same
+:  includes CUDA's overloads, also for a plain header's calls, unless HIP's give the same
 :  includes them
 |  T::Load(p), t.get<0>(x)
 :  adds typename or template

@@ -24,6 +24,9 @@ needs() {
     needs device.h 'struct S { float x; }; float f(S s) { auto y = s.x; return min(y, s.x); }'
     needs device.h 'template <class T> T f(T a) { return max(a, a); }'
     needs device.h $'\n#ifdef NEVER\nint f(Elsewhere a) { return max(a, a); }\n#endif'
+    echo 'inline double larger(double a, double b) { return max(a, b); }' >plain.h
+    needs device.h $'\n#include "plain.h"'
+    hipify plain.h | cmp - plain.h
     keeps 'int f(int a) { auto b = a; return max(a, b); }
 __device__ float g(float a) { return min(a, 2.0f); }'
 }

@@ -21,6 +21,7 @@ struct ast {
     CXFile file;
     struct node *nodes;
     int count;
+    bool headers_call_overloads; /* see leaves_overloads_to_includer */
     /* For each token: */
     int *offsets;   /* where it stands in the parsed text */
     int *latest;    /* the last node that begins with it */

@@ -19,6 +19,7 @@ struct outline {
     struct outline **includes;
     int include_count;
     struct slicer slicer;
+    bool calls_overloads;
     UT_hash_handle hh;
     char path[];
 };
@@ -184,10 +185,12 @@ static void make_outline(const struct unit *includer, struct outline *outline)
                       ? strlen(here) + 1
                       : 0;
     struct unit unit;
-    if (header_open(&unit, includer, outline->path + skip))
+    if (header_open(&unit, includer, outline->path + skip)) {
         write_text(&unit, outline, NULL);
-    else
+        outline->calls_overloads = leaves_overloads_to_includer(&unit);
+    } else {
         outline->text = cli_need(strdup(""));
+    }
     header_close(&unit);
     free(here);
 }
@@ -216,8 +219,10 @@ struct CXUnsavedFile *files_to_parse(const struct unit *unit, int *offsets, int 
     struct slicer *slicers[MOST_HEADERS];
     write_text(unit, &source, offsets);
     *count = find_included(unit, found);
-    for (int i = 0; i < *count; i++)
+    for (int i = 0; i < *count; i++) {
         slicers[i] = &found[i]->slicer;
+        unit->ast->headers_call_overloads |= found[i]->calls_overloads;
+    }
     struct symbol **symbols = slice(unit->clang, slicers, *count);
     struct CXUnsavedFile *files = cli_need(calloc(*count + 1, sizeof *files));
     /* A header may include itself through others. */

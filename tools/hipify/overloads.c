@@ -76,6 +76,22 @@ static void port_min_or_max(struct unit *unit, int name)
         need_header(unit, "gpuport/device.h");
 }
 
+bool leaves_overloads_to_includer(const struct unit *header)
+{
+    bool has_call = false;
+    for (int i = MARGIN; i < header->end; i++) {
+        if (header->tokens[i].kind == PUNCTUATION || header->tokens[i].kind == LITERAL)
+            continue;
+        bool is_overload = is_any(header, i, "min max") || has_trait(header, i, "host_math");
+        if (is_any(header, i, "__device__ __global__") || (is_overload && is(header, i - 1, "define")))
+            return false;
+        has_call |= is_overload && is(header, i + 1, "(") && !is_any(header, i - 1, ". -> ::") &&
+                    !is(header, i + 2, ")") &&
+                    (header->tokens[i].directive || function_head(header, i).first);
+    }
+    return has_call && !is_for_nvcc(header);
+}
+
 /* Calls that HIP has for other types, or with the result as an argument. */
 static bool lacks_overload(struct unit *unit, int name)
 {
@@ -165,6 +181,8 @@ void port_overloads(struct unit *unit)
     bool has_own_min = false;
     bool is_cuda = is_for_nvcc(unit);
     bool has_halves = is_cuda && (strstr(unit->source, "half") || strstr(unit->source, "bfloat16"));
+    if (is_cuda && !unit->is_hip && ast_of(unit)->headers_call_overloads)
+        need_header(unit, "gpuport/device.h");
     for (int i = MARGIN; i < unit->end; i++) {
         if (unit->tokens[i].is_frozen || unit->tokens[i].kind == PUNCTUATION || unit->is_hip)
             continue;

@@ -249,6 +249,9 @@ bool port_full_shuffle(struct unit *unit, int token);
 /* Whether the file is seen to be written for nvcc, and not for the host's compiler. */
 bool is_for_nvcc(const struct unit *unit);
 
+/* Whether a header of plain C++ calls min, max or rsqrt, which nvcc would supply for any type. */
+bool leaves_overloads_to_includer(const struct unit *header);
+
 /* As a template, a function yields to a plain one with the same parameters, and still exists. */
 bool make_yield(struct unit *unit, int name);
 
