@@ -19,7 +19,7 @@ The headers are those in *ROCM_PATH*, else in _/opt/rocm_, else in _/usr_; *gpup
 gets newer ones. _command_ sees a *ROCM_PATH* of hipsim's, with *hipcc*, *amdclang++*,
 *hipconfig*, the libraries and their CMake packages. Any *--offload-arch* gives way to *--arch*.
 Start from a clean build, since objects for a real GPU or for another *--arch* are refused.
-The programs are for this CPU. _command_ is run with your rights, in no sandbox; what it leaves
+The programs use AVX2 if this CPU has it. _command_ is run with your rights, in no sandbox; what it leaves
 running is killed.
 
 # OPTIONS

@@ -9,13 +9,19 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Raise this with any change to the structures below, or to the arguments of a hipsim_ function. */
-enum { IMAGE_VERSION = 1 };
+enum { IMAGE_VERSION = 2 };
 
 /* Address spaces of the amdgcn target. */
 enum { SPACE_SHARED = 3, SPACE_CONSTANT = 4 };
 
 /* Bytes that belong to nothing, around each variable in shared memory. */
 enum { RED_ZONE = 1024 };
+
+enum { PAGE = 4096 };
+
+/* A byte of the shadow holds one of these, or a wave's tag, which ATOMIC may be added to. */
+enum { UNUSABLE, UNWRITTEN, SETTLED, AGREED, FIRST_WAVE_TAG, ATOMIC = 0x40, SEVERAL = 0x3f };
+#define EVERY_BYTE 0x0101010101010101ULL
 
 struct site {
     const char *file;
@@ -30,7 +36,13 @@ struct thread {
     char *shared;
     const void *dispatch, *implicit; /* AMD's dispatch packet and implicit kernel arguments */
     const struct site *taint;        /* the shuffle from an absent lane that a value comes from */
-    uint64_t polled;                 /* a running checksum of volatile and atomic reads */
+    uint64_t polled;                 /* a running checksum of polled and stored values */
+    /* For the quick part of the checks. With the checks off, these let every access pass. */
+    const uint16_t *usable_bytes;     /* of each page, how many of its first bytes may be used */
+    uint64_t page_mask;               /* keeps an index within that table */
+    const uint8_t *readers, *writers; /* the shadow of shared memory */
+    uint64_t last_offset;             /* in the shadow */
+    uint64_t tags;                    /* its wave's tag in the shadow, in every byte */
 };
 
 /* Every member of an image's tables has 64 bits, so that they are built without padding. */
@@ -41,6 +53,7 @@ struct extent {
 struct kernel {
     const char *symbol, *name;
     void (*run)(const void *arguments);
+    const void *address; /* what device code gets if it takes the kernel's */
     const struct site *site;
     const struct extent *parameters, *shared;
     uint64_t parameter_count, shared_count;

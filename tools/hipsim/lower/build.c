@@ -163,6 +163,51 @@ LLVMValueRef build_runtime_call(struct lowering *l, const char *name, LLVMTypeRe
     return LLVMBuildCall2(l->builder, type, function, arguments, count, "");
 }
 
+/* The C API cannot split a block, so the branch lies in a function that is inlined later. */
+static LLVMValueRef define_guard(struct lowering *l, const char *symbol, const char *name,
+                                 LLVMValueRef *values, unsigned count)
+{
+    LLVMTypeRef types[count + 1];
+    LLVMValueRef parameters[count + 1];
+    LLVMContextRef context = LLVMGetGlobalContext();
+    for (unsigned i = 0; i <= count; i++)
+        types[i] = LLVMTypeOf(values[i]);
+    LLVMValueRef guard = LLVMAddFunction(l->module, symbol,
+                                         LLVMFunctionType(LLVMVoidType(), types, count + 1, false));
+    LLVMSetLinkage(guard, LLVMInternalLinkage);
+    LLVMAddAttributeAtIndex(guard, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(context, attribute_kind("alwaysinline"), 0));
+    LLVMGetParams(guard, parameters);
+    LLVMBasicBlockRef entry = LLVMAppendBasicBlock(guard, ""),
+                      slow = LLVMAppendBasicBlock(guard, ""), end = LLVMAppendBasicBlock(guard, "");
+    struct lowering inside = *l;
+    inside.builder = LLVMCreateBuilder();
+    LLVMPositionBuilderAtEnd(inside.builder, entry);
+    LLVMBuildCondBr(inside.builder, parameters[count], end, slow);
+    LLVMPositionBuilderAtEnd(inside.builder, slow);
+    LLVMAddCallSiteAttribute(build_runtime_call(&inside, name, NULL, parameters, count),
+                             LLVMAttributeFunctionIndex,
+                             LLVMCreateEnumAttribute(context, attribute_kind("cold"), 0));
+    LLVMBuildBr(inside.builder, end);
+    LLVMPositionBuilderAtEnd(inside.builder, end);
+    LLVMBuildRetVoid(inside.builder);
+    LLVMDisposeBuilder(inside.builder);
+    return guard;
+}
+
+void build_call_unless(struct lowering *l, LLVMValueRef is_fine, const char *name,
+                       LLVMValueRef *arguments, unsigned count)
+{
+    LLVMValueRef values[count + 1];
+    memcpy(values, arguments, count * sizeof *values);
+    values[count] = is_fine;
+    char *symbol = cli_format("unless.%s", name);
+    LLVMValueRef guard = LLVMGetNamedFunction(l->module, symbol);
+    guard = guard ? guard : define_guard(l, symbol, name, values, count);
+    LLVMBuildCall2(l->builder, LLVMGlobalGetValueType(guard), guard, values, count + 1, "");
+    free(symbol);
+}
+
 LLVMValueRef build_intrinsic(struct lowering *l, const char *name, LLVMTypeRef *types,
                              unsigned type_count, LLVMValueRef *arguments, unsigned count)
 {
@@ -202,6 +247,13 @@ LLVMValueRef build_thread_load(struct lowering *l, size_t offset, LLVMTypeRef ty
 {
     LLVMValueRef load = LLVMBuildLoad2(l->builder, type, build_field(l, offset), "");
     mark(load, "own");
+    return load;
+}
+
+LLVMValueRef build_thread_constant(struct lowering *l, size_t offset, LLVMTypeRef type)
+{
+    LLVMValueRef load = build_thread_load(l, offset, type);
+    mark(load, "invariant.load");
     return load;
 }
 
@@ -252,12 +304,11 @@ static bool is_library_header(const char *path)
 {
     static const char *const folders[] = {"include/hip/",    "include/hipcub/",  "include/rocprim/",
                                           "include/thrust/", "include/rocrand/", "include/hiprand/",
-                                          "include/c++/",    "lib/clang/"};
+                                          "include/c++/",    "lib/clang/", "include/gpuport/", "gpuport_compat/"};
     for (size_t i = 0; i < COUNT(folders); i++)
         if (strstr(path, folders[i]))
             return true;
-    const char *name = strrchr(path, '/');
-    return name && name - path >= 7 && starts_with(name - 7, "gpuport/") && strstr(name, ".h");
+    return false;
 }
 
 LLVMValueRef site_of(struct lowering *l, LLVMValueRef value)

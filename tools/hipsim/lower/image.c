@@ -128,7 +128,7 @@ static LLVMValueRef describe_kernel(struct lowering *l, LLVMValueRef kernel,
     LLVMValueRef entry = build_entry(l, kernel, &parameters);
     const struct function *summary = map_get(l->functions, kernel);
     return RECORD(text_constant(l, name_of(kernel)), readable_name(l, name_of(kernel)), entry,
-                  site_of(l, kernel), table(l, &parameters), table(l, &shared),
+                  kernel, site_of(l, kernel), table(l, &parameters), table(l, &shared),
                   int64(parameters.count), int64(shared.count), int64(reach.shared_bytes),
                   int64(reach.private_bytes), int64(max_threads(kernel)),
                   int64((summary->effects & (MEETS | BARRIER)) != 0));

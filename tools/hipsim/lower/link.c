@@ -64,12 +64,14 @@ static LLVMTargetMachineRef target_this_cpu(struct lowering *l)
     static const char triple[] = "x86_64-pc-linux-gnu";
     LLVMTargetRef target;
     char *message;
+    /* The math library leans on fused multiply-add, which is slow without the instruction. */
+    const char *level = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "x86-64-v3" : "x86-64";
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     if (LLVMGetTargetFromTriple(triple, &target, &message))
         give_up("%s", message);
     LLVMTargetMachineRef machine =
-        LLVMCreateTargetMachine(target, triple, LLVMGetHostCPUName(), LLVMGetHostCPUFeatures(),
+        LLVMCreateTargetMachine(target, triple, level, "",
                                 LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
     l->layout = LLVMCreateTargetDataLayout(machine);
     /* The CPU's back end takes AMD's address spaces for its own, so they can stay. */
@@ -129,7 +131,7 @@ static void lower(struct lowering *l, LLVMTargetMachineRef machine)
             lower_scalars(l, function);
     summarize_functions(l);
     FOR_FUNCTIONS (function, l->module)
-        if (!LLVMIsDeclaration(function))
+        if (map_get(l->functions, function))
             lower_waves(l, function);
     place_shared_memory(l);
     describe_image(l);
@@ -137,7 +139,7 @@ static void lower(struct lowering *l, LLVMTargetMachineRef machine)
     char *message;
     if (LLVMVerifyModule(l->module, LLVMReturnStatusAction, &message))
         give_up("cannot simulate this device code: %.300s", message);
-    run_passes(l, machine, "globaldce,function(early-cse,loop-mssa(licm))");
+    run_passes(l, machine, "globaldce,function(early-cse,loop-mssa(licm)),always-inline");
 }
 
 static int write_library(struct lowering *l, LLVMTargetMachineRef machine, char *output)

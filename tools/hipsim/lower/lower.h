@@ -84,10 +84,17 @@ LLVMValueRef build_runtime_call(struct lowering *l, const char *name, LLVMTypeRe
 #define BUILD_CALL(l, name, ...)                                                                   \
     build_runtime_call(l, name, NULL, (LLVMValueRef[]){__VA_ARGS__},                               \
                        COUNT(((LLVMValueRef[]){__VA_ARGS__})))
+/* A call that is made, out of line, only if `is_fine` is false. */
+void build_call_unless(struct lowering *l, LLVMValueRef is_fine, const char *name,
+                       LLVMValueRef *arguments, unsigned count);
+#define BUILD_CALL_UNLESS(l, is_fine, name, ...)                                                   \
+    build_call_unless(l, is_fine, name, (LLVMValueRef[]){__VA_ARGS__},                             \
+                      COUNT(((LLVMValueRef[]){__VA_ARGS__})))
 LLVMValueRef build_intrinsic(struct lowering *l, const char *name, LLVMTypeRef *types,
                              unsigned type_count, LLVMValueRef *arguments, unsigned count);
 LLVMValueRef build_offset(struct lowering *l, LLVMValueRef pointer, uint64_t offset);
 LLVMValueRef build_thread_load(struct lowering *l, size_t offset, LLVMTypeRef type);
+LLVMValueRef build_thread_constant(struct lowering *l, size_t offset, LLVMTypeRef type);
 void build_thread_store(struct lowering *l, size_t offset, LLVMValueRef value);
 LLVMValueRef build_generic(struct lowering *l, LLVMValueRef pointer);
 

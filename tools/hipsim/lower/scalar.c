@@ -9,7 +9,7 @@ typedef LLVMValueRef rewriter(struct lowering *l, LLVMValueRef call, size_t deta
 
 static LLVMValueRef field(struct lowering *l, LLVMValueRef call, size_t offset)
 {
-    return build_thread_load(l, offset, LLVMTypeOf(call));
+    return build_thread_constant(l, offset, LLVMTypeOf(call));
 }
 
 static LLVMValueRef nothing(struct lowering *l, LLVMValueRef call, size_t detail)
@@ -34,7 +34,7 @@ static LLVMValueRef wave_size(struct lowering *l, LLVMValueRef call, size_t deta
 static LLVMValueRef count_below(struct lowering *l, LLVMValueRef call, size_t first)
 {
     LLVMBuilderRef b = l->builder;
-    LLVMValueRef lane = LLVMBuildZExt(b, build_thread_load(l, FIELD(lane), l->i32), l->i64, "");
+    LLVMValueRef lane = LLVMBuildZExt(b, build_thread_constant(l, FIELD(lane), l->i32), l->i64, "");
     LLVMValueRef below = LLVMBuildNot(b, LLVMBuildShl(b, int64(~0ULL), lane, ""), "");
     below = LLVMBuildTrunc(b, LLVMBuildLShr(b, below, int64(first), ""), l->i32, "");
     below = LLVMBuildAnd(b, below, OPERAND(0), "");
@@ -106,6 +106,23 @@ static LLVMValueRef classify(struct lowering *l, LLVMValueRef call, size_t detai
     return LLVMBuildIsNotNull(b, LLVMBuildAnd(b, found, mask, ""), "");
 }
 
+/* On the GPU, -0 is less than +0. */
+static LLVMValueRef extremum(struct lowering *l, LLVMValueRef call, size_t is_least)
+{
+    LLVMBuilderRef b = l->builder;
+    LLVMTypeRef type = LLVMTypeOf(call);
+    LLVMValueRef operands[] = {OPERAND(0), OPERAND(1)};
+    LLVMValueRef plain =
+        build_intrinsic(l, is_least ? "llvm.minnum" : "llvm.maxnum", &type, 1, operands, 2);
+    LLVMValueRef x = build_bits(l, operands[0]), y = build_bits(l, operands[1]);
+    if (!x)
+        return plain;
+    LLVMValueRef tie =
+        build_from_bits(l, LLVMBuildBinOp(b, is_least ? LLVMOr : LLVMAnd, x, y, ""), type);
+    return LLVMBuildSelect(b, LLVMBuildFCmp(b, LLVMRealOEQ, operands[0], operands[1], ""), tie,
+                           plain, "");
+}
+
 static LLVMValueRef atomic(struct lowering *l, LLVMValueRef call, size_t operation)
 {
     LLVMValueRef value = OPERAND(1);
@@ -144,6 +161,8 @@ static const struct {
     {"amdgcn.log.f", elementary, LOG2},
     {"amdgcn.exp2.", elementary, EXP2},
     {"amdgcn.class.", classify, 0},
+    {"minnum.", extremum, true},
+    {"maxnum.", extremum, false},
     {"canonicalize.", operand, 0},
     {"amdgcn.global.atomic.fadd.", atomic, LLVMAtomicRMWBinOpFAdd},
     {"amdgcn.global.atomic.fmin.", atomic, LLVMAtomicRMWBinOpFMin},

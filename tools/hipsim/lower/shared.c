@@ -45,7 +45,7 @@ static LLVMValueRef materialize(struct lowering *l, struct function *summary, st
     if (value || !mentions_shared(constant))
         return value ? value : constant;
     if (is_shared_variable(constant)) {
-        LLVMValueRef area = build_thread_load(l, FIELD(shared), LLVMTypeOf(constant));
+        LLVMValueRef area = build_thread_constant(l, FIELD(shared), LLVMTypeOf(constant));
         value = build_offset(l, area, (uintptr_t)map_get(l->offsets, constant));
         list_add(&summary->shared, constant);
     } else {
@@ -95,6 +95,6 @@ void place_shared_memory(struct lowering *l)
         if (is_shared_variable(global) && LLVMIsDeclaration(global))
             map_set(&l->offsets, global, (void *)offset);
     FOR_FUNCTIONS (function, l->module)
-        if (!LLVMIsDeclaration(function))
+        if (map_get(l->functions, function))
             place_in_function(l, function);
 }

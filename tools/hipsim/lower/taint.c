@@ -61,7 +61,8 @@ static void check_use(struct tracking *t, LLVMValueRef instruction)
         return;
     LLVMValueRef taint = taint_of_operands(t, instruction);
     if (taint != t->clean)
-        BUILD_CALL(t->l, "check_use", taint, site_of(t->l, instruction));
+        BUILD_CALL_UNLESS(t->l, LLVMBuildIsNull(t->l->builder, taint, ""), "check_use", taint,
+                          site_of(t->l, instruction));
 }
 
 static void visit(struct tracking *t, LLVMValueRef instruction)

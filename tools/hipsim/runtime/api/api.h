@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define API EXPORT int
+#define UNWRAP(...) __VA_ARGS__
 
 /* Another name for a function; it may take more arguments, which are then ignored. */
 #define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
@@ -146,6 +147,11 @@ const struct function *function_find(const void *key);
 /* The address of `size` bytes at `offset` in a device variable. */
 int symbol_range(char **address, const void *symbol, size_t offset, size_t size);
 
+/* The kernel or variable whose address the variable `name` of a code object holds, or null. */
+const char *symbol_pointed_at(const void *code, const char *name);
+
 API hipFree(void *pointer);
+API hipMemcpy2DAsync(char *to, size_t to_pitch, char *from, size_t from_pitch, size_t width,
+                     size_t height, unsigned direction, struct stream *stream);
 
 #endif

@@ -80,8 +80,6 @@ static int fill(struct region to, uint32_t value, size_t value_size, struct size
     return status == SUCCESS ? submit(stream, &operation) : status;
 }
 
-#define UNWRAP(...) __VA_ARGS__
-
 /* Defines a function and its Async form. `call` names the stream `stream`. */
 #define WITH_ASYNC(name, parameters, call)                                                         \
     API name##Async(UNWRAP parameters, struct stream *stream)                                      \

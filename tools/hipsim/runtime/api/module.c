@@ -276,3 +276,18 @@ API hipModuleGetGlobal(void **address, size_t *size, const struct module *module
         *address = variable->address;
     return SUCCESS;
 }
+
+const char *symbol_pointed_at(const void *code, const char *name)
+{
+    struct module *module = load(code);
+    const struct variable *pointer = find_variable(module, name);
+    const struct image *image = pointer ? module->image : NULL;
+    free(module);
+    for (size_t i = 0; image && i < image->kernel_count; i++)
+        if (image->kernels[i].address == *(void **)pointer->address)
+            return image->kernels[i].symbol;
+    for (size_t i = 0; image && i < image->variable_count; i++)
+        if (image->variables[i].address == *(void **)pointer->address)
+            return image->variables[i].symbol;
+    return NULL;
+}

@@ -1,12 +1,13 @@
-/* The checks before each access to memory: its bounds, and races on shared memory. */
+/*
+ * The checks before an access to memory: its bounds, and races on shared memory. Generated code
+ * calls them unless its own quick test shows that the access is right.
+ */
 #include "block.h"
 
 #include <inttypes.h>
 
 enum access { READ, WRITE, UPDATE, POLL };
 static const char *const verbs[] = {"a read", "a write", "an atomic operation", "an access"};
-
-#define EVERY_BYTE 0x0101010101010101ULL
 
 void shadow_reset(struct shadow *shadow, struct extent extent, bool is_usable)
 {
@@ -55,7 +56,7 @@ static inline void touch(struct lane *lane, size_t at, enum access access, bool 
                          const struct site *site)
 {
     struct shadow *shadow = &lane->block->shadow;
-    uint8_t mine = lane->tags, writer = shadow->writers[at], reader = shadow->readers[at];
+    uint8_t mine = lane->thread.tags, writer = shadow->writers[at], reader = shadow->readers[at];
     bool has_other_writer = writer >= FIRST_WAVE_TAG && (writer & ~ATOMIC) != mine;
     if (is_silent) {
         if (has_other_writer || writer == UNWRITTEN)
@@ -72,6 +73,38 @@ static inline void touch(struct lane *lane, size_t at, enum access access, bool 
         shadow->writers[at] = mine;
     else
         shadow->writers[at] = ATOMIC | (has_other_writer ? SEVERAL : mine);
+}
+
+/* Whether all of up to 8 bytes of the shadow hold the tag that fills `tags`. */
+static inline bool holds(const uint8_t *shadow, size_t size, uint64_t tags)
+{
+    uint64_t word;
+    memcpy(&word, shadow, sizeof word);
+    return size <= 8 && (word ^ tags) << (64 - 8 * size) == 0;
+}
+
+static inline void fill(uint8_t *shadow, size_t size, uint8_t tag)
+{
+    uint64_t word, mask = ~0ULL >> (64 - 8 * size);
+    memcpy(&word, shadow, sizeof word);
+    word = (word & ~mask) | (tag * EVERY_BYTE & mask);
+    memcpy(shadow, &word, sizeof word);
+}
+
+/* Bytes that have had the same history are dealt with at once. */
+static inline void touch_all(struct lane *lane, size_t at, size_t size, enum access access,
+                             bool is_silent, const struct site *site)
+{
+    uint8_t *writers = lane->block->shadow.writers, *readers = lane->block->shadow.readers;
+    for (size_t end = at + size, step; at < end; at += step) {
+        step = end - at < 8 ? end - at : 8;
+        if (!holds(writers + at, step, writers[at] * EVERY_BYTE) ||
+            !holds(readers + at, step, readers[at] * EVERY_BYTE))
+            step = 1;
+        touch(lane, at, access, is_silent, site);
+        uint8_t *changed = (access == READ ? readers : writers) + at;
+        fill(changed, step, *changed);
+    }
 }
 
 static __attribute__((noinline)) void check_shared(struct lane *lane, size_t at, size_t size,
@@ -91,8 +124,7 @@ static __attribute__((noinline)) void check_shared(struct lane *lane, size_t at,
                 "part of the block returned before this barrier, and %s:%" PRId64
                 " then reads shared memory that no thread wrote",
                 site->file, site->line);
-    for (size_t i = at; i < at + size; i++)
-        touch(lane, i, access, is_silent, site);
+    touch_all(lane, at, size, access, is_silent, site);
     for (size_t i = at / 4; !is_silent && i * 4 < at + size; i++)
         if (access != READ || shadow->writers[at] < FIRST_WAVE_TAG)
             shadow->sites[i] = site;
@@ -116,14 +148,6 @@ static __attribute__((noinline)) void check_global(uintptr_t address, size_t siz
         hipsim_self->site = site;
 }
 
-/* Whether all of up to 8 bytes of the shadow hold the tag that fills `tags`. */
-static inline bool holds(const uint8_t *shadow, size_t size, uint64_t tags)
-{
-    uint64_t word;
-    memcpy(&word, shadow, sizeof word);
-    return size <= 8 && (word ^ tags) << (64 - 8 * size) == 0;
-}
-
 /* What a wave has done to a byte once since the last barrier, it may do again unchecked. */
 static inline void check(const char *pointer, size_t size, enum access access, const uint64_t *bits,
                          const struct site *site)
@@ -139,9 +163,9 @@ static inline void check(const char *pointer, size_t size, enum access access, c
     }
     const uint8_t *readers = block->shadow.readers + at;
     if (access == READ &&
-        (holds(readers, size, lane->tags) || holds(readers, size, SEVERAL * EVERY_BYTE)))
+        (holds(readers, size, lane->thread.tags) || holds(readers, size, SEVERAL * EVERY_BYTE)))
         return;
-    if (access == WRITE && holds(block->shadow.writers + at, size, lane->tags))
+    if (access == WRITE && holds(block->shadow.writers + at, size, lane->thread.tags))
         return;
     bool is_silent = bits && holds((const uint8_t *)pointer, size, *bits);
     check_shared(lane, at, size, access, is_silent, site);
@@ -157,15 +181,12 @@ EXPORT void hipsim_check_read(const char *address, size_t size, const struct sit
 EXPORT void hipsim_check_store(const char *address, size_t size, const struct site *site,
                                uint64_t bits)
 {
-    hipsim_self->thread.worked = 1;
-    hipsim_self->thread.polled += bits;
     if (settings.checks)
         check(address, size, WRITE, &bits, site);
 }
 
 EXPORT void hipsim_check_write(const char *address, size_t size, const struct site *site)
 {
-    hipsim_self->thread.worked = 1;
     if (settings.checks && size)
         check(address, size, WRITE, NULL, site);
 }

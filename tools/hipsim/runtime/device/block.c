@@ -84,6 +84,19 @@ static void reset_shared(struct block *block, bool is_usable)
     }
 }
 
+static void set_up_checks(struct thread *thread, const struct block *block, int wave)
+{
+    static const uint16_t all_usable = UINT16_MAX;
+    static const uint64_t untagged;
+    bool checks = settings.checks;
+    thread->usable_bytes = checks ? usable_bytes : &all_usable;
+    thread->page_mask = checks ? (1ULL << 47) / PAGE - 1 : 0;
+    thread->readers = checks ? block->shadow.readers : (const uint8_t *)&untagged;
+    thread->writers = checks ? block->shadow.writers : (const uint8_t *)&untagged;
+    thread->last_offset = checks ? block->shared_size - 16 : 0;
+    thread->tags = checks ? (FIRST_WAVE_TAG + wave) * EVERY_BYTE : 0;
+}
+
 void block_attach(struct block *block, const struct launch *launch, bool has_guards)
 {
     struct dim3 size = launch->block;
@@ -95,7 +108,7 @@ void block_attach(struct block *block, const struct launch *launch, bool has_gua
     /* An odd number of pages spreads the stacks over the sets of the TLB. */
     size_t stack = round_up(launch->kernel->private_bytes + STACK_RESERVE, 2 * PAGE) + PAGE;
     reserve_stacks(block, block->thread_count, stack, has_guards);
-    for (int i = 0; i < block->thread_count; i++)
+    for (int i = 0; i < block->thread_count; i++) {
         block->lanes[i] = (struct lane){
             .thread = {.id = {i % size.x, i / size.x % size.y, i / size.x / size.y},
                        .lane = i % width,
@@ -103,6 +116,8 @@ void block_attach(struct block *block, const struct launch *launch, bool has_gua
             .wave = &block->waves[i / width],
             .block = block,
         };
+        set_up_checks(&block->lanes[i].thread, block, i / width);
+    }
     for (int i = 0; i < block->wave_count; i++)
         block->waves[i].lanes = &block->lanes[i * width];
 }

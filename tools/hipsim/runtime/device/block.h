@@ -4,9 +4,6 @@
 
 #include "device.h"
 
-/* A byte of the shadow holds one of these, or a wave's tag, which ATOMIC may be added to. */
-enum { UNUSABLE, UNWRITTEN, SETTLED, AGREED, FIRST_WAVE_TAG, ATOMIC = 0x40, SEVERAL = 0x3f };
-
 #define FOR_LANES(i, mask)                                                                         \
     for (uint64_t rest = (mask), i; rest && (i = __builtin_ctzll(rest), 1); rest &= rest - 1)
 
@@ -17,7 +14,6 @@ struct lane {
     struct block *block;
     uint64_t position;       /* where it waits for the rest of its wave; lower is earlier */
     const struct site *site; /* of its last bad access */
-    uint64_t tags;           /* its wave's tag for the shadow of shared memory, in every byte */
 };
 
 struct operand {

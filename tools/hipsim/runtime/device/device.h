@@ -11,7 +11,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-enum { PAGE = 4096, POISON = 0xff };
+enum { POISON = 0xff };
 
 static inline size_t round_up(size_t value, size_t step)
 {

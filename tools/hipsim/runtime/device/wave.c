@@ -190,7 +190,6 @@ static struct lane *prepare_threads(struct block *block)
     bool synchronizes = block->launch->kernel->synchronizes;
     for (int i = 0; i < block->thread_count; i++) {
         struct lane *lane = &block->lanes[i];
-        lane->tags = (lane->wave - block->waves + FIRST_WAVE_TAG) * 0x0101010101010101ULL;
         lane->site = NULL;
         lane->thread.worked = 0;
         if (synchronizes)
