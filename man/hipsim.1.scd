@@ -91,8 +91,15 @@ trap, as on the GPU. Of inline assembly it has the loads, stores and waits that 
 # THE RUNTIME
 
 There is one device, with the named GPU's properties and limits, and at most the host's memory.
-It has memory of each kind, streams, events, symbols, modules and occupancy.
-A call does its work before it returns.
+It has device, pinned, registered, managed and stream-ordered memory, streams, events, symbols,
+graphs and stream capture, modules, hipRTC and occupancy. Texture and surface objects have
+filtering, address modes, layers, cube maps and mipmaps. A call does its work before it returns.
+
+hipBLAS runs on the system's _libblas.so.3_: level 1, gemv, ger, geam, trsm, and gemm in its
+batched and Ex forms, in S, D, C and Z where they exist, and in half, bfloat16 and int8.
+
+Other functions that *hipify*(1) knows link, and stop the program when called: among them IPC,
+virtual memory, texture references, hipFFT, hipSPARSE and hipRAND's host API.
 
 # WHAT IT CANNOT SHOW
 

@@ -79,3 +79,15 @@ faults() {
     run -2 hipsim --arch gfx1030 "$(faults)"
     [ "$output" = "hipsim: faults was built for gfx90a, not gfx1030; build it again, or give --arch gfx90a" ]
 }
+
+@test "the runtime has memory, streams, graphs, modules and textures" {
+    passes runtime gfx90a
+}
+
+@test "hipBLAS computes, and kshapes reads its log" {
+    passes blas gfx90a
+    hipsim --blas-log blas.log ./program products
+    run -0 --separate-stderr kshapes blas.log
+    [ "$(column op <<<"$output" | sort | xargs)" = "gemm gemm gemv" ]
+    grep -q '^gemm,1,1,2,3,' <<<"$output"
+}

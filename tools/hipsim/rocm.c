@@ -192,6 +192,11 @@ static void add_library(struct gp_row *row, void *context)
     const struct folder *folder = context;
     char *include = cli_format("include/%s", gp_row_get(row, "headers"));
     if (exists(folder->real, include)) {
+        /* Not all of /usr/include: given again with -isystem, it would break #include_next. */
+        char *headers = cli_format("/usr/%s", include);
+        if (strcmp(folder->real, "/usr") == 0)
+            add_link(folder, cli_format("%s", include), headers);
+        free(headers);
         if (*gp_row_get(row, "file"))
             add_link(folder, cli_format("lib/%s", gp_row_get(row, "file")), folder->runtime);
         if (*gp_row_get(row, "package"))
@@ -206,7 +211,7 @@ static char *choose_root(const char *self, const char *real, const char *bitcode
     bool has_cache = cache && cache[0] == '/';
     if (!has_cache && !home)
         cli_die("neither XDG_CACHE_HOME nor HOME is set");
-    char *key = cli_format("%s\n%s\n%s", self, real, bitcode);
+    char *key = cli_format(GP_VERSION "\n%s\n%s\n%s", self, real, bitcode);
     char *root = cli_format("%s%s/gpuport/hipsim/%016" PRIx64, has_cache ? cache : home,
                             has_cache ? "" : "/.cache", (uint64_t)XXH3_64bits(key, strlen(key)));
     free(key);
@@ -223,7 +228,8 @@ void enter_rocm(const char *compiler)
     folder.root = choose_root(self, folder.real, bitcode);
     for (const struct role *role = roles; role->path; role++)
         add_link(&folder, cli_format("%s", role->path), self);
-    add_link(&folder, cli_format("include"), include);
+    if (strcmp(folder.real, "/usr") != 0)
+        add_link(&folder, cli_format("include"), include);
     add_link(&folder, cli_format("amdgcn/bitcode"), bitcode);
     add_link(&folder, cli_format("lib/%s", basename(folder.runtime)), folder.runtime);
     /* The runtime looks for libgpuport beside the link that it was loaded by. */

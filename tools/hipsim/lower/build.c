@@ -304,7 +304,8 @@ static bool is_library_header(const char *path)
 {
     static const char *const folders[] = {"include/hip/",    "include/hipcub/",  "include/rocprim/",
                                           "include/thrust/", "include/rocrand/", "include/hiprand/",
-                                          "include/c++/",    "lib/clang/", "include/gpuport/", "gpuport_compat/"};
+                                          "include/c++/",    "lib/clang/",       "include/gpuport/",
+                                          "gpuport_compat/"};
     for (size_t i = 0; i < COUNT(folders); i++)
         if (strstr(path, folders[i]))
             return true;

@@ -65,14 +65,14 @@ static LLVMTargetMachineRef target_this_cpu(struct lowering *l)
     LLVMTargetRef target;
     char *message;
     /* The math library leans on fused multiply-add, which is slow without the instruction. */
-    const char *level = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "x86-64-v3" : "x86-64";
+    const char *level =
+        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "x86-64-v3" : "x86-64";
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
     if (LLVMGetTargetFromTriple(triple, &target, &message))
         give_up("%s", message);
-    LLVMTargetMachineRef machine =
-        LLVMCreateTargetMachine(target, triple, level, "",
-                                LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
+        target, triple, level, "", LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelDefault);
     l->layout = LLVMCreateTargetDataLayout(machine);
     /* The CPU's back end takes AMD's address spaces for its own, so they can stay. */
     LLVMSetTarget(l->module, triple);

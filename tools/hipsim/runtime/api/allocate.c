@@ -135,11 +135,26 @@ API hipMemPoolGetAttribute(const struct pool *pool, unsigned which, void *value)
 /* Hints about where memory should lie. */
 SUCCEEDS(hipMemPoolTrimTo)
 SUCCEEDS(hipDeviceGraphMemTrim)
-SUCCEEDS(hipMemAdvise)
+
 SUCCEEDS(hipMemAdvise_v2)
-SUCCEEDS(hipMemPrefetchAsync)
+
 SUCCEEDS(hipMemPrefetchAsync_v2)
 SUCCEEDS(hipStreamAttachMemAsync)
+
+API hipMemPrefetchAsync(const void *pointer, size_t size, int device)
+{
+    enum { HOST_ID = -1 };
+    (void)size;
+    return !pointer                           ? fail(INVALID_VALUE)
+           : device == 0 || device == HOST_ID ? SUCCESS
+                                              : fail(INVALID_DEVICE);
+}
+
+API hipMemAdvise(const void *pointer, size_t size, int advice, int device)
+{
+    enum { LAST_WITHOUT_DEVICE = 2 };
+    return hipMemPrefetchAsync(pointer, size, advice <= LAST_WITHOUT_DEVICE ? 0 : device);
+}
 
 API hipHostRegister(void *pointer, size_t size, unsigned flags)
 {

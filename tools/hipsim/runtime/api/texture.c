@@ -156,3 +156,7 @@ API hipDestroyTextureObject(struct texture *texture)
     return SUCCESS;
 }
 ALIAS(hipDestroySurfaceObject, hipDestroyTextureObject);
+
+/* HIP 5.2 declares these two outside extern "C". */
+ALIAS(_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc, hipCreateSurfaceObject);
+ALIAS(_Z23hipDestroySurfaceObjectP13__hip_surface, hipDestroyTextureObject);

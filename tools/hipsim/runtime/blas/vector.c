@@ -42,7 +42,7 @@ static void dot(const struct call *call)
         *(double *)call->result = CBLAS(double, "ddot", F64, (int, TWO_VECTORS))(call->n, X, Y);
     else
         CBLAS(void, call->routine, call->type, (int, TWO_VECTORS, void *))
-        (call->n, X, Y, call->result);
+    (call->n, X, Y, call->result);
 }
 
 static double vector_get(const struct matrix *vector, ptrdiff_t i)
