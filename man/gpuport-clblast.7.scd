@@ -27,7 +27,8 @@ A program that links CLBlast statically has to be linked again.
 
 To tune for the program, run it once with *GPUPORT_LOG=trace*. *kshapes*(1) turns its standard error into a
 list of shapes for *gpuport-tune*(1), and *GPUPORT_HEURISTICS* names the result. CLBlast builds
-once for each routine, and gpuport again for some shapes: see BUILDS in *gpuport*(3).
+once for each routine, and gpuport again for some shapes: see BUILDS in *gpuport*(3). On a CPU, and without
+GPUPORT_HEURISTICS, products of up to 64^3 multiply-adds share two builds for each type.
 
 # DIFFERENCES
 

@@ -39,7 +39,7 @@ All take *n*, but for rotg and rotmg.
 |  imax, imin
 :  The same by value, in a real type.
 
-A reduction adds in an order that depends only on n, the batch, the config and the device, so
+A reduction adds in an order that depends only on the call, its alignment, the config and the device, so
 its result repeats exactly. That of an empty vector is 0. nrm2 keeps small, middling
 and large squares at scales of their own, and overflows only if its result does.
 
@@ -101,7 +101,8 @@ ignored. *trans_a=1* reverses the order of the taps.
 Family *stream* prints them all from one table, as a map, a reduction, a product or a solve. It
 can also run gemv, symv and hemv. A work-group has *tile_m* / *item_m* work-items, which load *item_m*
 elements each at a time. A product takes *tile_n* lines of the matrix for each group, and with
-*tile_n=1* one result for each work-item, which suits a narrow band.
+*tile_n=1* one result for each work-item, which suits a narrow band. A rank update or a copy takes up to
+*tile_n* lines for each work-item, and a reduction has 16 *tile_n* work-items for each compute unit of a GPU.
 
 Sizes, increments and storage are arguments, so one build serves every shape. A matrix is
 *lines* of *length* positions. Position p of line l is stored if l - *before* <= p <= l + *after*, at

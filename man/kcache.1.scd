@@ -20,6 +20,10 @@ kernels go to the folder that *GPUPORT_CACHE* names, or else to your own cache. 
 folder, make it readable; its users name it in *GPUPORT_KERNELS*. It serves those with the same device,
 driver and release of gpuport.
 
+NVIDIA's driver gives a kernel as PTX, and assembles that once on each machine, into a cache of its
+own: see *gpuport-performance*(7). *kcache* fills that cache too, so run it on each machine, or share the
+folder that CUDA_CACHE_PATH names.
+
 # OPTIONS
 
 *--device* _DEVICE_

@@ -22,8 +22,9 @@ op,dtype,n,k,uplo,trans_a,incx
 hbmv,c32,70,30,upper,,-2
 tpsv,c32,70,,,C,
 nrm2,f16,5000,,,,
+axpy,f32,1100,,,,
 END
-    simulated kbench --runs 0 --workers 1 jobs.csv | all_ok 3
+    simulated kbench --timeout 60 --runs 0 --workers 1 jobs.csv | all_ok 4
 }
 
 @test "kbench finds a dropped element, and a write beside the triangle" {
@@ -46,6 +47,10 @@ END
 @test "a batch may go by offsets, with scalars of its own" {
     "$BUILD/tests/vectors" axpy-items
     "$BUILD/tests/vectors" gemm-items
+}
+
+@test "op sum in the first column is no spreadsheet's row of sums" {
+    [ "$(printf 'op,m,n\nsum,,9\n' | kshapes -q | column n)" = 9 ]
 }
 
 @test "an op and a family that do not belong together are named" {

@@ -91,6 +91,11 @@ static enum gp_status build(cl_command_queue queue, const struct gp_device *devi
     if (!claim(gp_kernel_key(&request->problem, &config)))
         return GP_OK;
     GP_TRY(gp_dispatch_prepare(queue, request, NULL, err));
+    /* NVIDIA's binaries are PTX. Loading one leaves machine code in the driver's own cache. */
+    if (gp_device_sm(device) > 0) {
+        gp_release(NULL);
+        GP_TRY(gp_dispatch_prepare(queue, request, NULL, err));
+    }
     progress->kernels++;
     return GP_OK;
 }

@@ -273,7 +273,9 @@ static bool is_aside(const struct gp_table *table)
     if (is_empty(record) || (record->count == 1 && strcmp(record->cells[0].text, "```") == 0))
         return true;
     const char *first = record->cells[0].text;
-    if (gp_text_find(sums, first) >= 0 && gp_row_has(names, "m") && !gp_row_has(names, "config")) {
+    bool is_op = gp_text_same(names->cells[0].name, "op") && strcmp(first, "sum") == 0;
+    if (gp_text_find(sums, first) >= 0 && !is_op && gp_row_has(names, "m") &&
+        !gp_row_has(names, "config")) {
         gp_log(GP_LOG_WARNING,
                "%s:%" PRId64 ": the row \"%s\" is taken for sums, and skipped; rename it if it is "
                "a shape",

@@ -323,3 +323,25 @@ enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_reque
     gp_queue_leave(state);
     return status;
 }
+
+const char *gp_small_config(cl_command_queue queue, enum gp_dtype dtype, double products,
+                            bool is_for_cpu_only)
+{
+    enum { SIZE = 64 };
+    struct gp_problem usual = {GP_SYMM,   dtype,     dtype,      .m = SIZE,
+                               .n = SIZE, .k = SIZE, .batch = 1, .alpha = {1, 0}};
+    struct gp_queue *state;
+    struct gp_config config;
+    if (products > SIZE * SIZE * SIZE || gp_queue_enter(queue, &state, NULL) != GP_OK)
+        return NULL;
+    char *text = state->small_configs[dtype];
+    bool is_wanted = !is_for_cpu_only || state->device->features & GP_FEATURE_CPU;
+    gp_problem_pack(&usual);
+    if (is_wanted && !*text && gp_config_default(&usual, state->device, &config, NULL) == GP_OK) {
+        config.general = config.split = 1;
+        config.wave = 0;
+        gp_config_format(&config, text);
+    }
+    gp_queue_leave(state);
+    return is_wanted ? text : NULL;
+}

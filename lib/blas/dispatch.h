@@ -44,6 +44,13 @@ enum gp_status gp_dispatch_routine(enum gp_op op, cl_command_queue queue,
                                    const cl_event *wait_list, cl_event *event,
                                    struct gp_error *err);
 
+/*
+ * The config of the one general kernel that serves all small calls of a BLAS type, for which
+ * a build of their own would never pay. It lasts until gp_release. Null if the call is not small.
+ */
+const char *gp_small_config(cl_command_queue queue, enum gp_dtype dtype, double products,
+                            bool is_for_cpu_only);
+
 /* As gp_gemm_explain, or with a null `explanation` as gp_gemm_prepare. */
 enum gp_status gp_dispatch_prepare(cl_command_queue queue, const struct gp_request *request,
                                    struct gp_explanation *explanation, struct gp_error *err);

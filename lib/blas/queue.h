@@ -51,6 +51,7 @@ struct gp_queue {
     /* Whether some plan runs a stand-in, and gp_builds_finished from before it was made. */
     bool has_stand_ins;
     unsigned builds_finished;
+    char small_configs[GP_C64 + 1][GP_CONFIG_TEXT]; /* see gp_small_config */
     uint64_t calls, calls_at_sweep;
     uint64_t buffers_destroyed; /* gp_buffers_destroyed when the workspaces were last checked */
     struct gp_workspace workspaces[GP_QUEUE_WORKSPACES]; /* the first is for calls without a tag */

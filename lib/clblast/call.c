@@ -98,6 +98,14 @@ struct gp_blas_args clblast_arguments(const struct clblast_call *call, struct gp
     return args;
 }
 
+/* A CPU's compiler takes seconds for each kernel. The user's own trees still have their say. */
+const char *clblast_config(const struct clblast_call *call, int64_t m, int64_t n, int64_t k)
+{
+    if (secure_getenv("GPUPORT_HEURISTICS"))
+        return NULL;
+    return gp_small_config(*call->queue, call->dtype, (double)m * (double)n * (double)k, true);
+}
+
 static enum gp_status multiply(const struct clblast_call *call, const struct gp_blas_args *from,
                                struct gp_error *err)
 {
@@ -108,6 +116,7 @@ static enum gp_status multiply(const struct clblast_call *call, const struct gp_
     args.trans_b = transpose_of(call->b_transpose);
     args.batch = from->batch;
     args.items = from->items;
+    args.config = from->config;
     args.a = from->a;
     args.b = from->b;
     args.c = from->c;
@@ -139,6 +148,12 @@ static enum gp_status enqueue(const struct clblast_call *call, struct gp_error *
         return clblast_convolve(call, &args, err);
     if (call->op == GP_ROTG || call->op == GP_ROTMG)
         return clblast_make_rotation(call, err);
+    if (!gp_op_is(call->op, GP_OP_STREAM)) {
+        struct gp_problem product = {call->op, .m = args.m, .n = args.n, .k = args.k,
+                                     .side = args.side};
+        gp_problem_settle(&product);
+        args.config = clblast_config(call, product.m, product.n, product.k);
+    }
     if (call->is_listed_alpha && !(args.items = items = list_items(call)))
         return gp_fail_memory(err);
     enum gp_status status = call->op == GP_GEMM ? multiply(call, &args, err)

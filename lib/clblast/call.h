@@ -46,6 +46,9 @@ void clblast_release(void);
 /* The call's sizes and flags as gp_blas_args has them. `shape` is the room for its shape. */
 struct gp_blas_args clblast_arguments(const struct clblast_call *call, struct gp_conv_shape *shape);
 
+/* The config for a product of these sizes; null for the library's own choice. */
+const char *clblast_config(const struct clblast_call *call, int64_t m, int64_t n, int64_t k);
+
 /* status.c: CLBlast's status for what is wrong with the flags and sizes, or with the operands. */
 CLBlastStatusCode clblast_check_sizes(const struct clblast_call *call);
 CLBlastStatusCode clblast_check_operands(const struct clblast_call *call);

@@ -85,6 +85,8 @@ static enum gp_status unfold_and_multiply(struct steps *steps, const struct gp_b
     struct gp_gemm_args gemm =
         gp_gemm_args_make(from->dtype, shape->oc, volumes.out, shape->ic * volumes.taps,
                           from->b.buffer, steps->buffer, from->c.buffer);
+    unfold.config = NULL;
+    gemm.config = from->config;
     unfold.b = from->a;
     unfold.c = gemm.b;
     gemm.batch = shape->mb;
@@ -109,8 +111,10 @@ enum gp_status clblast_convolve(const struct clblast_call *call, const struct gp
         return gp_conv(*call->queue, &conv, 0, NULL, call->event, err);
     int64_t filters = unfolds ? conv.shape.mb * volumes.out : conv.shape.oc;
     GP_TRY(begin(call, filters * conv.shape.ic * volumes.taps, &steps, err));
+    struct gp_blas_args from = *args;
+    from.config = clblast_config(call, conv.shape.oc, volumes.out, conv.shape.ic * volumes.taps);
     return end(call, &steps,
-               (unfolds ? unfold_and_multiply : reverse_and_correlate)(&steps, args, err));
+               (unfolds ? unfold_and_multiply : reverse_and_correlate)(&steps, &from, err));
 }
 
 /* ---- Rotg and Rotmg, whose scalars CLBlast keeps in a buffer each */

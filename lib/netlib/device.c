@@ -4,15 +4,12 @@
 #include "base/number.h"
 #include "blas/dispatch.h"
 #include "cl/cl.h"
-#include "gen/gen.h"
 #include "problem/stream.h"
 
 #include <fenv.h>
 #include <pthread.h>
 #include <string.h>
 
-/* Up to this many multiply-adds the copies take longer than any kernel, and a build far longer. */
-enum { SMALL_SIZE = 64, SMALL_PRODUCTS = SMALL_SIZE * SMALL_SIZE * SMALL_SIZE };
 enum { LINE_BYTES = 16, OPERAND_ALIGNMENT = 128 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,7 +22,6 @@ static struct {
     cl_mem buffer, pinned;
     char *image; /* of the buffer: `pinned`, mapped, since drivers copy such memory fastest */
     size_t bytes;
-    char small_configs[GP_I32][GP_CONFIG_TEXT];
 } device;
 
 static enum gp_status status_of(cl_int code, const char *call, struct gp_error *err)
@@ -95,23 +91,6 @@ static enum gp_status reserve(size_t bytes, struct gp_error *err)
     return GP_OK;
 }
 
-/* One general kernel serves all the small calls of a type. */
-static enum gp_status choose_small(enum gp_dtype dtype, const char **text, struct gp_error *err)
-{
-    struct gp_problem usual = {GP_SYMM,         dtype,           dtype,      .m = SMALL_SIZE,
-                               .n = SMALL_SIZE, .k = SMALL_SIZE, .batch = 1, .alpha = {1, 0}};
-    struct gp_config config;
-    *text = device.small_configs[dtype];
-    if (**text)
-        return GP_OK;
-    gp_problem_pack(&usual);
-    GP_TRY(gp_config_default(&usual, &device.description, &config, err));
-    config.general = config.split = 1;
-    config.wave = 0;
-    gp_config_format(&config, device.small_configs[dtype]);
-    return GP_OK;
-}
-
 /* Lays the operands one after another, with aligned lines. Gives the elements that they take. */
 static int64_t lay_out(struct gp_problem *problem)
 {
@@ -166,9 +145,10 @@ static enum gp_status run(const struct gp_problem *problem, void *const data[3],
     size_t bytes = (size_t)lay_out(&request.problem) * size;
     size_t inputs_end = 0, results = bytes, results_end = 0;
     GP_TRY(reserve(bytes, err));
-    if (!gp_op_is(problem->op, GP_OP_STREAM) &&
-        (double)problem->m * (double)problem->n * (double)problem->k <= SMALL_PRODUCTS)
-        GP_TRY(choose_small(problem->dtype, &request.config, err));
+    if (!gp_op_is(problem->op, GP_OP_STREAM))
+        request.config =
+            gp_small_config(device.queue, problem->dtype,
+                            (double)problem->m * (double)problem->n * (double)problem->k, false);
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         size_t end = operand == GP_C ? bytes : (size_t)laid->layout[operand + 1].offset * size;
         request.buffers[operand] = device.buffer;

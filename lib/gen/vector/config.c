@@ -66,13 +66,15 @@ struct stream_variant stream_variant(const struct gp_problem *problem,
         int most =
             v.is_along ? (int)gp_min(v.threads, 256 / stream_value_bytes(v.dtype)) : MOST_LINES;
         v.lines = (int)gp_min(power_within(gp_max(config->tile_n, 8)), most);
+    } else if (form == stream_matrix_map || form == stream_reduce) {
+        v.lines = power_within(config->tile_n);
     } else if (form == stream_transpose) {
         v.lines = (int)gp_min(power_within(gp_max(config->tile_n, 8)), 64);
     }
     if (form == stream_transpose || form == stream_solve)
         v.item = 0;
     while (device && local_bytes(&v) > device->local_bytes && v.threads > 1)
-        *(v.lines > 1 ? &v.lines : &v.threads) /= 2;
+        *(v.lines > 1 && form != stream_reduce ? &v.lines : &v.threads) /= 2;
     return v;
 }
 
@@ -108,8 +110,8 @@ static enum gp_status fit(const struct gp_config *config, const struct gp_proble
     if ((problem->dtype == GP_F64 || problem->dtype == GP_C64) &&
         !(device->features & GP_FEATURE_F64))
         return gp_fail_as(err, GP_UNFIT, "the device has no double precision");
-    if (config->item_m > 16)
-        return gp_fail_as(err, GP_UNFIT, "family stream takes item_m up to 16, not %d",
+    if (config->item_m > 32)
+        return gp_fail_as(err, GP_UNFIT, "family stream takes item_m up to 32, not %d",
                           config->item_m);
     return GP_OK;
 }
@@ -151,20 +153,31 @@ static bool has_narrow_band(const struct gp_problem *problem)
 static struct gp_config by_rules(const struct gp_problem *problem, const struct gp_device *device)
 {
     const struct row *row = &stream_rows[stream_row(problem, NULL)];
-    int bytes = gp_dtype_bytes(problem->dtype), item = bytes > 8 ? 2 : bytes > 2 ? 4 : 8;
+    int bytes = gp_dtype_bytes(problem->dtype), width = VECTOR_BYTES / bytes;
     bool is_cpu = gen_target(device)->is_cpu;
     if (row->form == stream_solve)
-        return make_config(is_cpu ? 32 : 64, 1, 0);
+        return make_config(32, 1, 0);
     if (row->form == stream_transpose)
         return make_config(is_cpu ? 32 : 256, 1, bytes > 4 || is_cpu ? 32 : 64);
     if (row->form == stream_product && has_narrow_band(problem) &&
         !gp_op_is(problem->op, GP_OP_IN_PLACE))
         return make_config(128, 1, 1);
-    if (row->form == stream_product)
-        return make_config(is_cpu ? 32 : 128, 8, bytes > 8 ? 16 : 32);
+    if (is_cpu)
+        return row->form == stream_product  ? make_config(32, 8, bytes > 8 ? 16 : 32)
+               : row->form == stream_reduce ? make_config(16, 8, 0)
+                                            : make_config(256, 1, 0);
+    if (row->form == stream_product) {
+        struct gp_problem seen;
+        struct gp_stream stream;
+        gp_stream_lower(problem, &seen, &stream);
+        return stream.is_along ? make_config(128, 16, 128 / stream_value_bytes(problem->dtype))
+                               : make_config(128, 4, 128);
+    }
     if (row->form == stream_reduce)
-        return make_config(is_cpu ? 16 : 256, (int)gp_min(2 * item, 8), 0);
-    return make_config(256, is_cpu || !row->reads ? 1 : item, 0);
+        return make_config(bytes > 2 ? 128 : 64, (row->reads & Y ? 2 : 4) * width, 0);
+    if (row->form == stream_matrix_map)
+        return make_config(256, !row->reads ? 1 : bytes > 4 ? 4 : 8, row->reads ? 32 : 1);
+    return make_config(128, row->reads ? width : 1, 0);
 }
 
 static enum gp_status choose(const struct gp_problem *problem, const struct gp_device *device,

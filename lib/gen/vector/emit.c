@@ -49,11 +49,11 @@ static const struct {
      "}",
      NULL},
     {"ranked",
-     "/* As in the reference BLAS, NaN wins in the first place and loses in any other. */\n"
-     "INLINE total ranked(real key, int at)\n"
+     "INLINE total ranked(total best, real key, int at)\n"
      "{\n"
-     "    const total one = {!isnan(key) ? key : at == 0 ? INFINITY : -INFINITY, at};\n"
-     "    return one;\n"
+     "    best.at = key > best.key ? at : best.at;\n"
+     "    best.key = fmax(key, best.key);\n"
+     "    return best;\n"
      "}",
      NULL},
 };
@@ -117,7 +117,8 @@ void stream_define(struct stream *s, const char *format, ...)
 
 static bool uses_operand(struct stream *s, const char *code, char c)
 {
-    return names(code, text(s->g, "load_%c", c)) || names(code, text(s->g, "store_%c", c));
+    return names(code, text(s->g, "load_%c", c)) || (c == 'a' && names(code, "PEEK")) ||
+           names(code, text(s->g, "store_%c", c));
 }
 
 static const char *open_operands(struct stream *s, const char *code)
@@ -265,6 +266,14 @@ void stream_emit(struct gemm *g)
     const char *code = s.definitions, *used = "";
     for (int i = 0; i < s.kernel_count; i++)
         code = text(g, "%s\n%s", code, s.kernels[i].body);
+    /* A GPU keeps many loads in flight only if no branch parts them. */
+    if (names(code, "PEEK"))
+        used = text(g,
+                    "\n/* An element of A, whose value counts only if it holds. */\n#define "
+                    "PEEK(holds, i) %s",
+                    g->plan.target->is_cpu ? "((holds) ? load_a(i) : (value)(0))"
+                                           : "load_a((holds) ? (i) : 0)");
+    code = text(g, "%s%s", code, used);
     for (size_t i = GP_COUNT(helpers); i-- > 0;) {
         const char *helper =
             is_complex && helpers[i].complex ? helpers[i].complex : helpers[i].real;

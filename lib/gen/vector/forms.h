@@ -13,12 +13,10 @@ enum value {
     X = 1 << 0,
     Y = 1 << 1,
     Z = 1 << 2,
-    ENTRY = 1 << 3, /* of the matrix */
-    X_ROW = 1 << 4, /* x and y, at the entry's row and at its column */
-    X_COLUMN = 1 << 5,
-    Y_ROW = 1 << 6,
-    Y_COLUMN = 1 << 7,
-    TARGET = 1 << 8, /* the entry's place in a copy */
+    ENTRY = 1 << 3,  /* of the matrix */
+    X_LINE = 1 << 4, /* x at the entry's line. The text sees it as x_row and x_column */
+    Y_LINE = 1 << 5,
+    TARGET = 1 << 6, /* the entry's place in a copy */
 };
 
 /*
@@ -32,8 +30,11 @@ struct row {
     const char *body, *complex_body;
     unsigned blends;     /* values that are read only if beta is not 0 */
     bool takes_items;    /* see gp_problem.has_items */
-    const struct total { /* of a reduction, whose `body` is one element's term */
+    const struct total { /* of a reduction, whose `body` takes one element into `sum` */
         const char *type, *start, *merge, *result;
+        /* A quicker body, which adds to the real `quick`; and an "if" that takes that, if it may.
+         */
+        const char *quick, *if_quick;
     } * total;
 };
 
@@ -79,8 +80,12 @@ void stream_solve(struct stream *s);
 /* For narrow bands: a flat map that computes each element of a product by itself. */
 void stream_gather(struct stream *s);
 
-/* map.c: loads ITEM of each value that the row reads, and then runs `work` for each. */
+/* map.c: loads ITEM of each value that the row reads, and then runs `work` for each that `holds`,
+ * or for all if that is null. */
 const char *stream_visit(struct stream *s, const char *place, const char *holds, const char *work);
+
+/* map.c: the same for the positions below `count` of the group's tile, which begins at `start`. */
+const char *stream_tile(struct stream *s, const char *count, const char *work);
 
 /* map.c: the kernel that runs `body` for each `position` below the number `count`. */
 void stream_flat_kernel(struct stream *s, const char *count, const char *body);

@@ -8,7 +8,7 @@
  */
 #include "gen/vector/forms.h"
 
-enum { MOST_LOADS = 16 }; /* in flight for one work-item */
+enum { LOAD_BYTES = 128 }; /* in flight for one work-item */
 
 /* From the `sum` of the entries within the band to y. */
 static const char update[] =
@@ -58,7 +58,8 @@ static const struct direction absent = {"", "", "", "", "", ""};
 static const struct direction along = {
     "value sums[LINES] = {0};\n",
     "\nconst value x = load_b(position * ldb);",
-    "\nsums[j + i] += times(conjugated(conjugate, entries[i]), x);",
+    "\nsums[j + i] = holds ? sums[j + i] + times(conjugated(conjugate, entries[i]), x) : sums[j + "
+    "i];",
     "",
     "\n"
     "/* The work-items' sums for each line are added in two steps. */\n"
@@ -85,13 +86,14 @@ static const struct direction along = {
 };
 
 static const struct direction across = {
-    "__local value x_of_lines[LINES];\n"
-    "for (int i = thread; BUSY && i < count; i += THREADS)\n"
-    "    x_of_lines[i] = load_b((line + i) * ldb);\n"
+    "__local value x_of_lines[LINES] __attribute__((aligned(16)));\n"
+    "for (int i = thread; BUSY && i < LINES; i += THREADS)\n"
+    "    x_of_lines[i] = i < count ? load_b((line + i) * ldb) : (value)(0);\n"
     "barrier(CLK_LOCAL_MEM_FENCE);"
     "\n",
     "\nvalue sum = 0;",
-    "\nsum += times(conjugated(conjugate_across, entries[i]), x_of_lines[j + i]);",
+    "\nconst value more = sum + times(conjugated(conjugate_across, entries[i]), x_of_lines[j + i]);"
+    "\nsum = holds ? more : sum;",
     "\nACROSS(block, position) = sum;",
     "",
     "\n"
@@ -136,11 +138,37 @@ static void declare_parts(struct stream *s)
     }
 }
 
+/* The loads and products for one position of the block's lines: all of them, or low to high. */
+static const char *multiply_position(struct stream *s, const char *use, bool is_whole)
+{
+    struct gemm *g = s->g;
+    const char *unroll = stream_indent(s, stream_unroll(s), 1),
+               *holds = "low <= j + i && j + i <= high";
+    return text(g,
+                "%sfor (int j = 0; j < LINES; j += LOADS) {\n"
+                "    value entries[LOADS];\n"
+                "    %sfor (int i = 0; i < LOADS; i++, at += step, step += bend)\n"
+                "        entries[i] = %s;\n"
+                "    %sfor (int i = 0; i < LOADS; i++) {\n"
+                "        const bool holds = %s;%s\n"
+                "    }\n"
+                "}",
+                s->variant.is_along ? stream_unroll(s) : "", unroll,
+                is_whole ? "load_a(at)" : text(g, "PEEK(%s, at)", holds), unroll,
+                is_whole ? "true" : holds, stream_indent(s, use, 2));
+}
+
 static void add_multiply(struct stream *s, const struct direction *p, const struct direction *q)
 {
     struct gemm *g = s->g;
-    const char *unroll = stream_indent(s, stream_unroll(s), 2);
-    stream_define(s, "#define LOADS %d", (int)gp_min(s->variant.lines, MOST_LOADS));
+    bool is_cpu = g->plan.target->is_cpu;
+    const char *use = text(g, "%s%s", p->use, q->use), *work = multiply_position(s, use, false);
+    if (!is_cpu)
+        work =
+            text(g, "if (low == 0 && high == LINES - 1) {\n    %s\n} else {\n    %s\n}",
+                 stream_indent(s, multiply_position(s, use, true), 1), stream_indent(s, work, 1));
+    stream_define(s, "#define LOADS %d",
+                  (int)gp_min(s->variant.lines, LOAD_BYTES / stream_value_bytes(s->variant.dtype)));
     /* PoCL miscompiles a return before a barrier. */
     stream_kernel(
         s, "multiply", "chunks * blocks * batch",
@@ -155,21 +183,9 @@ static void add_multiply(struct stream *s, const struct direction *p, const stru
         "    const int low = max((index_t)0, position - after - line);\n"
         "    const int high = min((index_t)count - 1, position + before - line);\n"
         "    index_t at = AT(line, position), step = lda + bend * (line + 1);%s\n"
-        "    %sfor (int j = 0; j < LINES; j += LOADS) {\n"
-        "        value entries[LOADS];\n"
-        "        %sfor (int i = 0; i < LOADS; i++, at += step, step += bend)\n"
-        "            entries[i] = low <= j + i && j + i <= high ? load_a(at) : (value)(0);\n"
-        "        %sfor (int i = 0; i < LOADS; i++) {\n"
-        "            if (low <= j + i && j + i <= high) {%s\n"
-        "            }\n"
-        "        }\n"
-        "    }%s\n"
         "}%s",
-        g->plan.target->is_cpu ? "" : "if (first >= end)\n    return;\n", p->before, q->before,
-        stream_indent(s, text(g, "%s%s", p->start, q->start), 1),
-        s->variant.is_along ? stream_indent(s, stream_unroll(s), 1) : "", unroll, unroll,
-        stream_indent(s, text(g, "%s%s", p->use, q->use), 4), stream_indent(s, q->end, 1),
-        p->after);
+        is_cpu ? "" : "if (first >= end)\n    return;\n", p->before, q->before,
+        stream_indent(s, text(g, "%s%s\n%s%s", p->start, q->start, work, q->end), 1), p->after);
 }
 
 void stream_product(struct stream *s)

@@ -1,6 +1,7 @@
 /*
  * Reductions to one value. Each work-group totals a fixed share of the vector, and a second kernel
- * totals those parts. The order depends only on n, the config and the device, so results repeat.
+ * totals those parts. The order depends only on the call, the config and the device, so results
+ * repeat.
  */
 #include "gen/vector/forms.h"
 
@@ -20,8 +21,9 @@ void stream_reduce(struct stream *s)
 {
     struct gemm *g = s->g;
     const struct total *total = s->row->total;
-    int64_t most = gp_max(g->plan.device->compute_units, 1) *
-                   (g->plan.target->is_cpu ? 8 : gp_max(2048 / s->variant.threads, 1));
+    int64_t most =
+        gp_max(g->plan.device->compute_units, 1) *
+        (g->plan.target->is_cpu ? 8 : gp_max(s->variant.lines * 16 / s->variant.threads, 1));
     gen_formula(g, "parts", 1, "max(1, min(ceil(length, %d), ceil(%d, max(1, batch))))",
                 s->variant.threads * s->variant.item, (int)most);
     gen_scratch(g, "parts_at", text(g, "parts * batch * %d", MOST_TOTAL_BYTES));
@@ -29,27 +31,23 @@ void stream_reduce(struct stream *s)
                   total->type, total->merge);
     stream_define(s, "#define PARTS ((__global total *)(scratch + parts_at))");
 
-    const char *visit =
-        stream_visit(s, "const index_t position = first + i * THREADS;", "position < length",
-                     text(g, "sum = merge(sum, %s);", stream_body(s)));
-    stream_kernel(
-        s, "reduce", "parts * batch",
-        "const index_t item = group / parts, step = parts * THREADS * ITEM;\n"
-        "total sum = %s;\n"
-        "for (index_t first = group %% parts * THREADS * ITEM + thread; BUSY && first < length;\n"
-        "     first += step) {\n"
-        "    %s\n"
-        "}\n"
-        "%s\n"
-        "if (BUSY && thread == 0 && parts == 1)\n"
-        "    store_a(0, %s);\n"
-        "else if (BUSY && thread == 0)\n"
-        "    PARTS[group] = sum;",
-        total->start, stream_indent(s, visit, 1), merge_group, total->result);
+    const char *visit = stream_tile(s, "length", stream_body(s));
+    stream_kernel(s, "reduce", "parts * batch",
+                  "const index_t item = group / parts, step = parts * THREADS * ITEM;\n"
+                  "total sum = %s;\n"
+                  "for (index_t start = group %% parts * THREADS * ITEM; BUSY && start < length; "
+                  "start += step) {\n"
+                  "    %s\n"
+                  "}\n"
+                  "%s\n"
+                  "if (BUSY && thread == 0 && parts == 1)\n"
+                  "    store_a(0, %s);\n"
+                  "else if (BUSY && thread == 0)\n"
+                  "    PARTS[group] = sum;",
+                  total->start, stream_indent(s, visit, 1), merge_group, total->result);
     stream_kernel(s, "finish", "(parts > 1) * batch",
                   "const index_t item = group;\n"
                   "total sum = %s;\n"
-                  "#pragma unroll 4\n"
                   "for (index_t part = thread; BUSY && part < parts; part += THREADS)\n"
                   "    sum = merge(sum, PARTS[item * parts + part]);\n"
                   "%s\n"

@@ -13,8 +13,8 @@ static const char load_square[] =
     "    const index_t line = ROW(is_along ? first + i : %s + j);\n"
     "    const index_t position = ROW(is_along ? %s + j : first + i);\n"
     "    const bool holds = %s && first + i < length && IS_STORED(line, position);\n"
-    "    square_of_a[i][j] = holds ? conjugated(conjugate, load_a(AT(line, position))) : "
-    "(value)(0);\n"
+    "    const value entry = PEEK(holds, AT(line, position));\n"
+    "    square_of_a[i][j] = holds ? conjugated(conjugate, entry) : (value)(0);\n"
     "}\n"
     "barrier(CLK_LOCAL_MEM_FENCE);";
 

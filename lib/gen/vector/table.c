@@ -91,27 +91,32 @@ static const char col2im[] =
     "store_c(line * length + position, sum);";
 
 static const char rank_1[] =
-    "entry = on_diagonal(conjugate && row == column,\n"
+    "entry = on_diagonal(conjugate && line == position,\n"
     "    entry + times(x_row, scaled(alpha, conjugated(conjugate, x_column))));";
 
 static const char rank_2[] =
-    "entry = on_diagonal(conjugate && row == column,\n"
+    "entry = on_diagonal(conjugate && line == position,\n"
     "    entry + times(x_row, scaled(alpha, conjugated(conjugate, y_column))) +\n"
     "    times(y_row, conjugated(conjugate, scaled(alpha, x_column))));";
 
 static const char copy[] =
     "target = scaled(alpha, conjugated(conjugate, entry)) + scaled(beta, target);";
 
-static const struct total value_sum = {"value", "(total)(0)", "return s + t;", "sum"};
-static const struct total real_sum = {"real", "(total)(0)", "return s + t;", "sum"};
+#define SUM_OF(of) .type = (of), .start = "(total)(0)", .merge = "return s + t;"
+static const struct total value_sum = {SUM_OF("value"), .result = "sum"};
+static const struct total real_sum = {SUM_OF("real"), .result = "sum"};
 
 /* Blue's three sums, of small, middling and large squares, each at a scale of its own. */
-static const struct total squares = {"real4", "(total)(0)", "return s + t;", "root(sum)"};
+static const struct total squares = {
+    SUM_OF("real4"), .result = "root(sum)", .quick = "quick += dot(x, x);",
+    .if_quick = "if (quick > SMALL && quick < LARGE * LARGE)\n    sum.y += quick;"};
 
-/* The greatest key and its position. Of equal keys the first wins. */
+/* The greatest key, and the first position that has it. As in the reference BLAS, NaN wins in the
+ * first place and loses in any other. */
 static const struct total search = {
-    "struct { real key; int at; }", "ranked(-INFINITY, INT_MAX)",
-    "return t.key > s.key || (t.key == s.key && t.at < s.at) ? t : s;", "length ? sum.at : 0"};
+    "struct { real key; int at; }", "{-INFINITY, 0}",
+    "return t.key > s.key || (t.key == s.key && t.at < s.at) ? t : s;",
+    .result = "length && !isnan(magnitude(load_b(0))) ? sum.at : 0"};
 
 /* clang-format off */
 enum {
@@ -138,30 +143,33 @@ const struct row stream_rows[] = {
     [HAD] = {"z = alpha * x * y + beta * z", stream_flat_map, X | Y, Z,
              "z = times(scaled(alpha, x), y) + scaled(beta, z);", .blends = Z},
 
-    [DOT] = {"A dot product", stream_reduce, X | Y, 0, "times(conjugated(conjugate, x), y)",
+    [DOT] = {"A dot product", stream_reduce, X | Y, 0, "sum += times(conjugated(conjugate, x), y);",
              .total = &value_sum},
-    [NRM2] = {"The Euclidean norm", stream_reduce, X, 0, "square(x)", "square(x.x) + square(x.y)",
-              .total = &squares},
-    [ASUM] = {"The sum of magnitudes", stream_reduce, X, 0, "magnitude(x)", .total = &real_sum},
-    [SUM] = {"The sum of a vector", stream_reduce, X, 0, "x", .total = &value_sum},
+    [NRM2] = {"The Euclidean norm", stream_reduce, X, 0, "sum += square(x);",
+              "sum += square(x.x) + square(x.y);", .total = &squares},
+    [ASUM] = {"The sum of magnitudes", stream_reduce, X, 0, "sum += magnitude(x);",
+              .total = &real_sum},
+    [SUM] = {"The sum of a vector", stream_reduce, X, 0, "sum += x;", .total = &value_sum},
     [IAMAX] = {"The index of the greatest magnitude", stream_reduce, X, 0,
-               "ranked(magnitude(x), position)", .total = &search},
+               "sum = ranked(sum, magnitude(x), position);", .total = &search},
     [IAMIN] = {"The index of the least magnitude", stream_reduce, X, 0,
-               "ranked(-magnitude(x), position)", .total = &search},
-    [IMAX] = {"The index of the greatest value", stream_reduce, X, 0, "ranked(x, position)",
-              "ranked(magnitude(x), position)", .total = &search},
-    [IMIN] = {"The index of the least value", stream_reduce, X, 0, "ranked(-x, position)",
-              "ranked(-magnitude(x), position)", .total = &search},
+               "sum = ranked(sum, -magnitude(x), position);", .total = &search},
+    [IMAX] = {"The index of the greatest value", stream_reduce, X, 0,
+              "sum = ranked(sum, x, position);", "sum = ranked(sum, magnitude(x), position);",
+              .total = &search},
+    [IMIN] = {"The index of the least value", stream_reduce, X, 0,
+              "sum = ranked(sum, -x, position);", "sum = ranked(sum, -magnitude(x), position);",
+              .total = &search},
 
     [PRODUCT] = {"A matrix, band or triangle times a vector", stream_product},
     [GATHER] = {"A narrow band times a vector", stream_gather},
     [SOLVE] = {"The solution of a triangular system with one right-hand side", stream_solve},
-    [GER] = {"The rank-1 update of a matrix", stream_matrix_map, ENTRY | X_ROW | Y_COLUMN, ENTRY,
+    [GER] = {"The rank-1 update of a matrix", stream_matrix_map, ENTRY | X_LINE | Y_LINE, ENTRY,
              "entry += times(x_row, scaled(alpha, conjugated(conjugate, y_column)));"},
     [SYR] = {"The rank-1 update of a symmetric or Hermitian matrix", stream_matrix_map,
-             ENTRY | X_ROW | X_COLUMN, ENTRY, rank_1},
+             ENTRY | X_LINE, ENTRY, rank_1},
     [SYR2] = {"The rank-2 update of a symmetric or Hermitian matrix", stream_matrix_map,
-              ENTRY | X_ROW | X_COLUMN | Y_ROW | Y_COLUMN, ENTRY, rank_2},
+              ENTRY | X_LINE | Y_LINE, ENTRY, rank_2},
     [MATCOPY] = {"B = alpha * A + beta * B", stream_matrix_map, ENTRY, TARGET, copy,
                  .blends = TARGET, .takes_items = true},
     [TRANSPOSE] = {"B = alpha * op(A) + beta * B", stream_transpose, 0, 0, copy,

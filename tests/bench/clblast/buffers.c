@@ -154,6 +154,8 @@ double time_calls(struct harness *harness, struct batch *batch)
     struct gp_error err;
     float samples[SAMPLES];
     double seconds;
+    /* Some of CLBlast's routines wait for the device, so no delay can be long enough for them. */
+    batch->host_seconds = 1e-4;
     cli_check(stopwatch_time(&stopwatch, batch, 1, &seconds, &err), &err);
     int calls = (int)fmin(ceil(sample_seconds / seconds), MOST_CALLS);
     for (int i = 0; i < SAMPLES; i++) {
