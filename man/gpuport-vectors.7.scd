@@ -104,7 +104,7 @@ elements each at a time. A product takes *tile_n* lines of the matrix for each g
 *tile_n=1* one result for each work-item, which suits a narrow band. A rank update or a copy takes up to
 *tile_n* lines for each work-item, and a reduction has 16 *tile_n* work-items for each compute unit of a GPU.
 
-Sizes, increments and storage are arguments, so one build serves every shape. A matrix is
+Sizes, increments and storage are arguments, so any build serves every shape. A matrix is
 *lines* of *length* positions. Position p of line l is stored if l - *before* <= p <= l + *after*, at
 l *lda* + *bend* l (l + 1) / 2 + p from its offset. A kernel's header gives its job's values.
 

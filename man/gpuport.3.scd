@@ -75,7 +75,7 @@ thread of the library builds the other for later calls. Only the first call of a
 kernel that serves every size and alignment. In f32, f64, c32 and c64 without an epilogue, a kind is
 all the products of a type, or its triangular solves; otherwise it is also one order, transposition and
 epilogue, with beta 0 or not. A convolution waits for each new geometry, a streaming op
-for its one kernel, and a call with a *config* and *gp_gemm_prepare*(3) for theirs.
+for its first kernel, and a call with a *config* and *gp_gemm_prepare*(3) for theirs.
 
 Results then need not repeat exactly, since two kernels may add in different orders. exit(),
 fork() and *gp_release*(3) wait for a build that has begun.

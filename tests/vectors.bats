@@ -18,13 +18,14 @@ all_ok() {
 
 @test "complex and half kernels for a GPU are right, and free of races" {
     cat >jobs.csv <<'END'
-op,dtype,n,k,uplo,trans_a,incx
-hbmv,c32,70,30,upper,,-2
-tpsv,c32,70,,,C,
-nrm2,f16,5000,,,,
-axpy,f32,1100,,,,
+op,dtype,m,n,k,uplo,trans_a,incx,order
+hbmv,c32,,40,30,upper,,-2,
+tpsv,c32,,70,,,C,,
+gerc,c32,3,40,,,,-1,col
+nrm2,f16,,5000,,,,,
+axpy,f32,,1100,,,,,
 END
-    simulated kbench --timeout 60 --runs 0 --workers 1 jobs.csv | all_ok 4
+    simulated kbench --timeout 60 --runs 0 --workers 1 jobs.csv | all_ok 5
 }
 
 @test "kbench finds a dropped element, and a write beside the triangle" {

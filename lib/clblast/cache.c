@@ -12,7 +12,7 @@ CLBlastStatusCode CLBlastClearCache(void)
     return CLBlastSuccess;
 }
 
-/* One size of each op. A streaming op has the same kernel at every size. */
+/* One size of each op. Other sizes of a streaming op mostly share its kernel. */
 static enum gp_status build_type(cl_command_queue queue, enum gp_dtype dtype, struct gp_error *err)
 {
     enum { SIZE = 1024 };

@@ -47,8 +47,18 @@ static enum gp_status end(const struct clblast_call *call, struct steps *steps,
 
 /* ---- Convgemm */
 
-/* gp_conv builds a kernel for each geometry, which a smaller call never repays. It has no f64. */
+/* gp_conv builds a kernel for each geometry, which on a CPU a smaller call never repays. It has no
+ * f64. */
 #define LEAST_IMPLICIT_PRODUCTS 0x1p26
+
+static bool is_on_cpu(cl_command_queue queue)
+{
+    cl_device_id device;
+    cl_device_type type;
+    return !clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL) &&
+           !clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) &&
+           type & CL_DEVICE_TYPE_CPU;
+}
 
 static struct gp_conv_args conv_arguments(const struct gp_blas_args *from)
 {
@@ -106,7 +116,8 @@ enum gp_status clblast_convolve(const struct clblast_call *call, const struct gp
     struct gp_conv_volumes volumes = gp_conv_volumes(&conv.shape);
     double products = (double)conv.shape.mb * (double)volumes.out * (double)conv.shape.oc *
                       (double)conv.shape.ic * (double)volumes.taps;
-    bool unfolds = call->dtype == GP_F64 || products < LEAST_IMPLICIT_PRODUCTS;
+    bool unfolds =
+        call->dtype == GP_F64 || (products < LEAST_IMPLICIT_PRODUCTS && is_on_cpu(*call->queue));
     if (!unfolds && args->trans == GP_NO_TRANS)
         return gp_conv(*call->queue, &conv, 0, NULL, call->event, err);
     int64_t filters = unfolds ? conv.shape.mb * volumes.out : conv.shape.oc;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { MOST_LINES = 128, NARROW_BAND = 24 };
+enum { MOST_LINES = 128, GATHERED_BAND = 24, NARROW_BAND = 160, SMALL_MATRIX = 1 << 20 };
 
 static int power_within(int64_t most)
 {
@@ -144,40 +144,56 @@ static struct gp_config make_config(int threads, int item, int lines)
     return config;
 }
 
-static bool has_narrow_band(const struct gp_problem *problem)
+/* The diagonals beside the main one; GP_MOST_SIZE for a matrix that is no band. */
+static int64_t band_of(const struct gp_problem *problem)
 {
-    return gp_op_is(problem->op, GP_OP_STREAM) &&
-           gp_stream_op(problem->op)->shapes[GP_A] == GP_SHAPE_BAND && problem->k <= NARROW_BAND;
+    bool is_band = gp_op_is(problem->op, GP_OP_STREAM) &&
+                   gp_stream_op(problem->op)->shapes[GP_A] == GP_SHAPE_BAND;
+    return is_band ? problem->k : GP_MOST_SIZE;
 }
 
+static struct gp_config for_product(const struct gp_problem *problem, bool is_cpu)
+{
+    int bytes = stream_value_bytes(problem->dtype);
+    int64_t band = band_of(problem);
+    struct gp_problem seen;
+    struct gp_stream stream;
+    gp_stream_lower(problem, &seen, &stream);
+    if (band <= GATHERED_BAND && !stream.in_place)
+        return make_config(128, 1, 1);
+    if (is_cpu)
+        return make_config(32, 8, bytes > 8 ? 16 : 32);
+    if (band <= NARROW_BAND)
+        return make_config(32, 4, 16);
+    if (!stream.is_along)
+        return make_config(128, 1, 128);
+    /* More lines leave fewer partial sums across them, and mask more at the edges of a band. */
+    return band < GP_MOST_SIZE && !stream.is_across ? make_config(128, 16, 16)
+                                                    : make_config(128, 8, 256 / bytes);
+}
+
+/* The numbers for a GPU come from sweeps on an H200. */
 static struct gp_config by_rules(const struct gp_problem *problem, const struct gp_device *device)
 {
     const struct row *row = &stream_rows[stream_row(problem, NULL)];
     int bytes = gp_dtype_bytes(problem->dtype), width = VECTOR_BYTES / bytes;
     bool is_cpu = gen_target(device)->is_cpu;
+    bool is_small = (double)problem->m * (double)problem->n * (double)problem->batch < SMALL_MATRIX;
+    if (row->form == stream_product)
+        return for_product(problem, is_cpu);
     if (row->form == stream_solve)
-        return make_config(32, 1, 0);
+        return make_config(is_cpu ? 32 : 64, 1, 0);
     if (row->form == stream_transpose)
-        return make_config(is_cpu ? 32 : 256, 1, bytes > 4 || is_cpu ? 32 : 64);
-    if (row->form == stream_product && has_narrow_band(problem) &&
-        !gp_op_is(problem->op, GP_OP_IN_PLACE))
-        return make_config(128, 1, 1);
+        return make_config(is_cpu ? 32 : 256, 1, is_cpu ? 32 : is_small ? 16 : bytes > 4 ? 32 : 64);
     if (is_cpu)
-        return row->form == stream_product  ? make_config(32, 8, bytes > 8 ? 16 : 32)
-               : row->form == stream_reduce ? make_config(16, 8, 0)
-                                            : make_config(256, 1, 0);
-    if (row->form == stream_product) {
-        struct gp_problem seen;
-        struct gp_stream stream;
-        gp_stream_lower(problem, &seen, &stream);
-        return stream.is_along ? make_config(128, 16, 128 / stream_value_bytes(problem->dtype))
-                               : make_config(128, 4, 128);
-    }
+        return row->form == stream_reduce ? make_config(16, 8, 0) : make_config(256, 1, 0);
     if (row->form == stream_reduce)
-        return make_config(bytes > 2 ? 128 : 64, (row->reads & Y ? 2 : 4) * width, 0);
-    if (row->form == stream_matrix_map)
-        return make_config(256, !row->reads ? 1 : bytes > 4 ? 4 : 8, row->reads ? 32 : 1);
-    return make_config(128, row->reads ? width : 1, 0);
+        return make_config(128, (int)gp_min(16, (row->reads & Y ? 2 : 4) * width), 0);
+    if (row->form == stream_flat_map)
+        return make_config(128, row->reads ? width : 1, 0);
+    if (is_small || !row->reads)
+        return make_config(256, 1, 8);
+    return bytes > 4 ? make_config(256, 4, 32) : make_config(128, 16, 64);
 }
 
 static enum gp_status choose(const struct gp_problem *problem, const struct gp_device *device,

@@ -14,7 +14,7 @@ enum value {
     Y = 1 << 1,
     Z = 1 << 2,
     ENTRY = 1 << 3,  /* of the matrix */
-    X_LINE = 1 << 4, /* x at the entry's line. The text sees it as x_row and x_column */
+    X_LINE = 1 << 4, /* x and y, at the entry's line */
     Y_LINE = 1 << 5,
     TARGET = 1 << 6, /* the entry's place in a copy */
 };
@@ -29,6 +29,7 @@ struct row {
     unsigned reads, writes; /* enum value flags */
     const char *body, *complex_body;
     unsigned blends;     /* values that are read only if beta is not 0 */
+    const char *factors; /* of a matrix map: what a work-item works out once, for its position */
     bool takes_items;    /* see gp_problem.has_items */
     const struct total { /* of a reduction, whose `body` takes one element into `sum` */
         const char *type, *start, *merge, *result;

@@ -16,9 +16,11 @@ static const struct {
     {"target", 'b', "line * ldb + position"},
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `i` */
 #define EACH_VALUE(i, flags)                                                                       \
     for (unsigned i = 0; (i) < GP_COUNT(values); (i)++)                                            \
         if ((flags) >> (i)&1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const char *each_item(struct stream *s, const char *place, const char *body)
 {
@@ -140,21 +142,6 @@ void stream_flat_map(struct stream *s)
     stream_flat_kernel(s, "length", stream_body(s));
 }
 
-/* What a rank update needs of x or y: its value at the position, and so at the row and column. */
-static void add_factor(struct stream *s, enum value value, const char **before, const char **work)
-{
-    char name = value == X_LINE ? 'x' : 'y', c = value == X_LINE ? 'b' : 'c';
-    if (!(s->row->reads & value))
-        return;
-    *before = text(
-        s->g, "%sconst value %c_position = has_work ? load_%c(position * ld%c) : (value)(0);\n",
-        *before, name, c, c);
-    *work = text(s->g,
-                 "const value %c_row = by_rows ? %c_line : %c_position;\n"
-                 "const value %c_column = by_rows ? %c_position : %c_line;\n%s",
-                 name, name, name, name, name, name, *work);
-}
-
 /*
  * A group takes `span` adjacent positions of `depth` lines at a time. Each work-item goes down
  * its position, ITEM lines in each of its passes. A small matrix has one pass, to fill the device.
@@ -163,8 +150,7 @@ void stream_matrix_map(struct stream *s)
 {
     struct gemm *g = s->g;
     const struct stream_variant *v = &s->variant;
-    const char *place = "const index_t line = first + i * depth;", *before = "",
-               *work = stream_body(s);
+    const char *place = "const index_t line = first + i * depth;", *work = stream_body(s);
     gen_formula(g, "span", 1, "max(1, min(length, %d))", v->threads);
     gen_formula(g, "depth", 1, "%d / span", v->threads);
     gen_formula(g, "across", 1, "max(1, ceil(length, span))");
@@ -172,8 +158,6 @@ void stream_matrix_map(struct stream *s)
                 (int)gp_max(v->lines / v->item, 1),
                 64 * v->item * (int)gp_max(g->plan.device->compute_units, 1));
     gen_formula(g, "tiles", 1, "across * max(1, ceil(lines, depth * passes * %d))", v->item);
-    add_factor(s, Y_LINE, &before, &work);
-    add_factor(s, X_LINE, &before, &work);
     const char *pass = stream_visit(s, place, "line < end && line >= begin", work);
     if (!g->plan.target->is_cpu && s->row->reads)
         pass = text(g,
@@ -194,7 +178,7 @@ void stream_matrix_map(struct stream *s)
         "ITEM) {\n"
         "    %s\n"
         "}",
-        before, stream_indent(s, pass, 1));
+        s->row->factors ? s->row->factors : "", stream_indent(s, pass, 1));
 }
 
 /* A square goes through local memory, so that both sides are accessed along their lines. */

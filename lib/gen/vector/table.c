@@ -90,14 +90,39 @@ static const char col2im[] =
     "}\n"
     "store_c(line * length + position, sum);";
 
-static const char rank_1[] =
-    "entry = on_diagonal(conjugate && line == position,\n"
-    "    entry + times(x_row, scaled(alpha, conjugated(conjugate, x_column))));";
+/*
+ * A rank update conjugates the factor that belongs to the column: that of the position in
+ * row-major order, and else that of the line.
+ */
+#define OF_LINE(value) "conjugated(conjugate && !by_rows, " value ")"
+#define OF_POSITION(value) "conjugated(conjugate && by_rows, " value ")"
+#define X_POSITION "has_work ? load_b(position * ldb) : (value)(0)"
+#define Y_POSITION "has_work ? load_c(position * ldc) : (value)(0)"
 
+static const char general_factor[] =
+    "if (!by_rows) { /* y runs across the lines */\n"
+    "    const index_t increment = ldb;\n"
+    "    ldb = ldc, ldc = increment;\n"
+    "    b = c, c = b_buffer + offset_b + item * stride_b;\n"
+    "}\n"
+    "const value factor = scaled(alpha,\n    " OF_POSITION(Y_POSITION) ");\n";
+static const char general_rank_1[] = "entry += times(" OF_LINE("x_line") ", factor);";
+
+static const char rank_1_factor[] =
+    "const value factor = scaled(alpha,\n    " OF_POSITION(X_POSITION) ");\n";
+static const char rank_1[] = "entry = on_diagonal(conjugate && line == position,\n"
+                             "    entry + times(" OF_LINE("x_line") ", factor));";
+
+static const char rank_2_factors[] =
+    "const value x = " X_POSITION ";\nconst value y = " Y_POSITION ";\n"
+    "const value x_factor = " OF_POSITION(
+        "scaled(conjugated(conjugate, alpha), y)") ";\n"
+                                                   "const value y_factor = " OF_POSITION(
+                                                       "scaled(alpha, x)") ";\n";
 static const char rank_2[] =
     "entry = on_diagonal(conjugate && line == position,\n"
-    "    entry + times(x_row, scaled(alpha, conjugated(conjugate, y_column))) +\n"
-    "    times(y_row, conjugated(conjugate, scaled(alpha, x_column))));";
+    "    entry + times(" OF_LINE("x_line") ", x_factor) +\n"
+                                           "    times(" OF_LINE("y_line") ", y_factor));";
 
 static const char copy[] =
     "target = scaled(alpha, conjugated(conjugate, entry)) + scaled(beta, target);";
@@ -164,12 +189,12 @@ const struct row stream_rows[] = {
     [PRODUCT] = {"A matrix, band or triangle times a vector", stream_product},
     [GATHER] = {"A narrow band times a vector", stream_gather},
     [SOLVE] = {"The solution of a triangular system with one right-hand side", stream_solve},
-    [GER] = {"The rank-1 update of a matrix", stream_matrix_map, ENTRY | X_LINE | Y_LINE, ENTRY,
-             "entry += times(x_row, scaled(alpha, conjugated(conjugate, y_column)));"},
+    [GER] = {"The rank-1 update of a matrix", stream_matrix_map, ENTRY | X_LINE, ENTRY,
+             general_rank_1, .factors = general_factor},
     [SYR] = {"The rank-1 update of a symmetric or Hermitian matrix", stream_matrix_map,
-             ENTRY | X_LINE, ENTRY, rank_1},
+             ENTRY | X_LINE, ENTRY, rank_1, .factors = rank_1_factor},
     [SYR2] = {"The rank-2 update of a symmetric or Hermitian matrix", stream_matrix_map,
-              ENTRY | X_LINE | Y_LINE, ENTRY, rank_2},
+              ENTRY | X_LINE | Y_LINE, ENTRY, rank_2, .factors = rank_2_factors},
     [MATCOPY] = {"B = alpha * A + beta * B", stream_matrix_map, ENTRY, TARGET, copy,
                  .blends = TARGET, .takes_items = true},
     [TRANSPOSE] = {"B = alpha * op(A) + beta * B", stream_transpose, 0, 0, copy,
