@@ -52,7 +52,7 @@ int64_t gp_problem_stored(const struct gp_problem *problem, enum gp_operand oper
     if (operand == GP_C || !problem->coding[operand].format)
         return values;
     const struct gp_format_traits *format = &gp_formats[problem->coding[operand].format];
-    return gp_min(values, GP_MOST_ELEMENTS) / format->block * format->elements;
+    return gp_min(gp_max(values, 0), GP_MOST_ELEMENTS) / format->block * format->elements;
 }
 
 int64_t gp_coding_group(const struct gp_coding *coding)

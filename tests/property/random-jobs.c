@@ -1,13 +1,16 @@
 /*
- * Usage: random-jobs SEED KERNELS SHAPES
+ * Usage: random-jobs SEED KERNELS SHAPES [FAMILY]
  * Prints random jobs that fit the device, for kbench to verify. The kernels go through the types
  * and the families. Each comes with SHAPES problems that share its build, as builds are slow.
+ * With a FAMILY, or "any", they go through the formats and scales instead.
  */
 #include "random_problem.h"
 
+#include "base/text.h"
 #include "cl/cl.h"
 #include "cli/cli.h"
 #include "gen/gen.h"
+#include "problem/format.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +39,34 @@ static void choose_shape(struct gp_problem *p, int64_t unit)
     p->n = choose_size(unit);
     p->k = below(30) ? choose_size(unit) * (below(6) ? 1 : 5) : 0;
     p->batch = below(3) ? 1 : 2 + below(3);
-    choose_layouts(p, unit);
+    const struct gp_coding *coding = &p->coding[GP_B];
+    const struct gp_format_traits *format = &gp_formats[coding->format];
+    p->k = gp_round_up(p->k, gp_max(coding->scaling, format->block));
+    choose_layouts(p, format->own_group ? gp_max(unit, 2) : unit);
+    for (enum gp_extra extra = 0; extra < GP_EXTRAS; extra++)
+        p->extra_offset[extra] = gp_problem_has_extra(p, extra) ? below(3) : 0;
+}
+
+/* Draws until the rest goes with the format, and the family has a config for it all. */
+static void choose_coding(struct gp_problem *p, enum gp_format format, enum gp_family family)
+{
+    static const enum gp_dtype dtypes[] = {GP_F16, GP_BF16, GP_F32, GP_E4M3, GP_E5M2};
+    static const int scalings[] = {0, GP_PER_TENSOR, GP_PER_CHANNEL, 16, 32, 48, 64, 128};
+    bool is_weights = family == GP_WEIGHTS;
+    if (is_weights && format <= GP_FORMAT_BF16)
+        format = GP_FORMAT_U4;
+    do {
+        *p = (struct gp_problem){0};
+        choose_variant(p, dtypes[below(is_weights ? 2 : GP_COUNT(dtypes))]);
+        if (gp_dtype_is_fp8(p->dtype))
+            p->out_dtype = dtypes[below(3)];
+        if (is_weights)
+            p->trans_b = p->order == GP_ROW_MAJOR;
+        gp_coding_set_format(p, format);
+        p->coding[GP_A].scaling = below(2) ? 0 : scalings[below(3)];
+        p->coding[GP_B].scaling = scalings[below(GP_COUNT(scalings))];
+        p->coding[GP_B].has_zeros = (int)below(2);
+    } while (gp_coding_check(p, NULL) != GP_OK);
 }
 
 static bool fits(const struct gp_config *config, const struct gp_problem *problem)
@@ -92,12 +122,17 @@ static void print_job(const struct gp_row *header, const struct gp_problem *prob
     gp_row_free(&row);
 }
 
-static void print_jobs(const struct gp_row *header, int index, int shapes)
+static void print_jobs(const struct gp_row *header, int index, int shapes, const char *only)
 {
     struct gp_problem problem = {0};
     int64_t unit = below(2) ? 1 : 16;
-    choose_variant(&problem, index % GP_I32);
-    struct gp_config config = choose_config(&problem, families[index % GP_COUNT(families)], unit);
+    int named = only ? gp_text_find(gp_params[0].words, only) : -1;
+    enum gp_family family = named < 0 ? families[index % GP_COUNT(families)] : (enum gp_family)named;
+    if (only)
+        choose_coding(&problem, index % (GP_FORMAT_Q4_K + 1), family);
+    else
+        choose_variant(&problem, index % GP_I32);
+    struct gp_config config = choose_config(&problem, family, unit);
     uint64_t key = gp_kernel_key(&problem, &config);
     for (int attempt = 0; attempt < ATTEMPTS && shapes > 0; attempt++) {
         struct gp_config variant = config;
@@ -117,13 +152,13 @@ int main(int argc, char **argv)
         "m",        "n",        "k",        "batch",    "dtype",    "out_dtype", "epilogue",
         "order",    "trans_a",  "trans_b",  "lda",      "ldb",      "ldc",       "offset_a",
         "offset_b", "offset_c", "stride_a", "stride_b", "stride_c", "zero_a",    "zero_b",
-        "zero_c",   "alpha",    "beta",     "config"};
+        "zero_c",   "alpha",    "beta", "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a", "offset_scales_b", "offset_zeros_b", "config"};
     struct gp_error err;
     struct gp_row header = {0};
     cl_device_id id;
     cli_start("random-jobs");
-    if (argc != 4)
-        cli_die("usage: random-jobs SEED KERNELS SHAPES");
+    if (argc != 4 && argc != 5)
+        cli_die("usage: random-jobs SEED KERNELS SHAPES [FAMILY]");
     state = (uint64_t)cli_integer("SEED", argv[1], 0, INT64_MAX);
     int kernels = (int)cli_integer("KERNELS", argv[2], 1, 1000000);
     int shapes = (int)cli_integer("SHAPES", argv[3], 1, ATTEMPTS);
@@ -133,7 +168,7 @@ int main(int argc, char **argv)
         gp_row_set(&header, columns[i], "");
     cli_write(&header, NULL);
     for (int i = 0; i < kernels; i++)
-        print_jobs(&header, i, shapes);
+        print_jobs(&header, i, shapes, argv[4]);
     gp_row_free(&header);
     return cli_finish(CLI_DONE);
 }
