@@ -196,8 +196,8 @@ double trial_format_error(const struct trial *trial)
     /* Hopper's tensor cores add fp8 products with 13 bits of fraction, and truncate. */
     if (gp_dtype_is_fp8(problem->dtype))
         return 0x1p-13 * (k / 32 + 4 * sqrt(k));
-    /* Each weight, and each scale of ggml's, may be rounded to the activations' type. */
-    return gp_coding_group(&problem->coding[GP_B])
+    /* Weights and scales may be rounded to the activations' type, or codes summed with a bias. */
+    return gp_coding_group(&problem->coding[GP_B]) || traits_of(problem)->bits
                ? 6 * ldexp(0.5, -word_format(problem->dtype).fraction_bits)
                : 0;
 }

@@ -4,8 +4,7 @@
  */
 #include "gen/product/unpack.h"
 
-#include "gen/view/quantised.h"
-
+#include <stdlib.h>
 #include <string.h>
 
 /* A pair of numbers of 16 bits: their bits, and their values. */
@@ -24,16 +23,22 @@ static bool is_f16(const struct plan *plan)
     return plan->variant.dtype == GP_F16;
 }
 
-/* What is added to the codes of a pair by the time that the shift is taken off. */
-static struct magic magic_of(const struct plan *plan)
+/*
+ * What is added to the codes of words[j] by the time that the shift is taken off. In f16 a high
+ * nibble may stay where it is, in a number whose last place is a sixteenth.
+ */
+static struct magic magic_of(const struct plan *plan, int j)
 {
     const struct gp_format_traits *format = traits_of(plan);
     int bias = format->is_signed ? 128 : 0;
+    if (!format->bits)
+        return (struct magic){0, 0, 0};
     if (!is_f16(plan))
         return format->bits == 8 ? (struct magic){0x43004300, bias - 128, bias - 128}
                                  : (struct magic){0x43004300, 128, 128};
-    /* The high nibble may stay where it is in a number whose last place is a sixteenth. */
-    if (gen_coding(plan)->format == GP_FORMAT_U4)
+    if (gen_is_interleaved(plan) && (j % 2 || gen_common_shift(plan) < 0))
+        return (struct magic){0x54005400, 64, 64};
+    if (gen_coding(plan)->format == GP_FORMAT_U4 && !gen_is_interleaved(plan))
         return (struct magic){0x54006400, 1024, 64};
     return (struct magic){0x64006400, 1024 + bias, 1024 + bias};
 }
@@ -59,25 +64,48 @@ int gen_factor_words(const struct plan *plan)
     return gen_common_shift(plan) < 0 ? 2 : 1;
 }
 
-const char *gen_factor_type(const struct plan *plan)
+const char *gen_factor_type(struct gemm *g)
 {
-    return gen_factor_words(plan) == 2 ? "uint2" : "uint";
+    return text(g, "%s%s", gen_late_depth(&g->plan) ? "float" : "uint",
+                gen_factor_words(&g->plan) == 2 ? "2" : "");
+}
+
+/* What multiplies the sum of the codes, and that of the activations. */
+static const char *late_factors(struct gemm *g)
+{
+    if (gen_factor_words(&g->plan) == 1)
+        return "group.x";
+    return text(g, gen_has_minimums(&g->plan) ? "(float2)(group.x, -(group.x * %d + group.y))"
+                                              : "(float2)(group.x, -group.x * (%d + group.y))",
+                magic_of(&g->plan, 0).low);
+}
+
+/* Pairs in the type of the product: the scale, and what is added. */
+static const char *early_factors(struct gemm *g)
+{
+    struct magic magic = gen_has_minimums(&g->plan) ? (struct magic){0} : magic_of(&g->plan, 0);
+    if (gen_factor_words(&g->plan) == 1)
+        return gen_encode(g, g->plan.variant.dtype, 2, "group.xx");
+    return gen_encode(
+        g, g->plan.variant.dtype, 4,
+        text(g, "(float4)(group.xx, -(group.yy + (float2)(%d, %d)))", magic.low, magic.high));
 }
 
 const char *gen_factors(struct gemm *g, const char *scale_and_shift)
 {
-    struct magic magic = gen_has_minimums(&g->plan) ? (struct magic){0} : magic_of(&g->plan);
-    int words = gen_factor_words(&g->plan);
-    const char *factors =
-        gen_encode(g, g->plan.variant.dtype, 2 * words,
-                   words == 1 ? "group.xx"
-                              : text(g, "(float4)(group.xx, -(group.yy + (float2)(%d, %d)))",
-                                     magic.low, magic.high));
-    if (gp_helper(g->out, gen_factor_type(&g->plan), "to_factors", "float2 group")) {
+    const char *factors = (gen_late_depth(&g->plan) ? late_factors : early_factors)(g);
+    if (gp_helper(g->out, gen_factor_type(g), "to_factors", "float2 group")) {
         gp_line(g->out, "return %s;", factors);
         gp_close(g->out);
     }
     return text(g, "to_factors(%s)", scale_and_shift);
+}
+
+const char *gen_correction(struct gemm *g, int j)
+{
+    int shift = gen_common_shift(&g->plan);
+    int number = shift < 0 ? 1 : -magic_of(&g->plan, j).low - shift;
+    return number ? pair_of(g, number, number) : NULL;
 }
 
 static void define_instruction(struct gemm *g, const char *name, const char *opcode,
@@ -91,6 +119,12 @@ static void define_instruction(struct gemm *g, const char *name, const char *opc
             opcode, last);
     gp_line(g->out, "return result;");
     gp_close(g->out);
+}
+
+const char *gen_permute(struct gemm *g, const char *a, const char *b, const char *selector)
+{
+    define_instruction(g, "permute", "prmt.b32", "");
+    return text(g, "permute(%s, %s, %s)", a, b, selector);
 }
 
 /* a * b + c for pairs, which every GPU with these products has in both types. */
@@ -116,6 +150,16 @@ static void codes_of_u4(struct gemm *g, unsigned magic)
                     : "words[%d] = and_or(permute(all.s%d, 0, 0x4440 + place) * 0x1001, "
                       "0x000f000f, 0x%x);",
                 j, j, magic);
+}
+
+static void codes_of_word(struct gemm *g)
+{
+    for (int j = 0; j < 4; j++) {
+        struct magic magic = magic_of(&g->plan, j);
+        int place = magic.low == 64 ? 4 : 0, shift = 4 * j - place;
+        gp_line(g->out, "words[%d] = and_or(codes %s %d, 0x%08x, 0x%x);", j, shift < 0 ? "<<" : ">>",
+                abs(shift), 0x000f000f << place, magic.bits);
+    }
 }
 
 /* Q4_0 has the later 16 values in the high nibbles, and Q4_K the odd groups. */
@@ -146,22 +190,16 @@ static void codes_of_bytes(struct gemm *g, unsigned magic)
     }
 }
 
-static void codes_of_fp8(struct gemm *g, const char *const values[4])
-{
-    for (int j = 0; j < 4; j++)
-        gp_line(g->out, "words[%d] = %s;", j, values[j]);
-}
-
 static void apply_factors(struct gemm *g, int j, bool has_groups)
 {
     const struct plan *plan = &g->plan;
-    struct magic magic = magic_of(plan);
-    const char *value = text(g, "words[%d]", j), *factors = j < 2 ? "early" : "late";
+    struct magic magic = magic_of(plan, j);
+    const char *value = text(g, "words[%d]", j), *factors = j < 2 ? "first" : "second";
     bool has_minimums = gen_has_minimums(plan);
     int shift = has_minimums ? 0 : gen_common_shift(plan);
     if (shift < 0)
         value = fma_pairs(g, value, pair_of(g, 1, 1), text(g, "%s.y", factors));
-    else if (traits_of(plan)->bits && magic.low + shift != 0)
+    else if (magic.low + shift != 0)
         value = fma_pairs(g, value, pair_of(g, 1, 1),
                           pair_of(g, -magic.low - shift, -magic.high - shift));
     if (has_groups)
@@ -172,30 +210,34 @@ static void apply_factors(struct gemm *g, int j, bool has_groups)
 
 static void define_unpack(struct gemm *g, bool has_groups)
 {
-    const struct gp_format_traits *format = traits_of(&g->plan);
-    const char *type = gen_factor_type(&g->plan), *fp8[4];
-    unsigned magic = magic_of(&g->plan).bits;
-    define_instruction(g, "fma_pairs", is_f16(&g->plan) ? "fma.rn.f16x2" : "fma.rn.bf16x2", "");
+    const struct plan *plan = &g->plan;
+    const struct gp_format_traits *format = traits_of(plan);
+    const char *type = gen_factor_type(g), *fp8[4];
+    bool is_interleaved = gen_is_interleaved(plan);
+    if (!gen_late_depth(plan) || (format->bits == 8 && !is_f16(plan)))
+        define_instruction(g, "fma_pairs", is_f16(plan) ? "fma.rn.f16x2" : "fma.rn.bf16x2", "");
     if (format->bits)
         define_instruction(g, "permute", "prmt.b32", "");
     if (format->bits == 4)
         define_instruction(g, "and_or", "lop3.b32", ", 0xea");
     for (int j = 0; j < 4 && !format->bits; j++)
         fp8[j] = gen_encode(
-            g, g->plan.variant.dtype, 2,
+            g, plan->variant.dtype, 2,
             gen_decode(g, format->dtype, 2, text(g, "as_uchar2(%s)", pair_at(g, 8 * j))));
-    if (!gp_helper(g->out, "void", "unpack",
-                   "uint *words, __local const uchar *from, int place%s%s",
-                   gen_has_minimums(&g->plan) ? ", int is_odd" : "",
-                   has_groups ? text(g, ", %s early, %s late", type, type) : ""))
+    if (!gp_helper(g->out, "void", "unpack", "uint *words, %s%s%s",
+                   is_interleaved ? "uint codes" : "__local const uchar *from, int place",
+                   gen_has_minimums(plan) ? ", int is_odd" : "",
+                   has_groups ? text(g, ", %s first, %s second", type, type) : ""))
         return;
-    if (!format->bits)
-        codes_of_fp8(g, fp8);
+    for (int j = 0; j < 4 && !format->bits; j++)
+        gp_line(g->out, "words[%d] = %s;", j, fp8[j]);
+    if (is_interleaved)
+        codes_of_word(g);
     else if (format->bits == 8)
-        codes_of_bytes(g, magic);
-    else
-        (format->own_group ? codes_of_ggml : codes_of_u4)(g, magic);
-    for (int j = 0; j < 4; j++)
+        codes_of_bytes(g, magic_of(plan, 0).bits);
+    else if (format->bits)
+        (format->own_group ? codes_of_ggml : codes_of_u4)(g, magic_of(plan, 0).bits);
+    for (int j = 0; j < 4 && !gen_late_depth(plan); j++)
         apply_factors(g, j, has_groups);
     gp_close(g->out);
 }
@@ -204,7 +246,8 @@ void gen_unpack(struct gemm *g, const char *words, const char *from, const char 
                 const char *const factors[2])
 {
     define_unpack(g, factors);
-    gp_line(g->out, "unpack(%s, %s, $(thread %% 4)%s%s);", words, from,
+    gp_line(g->out, "unpack(%s, %s%s%s%s);", words, from,
+            gen_is_interleaved(&g->plan) ? "" : ", $(lane % 4)",
             gen_has_minimums(&g->plan) ? text(g, ", $((%s) / 32 %% 2)", k) : "",
             factors ? text(g, ",\n    %s, %s", factors[0], factors[1]) : "");
 }

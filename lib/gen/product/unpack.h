@@ -1,21 +1,59 @@
-/* Quantised weights in local memory, unpacked into the left fragments of NVIDIA's products. */
+/*
+ * The product of family weights: quantised weights in local memory are unpacked into the left
+ * fragments of mma.sync or wgmma. With few columns it is cheaper to scale each group's sums than
+ * its weights. Such "late" scaling multiplies the codes themselves.
+ */
 #ifndef GP_GEN_UNPACK_H
 #define GP_GEN_UNPACK_H
 
-#include "gen/core/emit.h"
+#include "gen/view/quantised.h"
 
 enum { UNPACK_DEPTH = 32 }; /* the values of k that are unpacked at once */
 
-/* A group's factors are its scale and its shift as the unpacking wants them: a uint, or a uint2. */
+static inline int gen_slice_depth(const struct plan *plan)
+{
+    return plan->config.tile_k / plan->config.slices;
+}
+
+/* ---- weights.c */
+
+/* The values of k that share an entry in the table of factors; 0 if there is no table. */
+int gen_factor_depth(const struct plan *plan);
+/* The values of k that are summed before they are scaled; 0 if the weights are scaled instead. */
+int gen_late_depth(const struct plan *plan);
+/* Whether a lane's pairs are (k, k + 4), which a mask takes from a word of eight nibbles. */
+bool gen_is_interleaved(const struct plan *plan);
+
+void gen_weights_begin(struct gemm *g);
+/*
+ * Multiplies the tiles of `stage`. `factors` points to those of the lane's first row and slice, and
+ * the next row's lie `pitch` on.
+ */
+void gen_weights_multiply(struct gemm *g, int pitch);
+
+/* ---- unpack.c */
+
+/* A group's factors are its scale, and its shift if that varies, as the product wants them. */
 int gen_factor_words(const struct plan *plan);
-const char *gen_factor_type(const struct plan *plan);
+const char *gen_factor_type(struct gemm *g);
 const char *gen_factors(struct gemm *g, const char *scale_and_shift);
 
 /*
  * Sets words[j] to this lane's pair of weights at k + 8 j + lane % 4 * 2. `from` points to the code
- * of k. `factors` are those of the first 16 values and of the others; null if there are no groups.
+ * of k. `factors` are those of the first 16 values and of the others; null if there are no groups,
+ * or if scaling is late. Where pairs are interleaved, `from` is the lane's word of codes.
  */
 void gen_unpack(struct gemm *g, const char *words, const char *from, const char *k,
                 const char *const factors[2]);
+
+/*
+ * With late scaling, the pair that takes the place of words[j] in one more product. That gives what
+ * must be added to the sums of codes; or if the shift varies, the sums of the activations. Null if
+ * there is no need.
+ */
+const char *gen_correction(struct gemm *g, int j);
+
+/* The bytes of a and b that `selector` names. */
+const char *gen_permute(struct gemm *g, const char *a, const char *b, const char *selector);
 
 #endif

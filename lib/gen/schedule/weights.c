@@ -8,18 +8,12 @@
  */
 #include "gen/product/unpack.h"
 #include "gen/schedule/schedule.h"
-#include "gen/view/quantised.h"
 
-enum { WARP = 32, LEAST_DEPTH = 64, LINE_BYTES = 128, MOST_UNPACKS = 256, MOST_COPIES = 256 };
+enum { MOST_EPOCH = 8, LEAST_DEPTH = 64, LINE_BYTES = 128, MOST_UNPACKS = 256, MOST_COPIES = 256 };
 
 static bool is_async(const struct plan *plan)
 {
     return plan->product->wait;
-}
-
-static int slice_depth(const struct plan *plan)
-{
-    return plan->config.tile_k / plan->config.slices;
 }
 
 /* The bytes of one line of weights in a step. */
@@ -28,22 +22,29 @@ static int step_bytes(const struct plan *plan)
     return (int)gp_problem_stored(plan->problem, GP_B, plan->config.tile_k);
 }
 
-/* The values of k that share an entry in the table of factors; 0 if there is no table. */
-static int factor_depth(const struct plan *plan)
+static int step_factors(const struct plan *plan)
 {
-    int64_t group = gp_coding_group(gen_coding(plan));
-    return group ? gen_width(group, plan->config.tile_k) : 0;
+    return gen_factor_depth(plan) ? plan->config.tile_k / gen_factor_depth(plan) : 0;
+}
+
+/* The steps whose factors are loaded together: as many as a few registers hold. */
+static int epoch_steps(const struct plan *plan)
+{
+    int steps = MOST_EPOCH;
+    while (steps > 1 && steps * plan->sides[LEFT].tile * step_factors(plan) > 4 * plan->threads)
+        steps /= 2;
+    return steps;
 }
 
 static int line_factors(const struct plan *plan)
 {
-    return factor_depth(plan) ? plan->config.tile_k / factor_depth(plan) : 0;
+    return epoch_steps(plan) * step_factors(plan);
 }
 
 /* Eight rows are read at once, so an odd distance puts them into different banks. */
 static int factor_pitch(const struct plan *plan)
 {
-    return factor_depth(plan) ? line_factors(plan) | 1 : 0;
+    return gen_factor_depth(plan) ? line_factors(plan) | 1 : 0;
 }
 
 static int factors_at(const struct plan *plan)
@@ -95,7 +96,7 @@ static enum gp_status plan_weights(struct plan *plan, struct gp_error *err)
     plan->group_size = plan->threads;
     plan_sides(plan);
     int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / plan->threads;
-    if (left->axis.count * slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS || copies > MOST_COPIES)
+    if (left->axis.count * gen_slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS || copies > MOST_COPIES)
         return unfit(err, "tile_k %d makes a step too long to unroll", config->tile_k);
     plan->local_bytes =
         factors_at(plan) + 2 * left->tile * factor_pitch(plan) * 4 * gen_factor_words(plan);
@@ -110,6 +111,12 @@ static const char *line_of(struct gemm *g, const char *row)
     const struct axis *axis = &g->plan.sides[LEFT].axis;
     return text(g, "((%s) / %d * %d + (%s) %% %d * 8 + (%s) / %d %% 8)", row, axis->span,
                 axis->span, row, axis->run, row, axis->run);
+}
+
+/* The same for the column `line`. Neighbours that are read by vectors lie in different banks. */
+static const char *column_of(struct gemm *g)
+{
+    return gen_is_interleaved(&g->plan) ? "(line / 8 * 8 + line % 2 * 4 + line % 8 / 2)" : "line";
 }
 
 /* The work-items stand `across` along a line, each with a vector of `bytes`, and `down` across. */
@@ -200,7 +207,7 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
         gp_line(g->out, "__local uchar *to = b_tile + $((%s) * %d + %s * %d + own);", stage,
                 side->stage_size, line_of(g, "line"), side->pitch);
     else
-        offset = gen_tile_at(g, side, "to", stage, "line", "own", "line", place);
+        offset = gen_tile_at(g, side, "to", stage, column_of(g), "own", column_of(g), place);
     copy_vector(g, spread.bytes, text(g, "to + $(%s)", offset),
                 text(g, "%c_from[$(i)] + $(j * %d)", side->letter, leap),
                 rest ? text(g, "%s < %s", place, elements_of(g, axis, rest)) : "1");
@@ -226,10 +233,10 @@ static void fetch(struct gemm *g, const char *step, const char *stage)
 }
 
 /*
- * Scales pass through registers, since they may lie at any address. They are loaded a whole step
- * before they are stored as factors, so that nothing waits for them.
+ * Scales pass through registers, since they may lie at any address. They are loaded an epoch before
+ * they are stored as factors, so that nothing waits for them.
  */
-static void move_scales(struct gemm *g, const char *step, bool stores)
+static void move_scales(struct gemm *g, const char *epoch, bool stores)
 {
     const struct plan *plan = &g->plan;
     int count = line_factors(plan), tile = plan->sides[LEFT].tile;
@@ -237,8 +244,8 @@ static void move_scales(struct gemm *g, const char *step, bool stores)
     gp_let(g->out, "entry", "thread + i * %d", plan->threads);
     gp_if(g->out, "entry < %d", tile * count);
     const char *row = text(g, "entry / %d", count);
-    const char *k = text(g, "min((%s) * %d + entry %% %d * %d, k_end - 1)", step,
-                         plan->config.tile_k, count, factor_depth(plan));
+    const char *k = text(g, "min(step_begin * %d + ((%s) * %d + entry %% %d) * %d, k_end - 1)",
+                         plan->config.tile_k, epoch, count, count, gen_factor_depth(plan));
     struct raw_scale raw =
         gen_scale_load(g, text(g, "min(%s + %s, n - 1)", gen_origin(g, LEFT), row), k);
     for (int part = 0; part < 2 && raw.types[part]; part++) {
@@ -248,7 +255,7 @@ static void move_scales(struct gemm *g, const char *step, bool stores)
         raw.values[part] = held;
     }
     if (stores)
-        gp_line(g->out, "factors[$(((%s) %% 2 * %d + %s) * %d + entry %% %d)] =\n    %s;", step,
+        gp_line(g->out, "table[$(((%s) %% 2 * %d + %s) * %d + entry %% %d)] =\n    %s;", epoch,
                 tile, line_of(g, row), factor_pitch(plan), count,
                 gen_factors(g, gen_scale_decode(g, &raw, k)));
     gen_close(g, 2);
@@ -256,132 +263,32 @@ static void move_scales(struct gemm *g, const char *step, bool stores)
 
 static void begin_scales(struct gemm *g)
 {
-    const char *type = gen_factor_type(&g->plan);
+    const char *type = gen_factor_type(g);
     struct raw_scale raw = gen_scale_load(g, "0", "0");
-    gp_line(g->out, "__local %s *factors = (__local %s *)(bytes + %d);", type, type,
+    gp_line(g->out, "__local %s *table = (__local %s *)(bytes + %d);", type, type,
             factors_at(&g->plan));
     for (int part = 0; part < 2 && raw.types[part]; part++)
         gp_line(g->out, "%s next_%s[%d];", raw.types[part], part ? "zero" : "scale",
                 factor_rounds(&g->plan));
     gp_if(g->out, "k_end > 0");
-    move_scales(g, "step_begin", false);
+    move_scales(g, "0", false);
     gp_close(g->out);
 }
 
-static void place_thread(struct gemm *g)
-{
-    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    int warps = g->plan.product->team / WARP, each = left->teams * right->teams * warps;
-    gp_line(g->out, "int warp = thread / 32;");
-    if (is_async(&g->plan))
-        gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
-    gp_declare(g->out, "warp", 0, g->plan.threads / WARP - 1);
-    gp_let(g->out, "slice", "warp / %d", each);
-    gp_let(g->out, "member", "thread %% %d", each * WARP);
-    gp_let(g->out, "row_team", "warp %% %d * %d", left->teams * warps, left->item / warps);
-    gp_let(g->out, "column_team", "warp %% %d / %d * %d", each, left->teams * warps, right->item);
-    gp_let(g->out, "row_base", "row_team + thread %% 32 / 4 * %d", left->axis.run);
-    gp_let(g->out, "column_base", "column_team + thread %% 4 * 2");
-}
-
-/* Fills b_part for the variable `round`. */
-static void unpack_round(struct gemm *g)
+static void next_factors(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
-    const struct side *left = &plan->sides[LEFT];
-    const char *first = text(g, "slice * %d", slice_depth(plan)), *factors[2];
-    const char *k = text(g, "round * %d", UNPACK_DEPTH), *line = "(row_team + thread % 32 / 4)";
-    int depth = factor_depth(plan);
-    gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + %s * %d + %s);",
-            left->stage_size, line, left->pitch, gen_code_at(g, first));
-    if (depth)
-        gp_line(g->out,
-                "__local const %s *groups = factors + $((step %% 2 * %d + %s) * %d + %s / %d);",
-                gen_factor_type(plan), left->tile, line, factor_pitch(plan), first, depth);
-    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count);
-    for (int half = 0; half < 2 && depth; half++)
-        factors[half] = text(g, "groups[$(i * %d + (%s + %d) / %d)]", 8 * factor_pitch(plan), k,
-                             16 * half, depth);
-    gen_unpack(g, "b_part[$(round % 2)][$(i)]",
-               text(g, "codes + $(i * %d + %s - (%s))", 8 * left->pitch, gen_code_at(g, k),
-                    gen_code_at(g, "0")),
-               k, depth ? factors : NULL);
+    int steps = epoch_steps(plan);
+    gp_define(g->out, "taken", "$(step - step_begin)", 0, gen_most_index(g), false);
+    gp_if(g->out, "taken %% %d == 0", steps);
+    move_scales(g, text(g, "taken / %d", steps), true);
+    move_scales(g, text(g, "taken / %d + 1", steps), false);
     gp_close(g->out);
-}
-
-static void multiply_by_mma(struct gemm *g)
-{
-    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    if (gp_helper(g->out, "void", "load_a", "uint *words, __local const void *from")) {
-        gp_line(g->out,
-                "asm volatile(\"ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%%0, %%1, %%2, %%3}, "
-                "[%%4];\"\n    : \"=r\"(words[0]), \"=r\"(words[1]), \"=r\"(words[2]), "
-                "\"=r\"(words[3])\n    : \"r\"((uint)(size_t)from));");
-        gp_close(g->out);
-    }
-    const char *x = "column_team + thread % 8";
-    const char *k =
-        text(g, "slice * %d + round %% 2 * 32 + thread %% 32 / 8 * 8", slice_depth(&g->plan));
-    gp_for(g->out, "j", GP_UNROLLED, "%d", right->item / 8);
-    gp_line(g->out, "uint a_part[4];");
-    gen_tile_at(g, right, "from", "stage", x, k, x, k);
-    gp_line(g->out, "load_a(a_part, from + $((round / 2 * %d + j * 8) * %d));", right->tile,
-            right->pitch);
-    gp_for(g->out, "h", GP_UNROLLED, "2");
-    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count / 2);
-    g->plan.instruction->layout->spelling->call(
-        g, "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]",
-        "&b_part[$(round % 2)][$(i * 2)][$(h * 2)], &b_part[$(round % 2)][$(i * 2 + 1)][$(h * 2)]",
-        "&a_part[$(h * 2)]");
-    gen_close(g, 3);
-}
-
-static void define_wgmma(struct gemm *g)
-{
-    int count = g->plan.sides[RIGHT].item / 2;
-    const char *numbers = "", *registers = "";
-    if (!gp_helper(g->out, "void", "wgmma",
-                   "float *top, float *low, const uint *b_top, const uint *b_low, ulong a"))
-        return;
-    for (int i = 0; i < count; i++) {
-        numbers = text(g, "%s%s%s%%%d", numbers, i ? "," : "", i % 16 ? "" : "\"\n    \"", i);
-        registers = text(g, "%s%s\"+f\"(%s[%d])", registers,
-                         i % 4 ? ", "
-                         : i   ? ",\n      "
-                               : "",
-                         i / 2 % 2 ? "low" : "top", i / 4 * 2 + i % 2);
-    }
     gp_line(g->out,
-            "asm volatile(\"//@@wgmma.mma_async.sync.aligned.m64n%dk16.%s {%s},\"\n"
-            "    \" {%%%d, %%%d, %%%d, %%%d}, %%%d, 1, 1, 1, 0;\"\n    : %s\n"
-            "    : \"r\"(b_top[0]), \"r\"(b_low[0]), \"r\"(b_top[1]), \"r\"(b_low[1]), \"l\"(a));",
-            2 * count, g->plan.instruction->name, numbers, count, count + 1, count + 2, count + 3,
-            count + 4, registers);
-    gp_close(g->out);
-}
-
-/* While a round is multiplied, the next is unpacked into the other half of b_part. */
-static void multiply_by_wgmma(struct gemm *g)
-{
-    /* A descriptor's swizzle of 128 bytes, and its distance of 8 lines, in units of 16 bytes. */
-    const unsigned long long layout = 1ull << 62 | 64ull << 32 | 1ull << 16;
-    const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    define_wgmma(g);
-    gp_line(g->out,
-            "const uint start = ((uint)(size_t)a_tile & 0x3ffff) / 16 + $(stage * %d + "
-            "column_team * 8);",
-            right->stage_size / right->width);
-    gp_line(g->out, "asm volatile(\"//@@wgmma.fence.sync.aligned;\" ::: \"memory\");");
-    gp_for(g->out, "h", GP_UNROLLED, "2");
-    gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count / 2);
-    gp_line(g->out,
-            "wgmma(acc[$(i * 2)], acc[$(i * 2 + 1)], &b_part[$(round %% 2)][$(i * 2)][$(h * 2)],\n"
-            "    &b_part[$(round %% 2)][$(i * 2 + 1)][$(h * 2)],\n"
-            "    0x%llxul | (uint)(start + $(round / 2 * %d + round %% 2 * 4 + h * 2)));",
-            layout, right->tile * 8);
-    gen_close(g, 2);
-    gp_line(g->out, "asm volatile(\"//@@wgmma.commit_group.sync.aligned;\" ::: \"memory\");");
-    g->plan.product->wait(g, 1);
+            "__local const %s *factors =\n"
+            "    table + $((taken / %d %% 2 * %d + row_team + lane / 4) * %d + taken %% %d * %d + slice * %d / %d);",
+            gen_factor_type(g), steps, plan->sides[LEFT].tile, factor_pitch(plan), steps,
+            step_factors(plan), gen_slice_depth(plan), gen_factor_depth(plan));
 }
 
 static void emit_k_loop(struct gemm *g, int ahead)
@@ -389,24 +296,18 @@ static void emit_k_loop(struct gemm *g, int ahead)
     const struct plan *plan = &g->plan;
     int stages = plan->config.stages;
     gen_phase(g, "Unpack and multiply one step of k while later ones are on their way.");
-    gp_line(g->out, "uint b_part[2][%d][4];", plan->sides[LEFT].axis.count);
     gp_define(g->out, "stage", "0", 0, stages - 1, true);
     gp_define(g->out, "filling", text(g, "%d", ahead), 0, stages - 1, true);
     gp_for_range(g->out, "step", "step_begin", text(g, "ceil(k_end, %d)", plan->config.tile_k),
                  "1");
-    if (factor_depth(plan)) {
-        move_scales(g, "step", true);
-        move_scales(g, "step + 1", false);
-    }
+    if (gen_factor_depth(plan))
+        next_factors(g);
     gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");", ahead - 1);
     if (plan->product->publish)
         plan->product->publish(g);
     gen_barrier(g);
     fetch(g, text(g, "step + %d", ahead), "filling");
-    gp_for(g->out, "round", GP_UNROLLED, "%d", slice_depth(plan) / UNPACK_DEPTH);
-    unpack_round(g);
-    (is_async(plan) ? multiply_by_wgmma : multiply_by_mma)(g);
-    gp_close(g->out);
+    gen_weights_multiply(g, 8 * factor_pitch(plan));
     gp_line(g->out, "stage = stage == %d ? 0 : stage + 1;", stages - 1);
     gp_line(g->out, "filling = filling == %d ? 0 : filling + 1;", stages - 1);
     gp_close(g->out);
@@ -426,13 +327,13 @@ static void emit(struct gemm *g)
     gen_phase(g, "Fill the ring.");
     aim(g, LEFT);
     aim(g, RIGHT);
-    if (factor_depth(plan))
+    if (gen_factor_depth(plan))
         begin_scales(g);
     gp_for(g->out, "early", GP_ROLLED, "%d", ahead);
     fetch(g, "step_begin + early", "early");
     gp_close(g->out);
     gen_phase(g, "Place this work-item in the tile, and clear its accumulators.");
-    place_thread(g);
+    gen_weights_begin(g);
     gen_acc_declare(g);
     emit_k_loop(g, ahead);
     if (is_async(plan))
