@@ -20,6 +20,9 @@ static void describe(const struct gp_problem *call, const struct gp_problem *gem
 static void adjust(struct plan *plan)
 {
     plan->config.inlined = true;
+    /* A vector of the activations' width would be only a few bytes of B. */
+    if (gen_coding(plan)->format && plan->config.family == GP_VECTOR && !plan->config.vector)
+        plan->widest = GP_LEAST_GROUP;
     if (plan->schedule->unpacks)
         plan->config.swap = plan->problem->order == GP_ROW_MAJOR;
 }
@@ -73,6 +76,9 @@ static void plan_views(struct plan *plan)
         b->view = b->source;
     if (!is_packed && has_ring)
         gen_plan_pack(b, b->source.along_k);
+    if (plan->config.family == GP_VECTOR)
+        b->format.bits = (int)gp_problem_stored(plan->problem, GP_B, 256) *
+                         gp_dtype_bytes(gp_operand_dtype(plan->problem, GP_B)) * 8 / 256;
 }
 
 static void state_needs(struct gemm *g, enum gp_operand operand)

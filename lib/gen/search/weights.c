@@ -46,10 +46,27 @@ static void offer_shape(const struct gp_problem *problem, const struct gp_device
     }
 }
 
+/* The portable way to unpack in registers. The weights are read again for every 8 rows. */
+static void offer_vectors(const struct gp_problem *problem, gen_offer *offer, void *context)
+{
+    struct gp_config config = gp_config_make(GP_VECTOR);
+    config.swap = problem->order == GP_ROW_MAJOR;
+    config.tile_n = config.item_n = problem->m > 4 ? 8 : problem->m > 2 ? 4 : problem->m > 1 ? 2 : 1;
+    config.item_m = 4;
+    for (config.slices = 8; config.slices <= 128; config.slices *= 2) {
+        config.tile_m = 128 / config.slices * config.item_m;
+        config.tile_k = config.slices * (config.tile_n > 2 ? 8 : 16);
+        offer(context, config);
+    }
+}
+
 void gen_weights_rules(const struct gp_problem *problem, const struct gp_device *device,
                        gen_offer *offer, void *context)
 {
-    for (size_t i = 0; i < GP_COUNT(proven) && problem->coding[GP_B].format; i++)
+    if (!problem->coding[GP_B].format)
+        return;
+    offer_vectors(problem, offer, context);
+    for (size_t i = 0; i < GP_COUNT(proven); i++)
         offer_shape(problem, device, &proven[i], offer, context);
 }
 
