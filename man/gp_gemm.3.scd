@@ -33,9 +33,9 @@ marker before it, and measure from the marker's end to the event's end.
 it, and then change fields:
 
 [[ *dtype*
-:< GP_F32, GP_F64, GP_F16, GP_BF16, GP_TF32, GP_C32, GP_C64 or GP_QASYMM8
+:< GP_F32, GP_F64, GP_F16, GP_BF16, GP_TF32, GP_C32, GP_C64, GP_QASYMM8, GP_E4M3 or GP_E5M2
 |  *out_dtype*
-:  As *dtype*; or GP_F32 for f16, bf16 and tf32; or GP_I32 for qasymm8
+:  As *dtype*; or GP_F32 for f16, bf16 and tf32; or GP_I32 for qasymm8. fp8 needs GP_F32, GP_F16 or GP_BF16
 |  *order*
 :  GP_ROW_MAJOR or GP_COL_MAJOR
 |  *trans_a*, *trans_b*
@@ -52,6 +52,8 @@ it, and then change fields:
 :  A buffer of values of *out_dtype*, or of 32-bit integers for qasymm8, which all items of a batch share
 |  *bias_by*, *bias_offset*
 :  GP_BY_COLUMN for n values, or GP_BY_ROW for m, as cuBLASLt has them; and the element where they begin
+|  *b_format*, *b_has_zeros*, *a_scaling*, *b_scaling*, *a_scales*, *b_scales*, *b_zeros*
+:  Quantised weights and scales; see *gpuport-quantised*(7)
 |  *b_tag*
 :  If not 0, a promise that calls with this tag and buffer have the same B, which is then packed only once
 |  *items*
@@ -111,4 +113,4 @@ cc example.c $(pkg-config --cflags --libs gpuport) -o example
 
 # SEE ALSO
 
-*gpuport*(3), *gp_gemm_explain*(3), *gp_release*(3)
+*gpuport*(3), *gp_gemm_explain*(3), *gp_release*(3), *gpuport-quantised*(7)

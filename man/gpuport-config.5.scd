@@ -28,6 +28,8 @@ change places, so that a config has the same memory traffic in both.
 :  For CPUs. A group of one work-item packs blocks into the cache, and multiplies them with register tiles of whole vectors.
 |  *vector*
 :  A matrix times a few vectors. Work-items read straight into registers.
+|  *weights*
+:  Quantised weights on NVIDIA's tensor cores; see *gpuport-quantised*(7). The weights are always the rows, so *tile_m* counts columns of op(B) and *tile_n* rows of op(A). It takes *product* (mma or wgmma), *stages*, and the sizes but *vector*, *swap* and *registers*. *tile_k* is rounded up to a power of two, of at least 64 for each slice.
 |  *depthwise*
 :  Convolutions with one channel to a group.
 |  *stream*
@@ -67,7 +69,7 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 # TILES
 
 [[ *product* (fma)
-:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64 and qasymm8. *wgmma* is Hopper's, for f16, bf16 and tf32. f32 never uses either.
+:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. f32 never uses either.
 |  *copy* (registers)
 :  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine.
 |  *stages* (2)

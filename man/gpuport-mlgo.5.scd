@@ -98,6 +98,8 @@ a bracket or % itself. Every label is optional.
 
 [[ op, dtype, trans_a, trans_b, side, layout
 :< Each that is given must be the problem's. A transpose is 0 or 1.
+|  format_b
+:  The format of the weights, with -col after it in column-major order. A problem with a format uses no other tree.
 |  allow_winograd
 :  1 in a tree for convolutions that may use Winograd. Those use no other tree.
 |  device, architecture, vendor

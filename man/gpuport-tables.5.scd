@@ -29,9 +29,9 @@ op(B) is k by n. *gpuport-routines*(7) and *gpuport-vectors*(7) have the other v
 |  *op* (gemm)
 :  conv, where there is a *descriptor*.
 |  *dtype* (f32)
-:  f32, f64, f16, bf16, tf32, c32, c64 or qasymm8. f16 and bf16 are summed in f32. tf32 is stored as f32, and f32 never becomes it.
+:  f32, f64, f16, bf16, tf32, c32, c64, qasymm8, or fp8 as e4m3 or e5m2. f16 and bf16 are summed in f32. tf32 is stored as f32, and f32 never becomes it.
 |  *out_dtype* (as dtype)
-:  Also f32 for f16, bf16 and tf32, and i32 for qasymm8.
+:  Also f32 for f16, bf16 and tf32, and i32 for qasymm8. fp8 needs f32, f16 or bf16.
 |  *trans_a*, *trans_b* (0)
 :  0 or N, 1 or T, or C for the conjugate transpose.
 |  *order* (row)
@@ -50,6 +50,8 @@ op(B) is k by n. *gpuport-routines*(7) and *gpuport-vectors*(7) have the other v
 :  Whether the bias has a value for each column of C or for each row, and where it begins in its buffer.
 |  *zero_a*, *zero_b*, *zero_c* (0)
 :  The zero points of qasymm8.
+|  *format_b* (same), *scaling_a*, *scaling_b* (none), *zeros_b* (0)
+:  Quantised weights and scales. *gpuport-quantised*(7) has these, and their offsets.
 |  *name*, *count* (1)
 :  A label, and how often the application makes the call.
 

@@ -99,7 +99,8 @@ static void read_fp8(void)
 static void refuses(const struct gp_gemm_args *args, const char *message)
 {
     err.message[0] = '\0';
-    if (gp_gemm(queue, args, 0, NULL, NULL, &err) != GP_INVALID || strcmp(err.message, message) != 0)
+    if (gp_gemm(queue, args, 0, NULL, NULL, &err) != GP_INVALID ||
+        strcmp(err.message, message) != 0)
         cli_die("\"%s\", not \"%s\"", err.message, message);
 }
 

@@ -127,7 +127,8 @@ static void print_jobs(const struct gp_row *header, int index, int shapes, const
     struct gp_problem problem = {0};
     int64_t unit = below(2) ? 1 : 16;
     int named = only ? gp_text_find(gp_params[0].words, only) : -1;
-    enum gp_family family = named < 0 ? families[index % GP_COUNT(families)] : (enum gp_family)named;
+    enum gp_family family =
+        named < 0 ? families[index % GP_COUNT(families)] : (enum gp_family)named;
     if (only)
         choose_coding(&problem, index % (GP_FORMAT_Q4_K + 1), family);
     else
@@ -148,11 +149,38 @@ static void print_jobs(const struct gp_row *header, int index, int shapes, const
 
 int main(int argc, char **argv)
 {
-    static const char *const columns[] = {
-        "m",        "n",        "k",        "batch",    "dtype",    "out_dtype", "epilogue",
-        "order",    "trans_a",  "trans_b",  "lda",      "ldb",      "ldc",       "offset_a",
-        "offset_b", "offset_c", "stride_a", "stride_b", "stride_c", "zero_a",    "zero_b",
-        "zero_c",   "alpha",    "beta", "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a", "offset_scales_b", "offset_zeros_b", "config"};
+    static const char *const columns[] = {"m",
+                                          "n",
+                                          "k",
+                                          "batch",
+                                          "dtype",
+                                          "out_dtype",
+                                          "epilogue",
+                                          "order",
+                                          "trans_a",
+                                          "trans_b",
+                                          "lda",
+                                          "ldb",
+                                          "ldc",
+                                          "offset_a",
+                                          "offset_b",
+                                          "offset_c",
+                                          "stride_a",
+                                          "stride_b",
+                                          "stride_c",
+                                          "zero_a",
+                                          "zero_b",
+                                          "zero_c",
+                                          "alpha",
+                                          "beta",
+                                          "format_b",
+                                          "scaling_a",
+                                          "scaling_b",
+                                          "zeros_b",
+                                          "offset_scales_a",
+                                          "offset_scales_b",
+                                          "offset_zeros_b",
+                                          "config"};
     struct gp_error err;
     struct gp_row header = {0};
     cl_device_id id;

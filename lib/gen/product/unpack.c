@@ -75,8 +75,9 @@ static const char *late_factors(struct gemm *g)
 {
     if (gen_factor_words(&g->plan) == 1)
         return "group.x";
-    return text(g, gen_has_minimums(&g->plan) ? "(float2)(group.x, -(group.x * %d + group.y))"
-                                              : "(float2)(group.x, -group.x * (%d + group.y))",
+    return text(g,
+                gen_has_minimums(&g->plan) ? "(float2)(group.x, -(group.x * %d + group.y))"
+                                           : "(float2)(group.x, -group.x * (%d + group.y))",
                 magic_of(&g->plan, 0).low);
 }
 
@@ -157,8 +158,8 @@ static void codes_of_word(struct gemm *g)
     for (int j = 0; j < 4; j++) {
         struct magic magic = magic_of(&g->plan, j);
         int place = magic.low == 64 ? 4 : 0, shift = 4 * j - place;
-        gp_line(g->out, "words[%d] = and_or(codes %s %d, 0x%08x, 0x%x);", j, shift < 0 ? "<<" : ">>",
-                abs(shift), 0x000f000f << place, magic.bits);
+        gp_line(g->out, "words[%d] = and_or(codes %s %d, 0x%08x, 0x%x);", j,
+                shift < 0 ? "<<" : ">>", abs(shift), 0x000f000f << place, magic.bits);
     }
 }
 

@@ -78,8 +78,8 @@ static void load_activations(struct gemm *g, const char *words, const char *roun
 {
     const struct side *right = &g->plan.sides[RIGHT];
     bool is_interleaved = gen_is_interleaved(&g->plan);
-    const char *x = text(g, "column_team + %s",
-                         is_interleaved ? "lane / 4 % 2 * 4 + lane / 8" : "lane % 8");
+    const char *x =
+        text(g, "column_team + %s", is_interleaved ? "lane / 4 % 2 * 4 + lane / 8" : "lane % 8");
     const char *k = text(g, "slice * %d + (%s) %% 2 * 32 + %s * 8", gen_slice_depth(&g->plan),
                          round, is_interleaved ? "lane % 4" : "lane / 8");
     gen_tile_at(g, right, "from", "stage", x, k, x, k);
@@ -236,7 +236,8 @@ void gen_weights_multiply(struct gemm *g, int pitch)
     const struct side *left = &plan->sides[LEFT];
     const char *first = gen_code_at(g, text(g, "slice * %d", gen_slice_depth(plan)));
     int matrices = gen_is_interleaved(plan) ? gen_late_depth(plan) / UNPACK_DEPTH : 0;
-    gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + (row_team + %s) * %d + %s);",
+    gp_line(g->out,
+            "__local const uchar *codes = b_tile + $(stage * %d + (row_team + %s) * %d + %s);",
             left->stage_size, matrices ? "lane % 8" : "lane / 4", left->pitch,
             matrices ? text(g, "%s + lane / 8 %% %d * 16", first, matrices) : first);
     if (gen_late_depth(plan)) {

@@ -96,7 +96,8 @@ static enum gp_status plan_weights(struct plan *plan, struct gp_error *err)
     plan->group_size = plan->threads;
     plan_sides(plan);
     int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / plan->threads;
-    if (left->axis.count * gen_slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS || copies > MOST_COPIES)
+    if (left->axis.count * gen_slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS ||
+        copies > MOST_COPIES)
         return unfit(err, "tile_k %d makes a step too long to unroll", config->tile_k);
     plan->local_bytes =
         factors_at(plan) + 2 * left->tile * factor_pitch(plan) * 4 * gen_factor_words(plan);
@@ -286,7 +287,8 @@ static void next_factors(struct gemm *g)
     gp_close(g->out);
     gp_line(g->out,
             "__local const %s *factors =\n"
-            "    table + $((taken / %d %% 2 * %d + row_team + lane / 4) * %d + taken %% %d * %d + slice * %d / %d);",
+            "    table + $((taken / %d %% 2 * %d + row_team + lane / 4) * %d + taken %% %d * %d + "
+            "slice * %d / %d);",
             gen_factor_type(g), steps, plan->sides[LEFT].tile, factor_pitch(plan), steps,
             step_factors(plan), gen_slice_depth(plan), gen_factor_depth(plan));
 }

@@ -51,7 +51,10 @@ static void offer_vectors(const struct gp_problem *problem, gen_offer *offer, vo
 {
     struct gp_config config = gp_config_make(GP_VECTOR);
     config.swap = problem->order == GP_ROW_MAJOR;
-    config.tile_n = config.item_n = problem->m > 4 ? 8 : problem->m > 2 ? 4 : problem->m > 1 ? 2 : 1;
+    config.tile_n = config.item_n = problem->m > 4   ? 8
+                                    : problem->m > 2 ? 4
+                                    : problem->m > 1 ? 2
+                                                     : 1;
     config.item_m = 4;
     for (config.slices = 8; config.slices <= 128; config.slices *= 2) {
         config.tile_m = 128 / config.slices * config.item_m;
