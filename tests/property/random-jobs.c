@@ -41,6 +41,12 @@ static void choose_shape(struct gp_problem *p, int64_t unit)
     p->batch = below(3) ? 1 : 2 + below(3);
     const struct gp_coding *coding = &p->coding[GP_B];
     const struct gp_format_traits *format = &gp_formats[coding->format];
+    /* Oclgrind takes a second for a few thousand weights. */
+    if (strstr(device.name, "Oclgrind")) {
+        p->m = 1 + p->m % 6;
+        p->n = 1 + p->n % 12;
+        p->k %= 100;
+    }
     p->k = gp_round_up(p->k, gp_max(coding->scaling, format->block));
     choose_layouts(p, format->own_group ? gp_max(unit, 2) : unit);
     for (enum gp_extra extra = 0; extra < GP_EXTRAS; extra++)
