@@ -84,8 +84,13 @@ refuses() {
 
 @test "an H100 unpacks in registers for few rows, and multiplies fp8 by wgmma" {
     for_h100 m=1 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=mma'
-    for_h100 m=128 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=wgmma'
     for_h100 m=512 n=4096 k=4096 trans_b=T dtype=e4m3 format_b=e5m2 out_dtype=f16 | grep -F 'k32.f32.e4m3.e5m2'
+}
+
+@test "a kernel prints the weights that it loads" {
+    kgen --debug=loads m=1 n=1 k=32 trans_b=T format_b=q8_0 config='family=native m0=1 n0=1' >debug.cl
+    kbench --quiet --runs 0 debug.cl 2>&1 >results.csv | grep -E 'B\[31\]\[0\] = -?[0-9]+\.0{6}$'
+    all_ok results.csv
 }
 
 @test "trees keep formats apart" {

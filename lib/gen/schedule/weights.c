@@ -203,6 +203,12 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
     for_lines(g, axis);
     gp_if(g->out, "thread < %d && line < %d && %s + line < %s", spread.across * spread.down,
           side->tile, gen_origin(g, axis), side->extent);
+    if (g->options.debug & GP_DEBUG_LOADS) {
+        gp_if(g->out, "own == 0");
+        gen_debug_load(g, side, text(g, "%s + line", gen_origin(g, axis)), "k_end - rest",
+                       g->plan.config.tile_k);
+        gp_close(g->out);
+    }
     gp_for(g->out, "j", GP_UNROLLED, "%d", spread.vectors / spread.across);
     if (axis == LEFT)
         gp_line(g->out, "__local uchar *to = b_tile + $((%s) * %d + %s * %d + own);", stage,

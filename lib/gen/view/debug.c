@@ -33,12 +33,18 @@ static void define_print(struct gemm *g)
     gp_close(g->out);
 }
 
+static void print_value(struct gemm *g, char matrix, const char *row, const char *column,
+                        const char *value)
+{
+    define_print(g);
+    gp_line(g->out, "print('%c', $(%s), $(%s), %s);", matrix, row, column, value);
+}
+
 void gen_debug_print(struct gemm *g, char matrix, const char *row, const char *column,
                      const struct memory *memory, const char *index)
 {
-    define_print(g);
-    gp_line(g->out, "print('%c', $(%s), $(%s), %s);", matrix, row, column,
-            gen_decode(g, memory->dtype, 1, gen_load(g, memory, index, 1)));
+    print_value(g, matrix, row, column,
+                gen_decode(g, memory->dtype, 1, gen_load(g, memory, index, 1)));
 }
 
 void gen_debug_load(struct gemm *g, const struct side *side, const char *x, const char *k,
@@ -56,7 +62,10 @@ void gen_debug_load(struct gemm *g, const struct side *side, const char *x, cons
     if (side->is_image || g->plan.is_persistent)
         gen_view_open(g, side, view, false);
     bool is_a = side->operand == GP_A;
-    gen_debug_print(g, is_a ? 'A' : 'B', is_a ? x : k, is_a ? k : x, &memory,
-                    gen_view_index(g, side, view, x, k));
+    if (view->kind->decode)
+        print_value(g, 'B', k, x, view->kind->decode(g, side, x, k, 1));
+    else
+        gen_debug_print(g, is_a ? 'A' : 'B', is_a ? x : k, is_a ? k : x, &memory,
+                        gen_view_index(g, side, view, x, k));
     gen_close(g, 2);
 }
