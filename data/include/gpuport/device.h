@@ -84,6 +84,44 @@ GPUPORT_DEVICE void sincospi(float x, float *sine, float *cosine)
     sincospif(x, sine, cosine);
 }
 
+/* ---- Mathematics for which CUDA has a float overload, where HIP would compute in double */
+
+template <class T>
+using gpuport_if_float = typename std::enable_if<std::is_same<T, float>::value, T>::type;
+
+#define GPUPORT_FLOAT(name)                                                                        \
+    template <class T> __device__ inline gpuport_if_float<T> name(T x)                             \
+    {                                                                                              \
+        return name##f(x);                                                                         \
+    }
+
+GPUPORT_FLOAT(rsqrt)
+GPUPORT_FLOAT(rcbrt)
+GPUPORT_FLOAT(sinpi)
+GPUPORT_FLOAT(cospi)
+GPUPORT_FLOAT(normcdf)
+GPUPORT_FLOAT(erfinv)
+GPUPORT_FLOAT(erfcinv)
+GPUPORT_FLOAT(erfcx)
+GPUPORT_FLOAT(normcdfinv)
+GPUPORT_FLOAT(exp10)
+GPUPORT_FLOAT(j0)
+GPUPORT_FLOAT(j1)
+GPUPORT_FLOAT(y0)
+GPUPORT_FLOAT(y1)
+GPUPORT_FLOAT(cyl_bessel_i0)
+GPUPORT_FLOAT(cyl_bessel_i1)
+
+template <class T> __device__ inline gpuport_if_float<T> jn(int order, T x)
+{
+    return jnf(order, x);
+}
+
+template <class T> __device__ inline gpuport_if_float<T> yn(int order, T x)
+{
+    return ynf(order, x);
+}
+
 /* HIP's take long long and its unsigned twin, and no other type prefers one of them. */
 template <class T> __device__ inline int __ffsll(T word)
 {
@@ -239,6 +277,7 @@ GPUPORT_DEVICE unsigned atomicDec_system(unsigned *address, unsigned limit)
 #undef GPUPORT_BLOCK_ATOMIC
 #undef GPUPORT_DEVICE
 #undef GPUPORT_EXTREME
+#undef GPUPORT_FLOAT
 #undef GPUPORT_HOST_MATH
 #undef GPUPORT_LOAD
 #undef GPUPORT_MIXED

@@ -9,6 +9,8 @@
 
 #include <hip/hip_runtime.h>
 
+#include <type_traits>
+
 enum gpuport_rounding { gpuport_down = -1, gpuport_to_zero, gpuport_up };
 
 /* `excess` has the sign of the exact result less `nearest`, or is NaN where there is none. */
@@ -18,9 +20,12 @@ template <class T> __device__ inline T gpuport_step(T nearest, double excess, gp
     int wanted = mode != gpuport_to_zero ? mode : (nearest < 0) - (nearest > 0);
     if (side == 0 || side != wanted)
         return nearest;
-    T limit = side * (T)__builtin_huge_val();
-    return sizeof(T) == 4 ? (T)nextafterf(nearest, limit)
-                          : (T)nextafter((double)nearest, (double)limit);
+    typename std::conditional<sizeof(T) == 4, unsigned, unsigned long long>::type bits;
+    nearest = nearest != 0 ? nearest : side * (T)0;
+    __builtin_memcpy(&bits, &nearest, sizeof bits);
+    bits += (side < 0) == (bool)__builtin_signbit(nearest) ? 1 : -1;
+    __builtin_memcpy(&nearest, &bits, sizeof bits);
+    return nearest;
 }
 
 template <class T> __device__ inline T gpuport_add(T a, T b, gpuport_rounding mode)
@@ -60,10 +65,44 @@ template <class T> __device__ inline T gpuport_sqrt(T a, gpuport_rounding mode)
 }
 
 /* A double holds the product exactly, and to round twice in one direction is to round once. */
-template <int = 0> __device__ inline float gpuport_fma(float a, float b, float c, gpuport_rounding mode)
+template <int = 0>
+__device__ inline float gpuport_fma(float a, float b, float c, gpuport_rounding mode)
 {
     double sum = gpuport_add((double)a * b, (double)c, mode);
     return gpuport_step((float)sum, sum - (float)sum, mode);
+}
+
+/* The sign of the exact sum. Each term is split into a rounded sum and its error (Shewchuk). */
+__device__ inline double gpuport_sum_sign(double (&&terms)[4])
+{
+#pragma clang fp contract(off)
+    for (int i = 1; i < 4; i++)
+        for (int j = 0; j < i; j++) {
+            double sum = terms[i] + terms[j], share = sum - terms[i];
+            terms[j] = (terms[i] - (sum - share)) + (terms[j] - share);
+            terms[i] = sum;
+        }
+    return terms[3] ? terms[3] : terms[2] ? terms[2] : terms[1] ? terms[1] : terms[0];
+}
+
+/* All is scaled so that the product is about 1. Of a far smaller term, only the sign counts. */
+template <int = 0>
+__device__ inline double gpuport_fma(double a, double b, double c, gpuport_rounding mode)
+{
+#pragma clang fp contract(off)
+    int i, j, k;
+    double x = frexp(a, &i), y = frexp(b, &j), z = frexp(c, &k), nearest = fma(a, b, c);
+    if (!__builtin_isfinite(x + y + z) || x * y == 0)
+        return x * y == 0 ? gpuport_add(x * y, c, mode) : nearest;
+    if (!__builtin_isfinite(nearest) || (z != 0 && k - i - j > 120))
+        return gpuport_step(nearest, __builtin_isfinite(nearest) ? x * y : -nearest, mode);
+    double product = x * y,
+           excess = gpuport_sum_sign({product, fma(x, y, -product),
+                                      ldexp(z, k - i - j < -120 ? -120 : k - i - j),
+                                      -ldexp(nearest, -i - j)});
+    return nearest == 0 && excess == 0 && mode == gpuport_down
+               ? -0.0
+               : gpuport_step(nearest, excess, mode);
 }
 
 #define GPUPORT_ROUNDED(type, name, parameters, expression)                                        \
@@ -87,10 +126,19 @@ GPUPORT_ROUNDINGS(double, __d, _rd, gpuport_down)
 GPUPORT_ROUNDINGS(double, __d, _ru, gpuport_up)
 GPUPORT_ROUNDINGS(double, __d, _rz, gpuport_to_zero)
 
-GPUPORT_ROUNDED(float, __fmaf_rd, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_down))
-GPUPORT_ROUNDED(float, __fmaf_ru, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_up))
-GPUPORT_ROUNDED(float, __fmaf_rz, (float a, float b, float c), gpuport_fma(a, b, c, gpuport_to_zero))
+GPUPORT_ROUNDED(float, __fmaf_ieee_rn, (float a, float b, float c), __builtin_fmaf(a, b, c))
 
+#define GPUPORT_FUSED(type, name)                                                                  \
+    GPUPORT_ROUNDED(type, name##_rd, (type a, type b, type c), gpuport_fma(a, b, c, gpuport_down)) \
+    GPUPORT_ROUNDED(type, name##_ru, (type a, type b, type c), gpuport_fma(a, b, c, gpuport_up))   \
+    GPUPORT_ROUNDED(type, name##_rz, (type a, type b, type c),                                     \
+                    gpuport_fma(a, b, c, gpuport_to_zero))
+
+GPUPORT_FUSED(float, __fmaf)
+GPUPORT_FUSED(float, __fmaf_ieee)
+GPUPORT_FUSED(double, __fma)
+
+#undef GPUPORT_FUSED
 #undef GPUPORT_ROUNDED
 #undef GPUPORT_ROUNDINGS
 

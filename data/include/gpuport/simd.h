@@ -90,12 +90,85 @@ __device__ inline unsigned gpuport_dot(unsigned a, unsigned b, int first, unsign
         return gpuport_dot<bits, false>(a, b, first, sum);                                         \
     }
 
-GPUPORT_DOT(__dp4a, 8, 0)
-GPUPORT_DOT(__dp2a_lo, 16, 0)
-GPUPORT_DOT(__dp2a_hi, 16, 2)
+template <class Vector> __device__ inline unsigned gpuport_word(Vector vector)
+{
+    unsigned word;
+    __builtin_memcpy(&word, &vector, sizeof word);
+    return word;
+}
 
+#define GPUPORT_VECTOR_DOT(name, Sum, A, B)                                                        \
+    template <int = 0> __device__ inline Sum name(A a, B b, Sum sum)                               \
+    {                                                                                              \
+        return name((Sum)gpuport_word(a), (Sum)gpuport_word(b), sum);                              \
+    }
+
+#define GPUPORT_DOTS(name, bits, first, A)                                                         \
+    GPUPORT_DOT(name, bits, first)                                                                 \
+    GPUPORT_VECTOR_DOT(name, int, A, char4)                                                        \
+    GPUPORT_VECTOR_DOT(name, unsigned, u##A, uchar4)
+
+GPUPORT_DOTS(__dp4a, 8, 0, char4)
+GPUPORT_DOTS(__dp2a_lo, 16, 0, short2)
+GPUPORT_DOTS(__dp2a_hi, 16, 2, short2)
+
+/* ---- Minima and maxima for dynamic programming. A Word is made of one Part or two. */
+
+template <class Part, bool IsMost>
+__host__ __device__ inline unsigned gpuport_extreme(unsigned x, unsigned y, unsigned added = 0,
+                                                    bool *high = nullptr, bool *low = nullptr)
+{
+    unsigned result = 0;
+    for (unsigned bit = 0; bit < 32; bit += 8 * sizeof(Part)) {
+        Part a = (x >> bit) + (added >> bit), b = y >> bit;
+        bool is_first = IsMost ? a >= b : a <= b, *told = bit || !low ? high : low;
+        result |= ((is_first ? a : b) & ~0u >> (32 - 8 * sizeof(Part))) << bit;
+        if (told)
+            *told = is_first;
+    }
+    return result;
+}
+
+#define GPUPORT_EXTREME(name, Word, parameters, expression)                                        \
+    template <int = 0> __host__ __device__ inline Word name parameters                             \
+    {                                                                                              \
+        return expression;                                                                         \
+    }
+
+#define GPUPORT_EXTREMES(name, most, type, Word, Part)                                             \
+    GPUPORT_EXTREME(__vi##name##3_##type, Word, (Word a, Word b, Word c),                          \
+                    (gpuport_extreme<Part, most>(gpuport_extreme<Part, most>(a, b), c)))           \
+    GPUPORT_EXTREME(__viadd##name##_##type, Word, (Word a, Word b, Word c),                        \
+                    (gpuport_extreme<Part, most>(a, c, b)))                                        \
+    GPUPORT_EXTREME(__vib##name##_##type, Word, (Word a, Word b, bool *high, bool *low = nullptr), \
+                    (gpuport_extreme<Part, most>(a, b, 0, high, low)))
+
+#define GPUPORT_SIGNED_EXTREMES(name, most, type, Word, Part)                                      \
+    GPUPORT_EXTREMES(name, most, type, Word, Part)                                                 \
+    GPUPORT_EXTREME(__vi##name##_##type##_relu, Word, (Word a, Word b),                            \
+                    __vimax3_##type(gpuport_extreme<Part, most>(a, b), 0, 0))                      \
+    GPUPORT_EXTREME(__vi##name##3_##type##_relu, Word, (Word a, Word b, Word c),                   \
+                    __vimax3_##type(__vi##name##3_##type(a, b, c), 0, 0))                          \
+    GPUPORT_EXTREME(__viadd##name##_##type##_relu, Word, (Word a, Word b, Word c),                 \
+                    __vimax3_##type(__viadd##name##_##type(a, b, c), 0, 0))
+
+#define GPUPORT_ALL_EXTREMES(name, most)                                                           \
+    GPUPORT_SIGNED_EXTREMES(name, most, s32, int, int)                                             \
+    GPUPORT_SIGNED_EXTREMES(name, most, s16x2, unsigned, short)                                    \
+    GPUPORT_EXTREMES(name, most, u32, unsigned, unsigned)                                          \
+    GPUPORT_EXTREMES(name, most, u16x2, unsigned, unsigned short)
+
+GPUPORT_ALL_EXTREMES(max, true)
+GPUPORT_ALL_EXTREMES(min, false)
+
+#undef GPUPORT_ALL_EXTREMES
 #undef GPUPORT_COMPARISON
 #undef GPUPORT_DOT
+#undef GPUPORT_DOTS
+#undef GPUPORT_EXTREME
+#undef GPUPORT_EXTREMES
+#undef GPUPORT_SIGNED_EXTREMES
+#undef GPUPORT_VECTOR_DOT
 #undef GPUPORT_PARTS
 #undef GPUPORT_SIGNS
 #undef GPUPORT_SIMD

@@ -84,28 +84,41 @@ template <class T> __device__ inline T gpuport_read_lane(T value, int lane)
     return value;
 }
 
+/* CUDA has no shuffles for integers narrower than int, so those are promoted. */
+template <class T, bool = __is_integral(T)> struct gpuport_promoted {
+    typedef T type;
+};
+
+template <class T> struct gpuport_promoted<T, true> {
+    typedef decltype(+T()) type;
+};
+
 template <class T>
-__device__ inline T gpuport_shfl_sync(unsigned, T value, int source, int width = 32)
+__device__ inline typename gpuport_promoted<T>::type
+gpuport_shfl_sync(unsigned, T value, int source, int width = 32)
 {
     return gpuport_read_lane(value, (gpuport_lane() & -width) | (source & (width - 1)));
 }
 
 template <class T>
-__device__ inline T gpuport_shfl_up_sync(unsigned, T value, unsigned delta, int width = 32)
+__device__ inline typename gpuport_promoted<T>::type
+gpuport_shfl_up_sync(unsigned, T value, unsigned delta, int width = 32)
 {
     int lane = gpuport_lane(), source = lane - (int)(delta & 31);
     return gpuport_read_lane(value, source < (lane & -width) ? lane : source);
 }
 
 template <class T>
-__device__ inline T gpuport_shfl_down_sync(unsigned, T value, unsigned delta, int width = 32)
+__device__ inline typename gpuport_promoted<T>::type
+gpuport_shfl_down_sync(unsigned, T value, unsigned delta, int width = 32)
 {
     int lane = gpuport_lane(), source = lane + (int)(delta & 31);
     return gpuport_read_lane(value, source > (lane | (width - 1)) ? lane : source);
 }
 
 template <class T>
-__device__ inline T gpuport_shfl_xor_sync(unsigned, T value, int flip, int width = 32)
+__device__ inline typename gpuport_promoted<T>::type
+gpuport_shfl_xor_sync(unsigned, T value, int flip, int width = 32)
 {
     int lane = gpuport_lane(), source = lane ^ (flip & 31);
     return gpuport_read_lane(value, source > (lane | (width - 1)) ? lane : source);
