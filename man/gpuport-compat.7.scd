@@ -6,9 +6,9 @@ gpuport-compat - headers for what CUDA has, and HIP lacks but can express
 
 # DESCRIPTION
 
-*hipify*(1) includes one of these headers only in a file that needs it. Each stands alone,
-links nothing, and works from HIP 5.2 on. Under nvcc they give way to CUDA's own
-functions. *gpuport-port*(1) copies them into the port.
+*hipify*(1) includes one of these headers only in a file that needs it. They link nothing,
+and work from HIP 5.2 on. Under nvcc they give way to CUDA's own functions, except for
+those of *gpuport-ptx*(7). *gpuport-port*(1) copies them into the port.
 
 ## gpuport/warp.h
 
@@ -24,15 +24,71 @@ The lanes of a wave run in lockstep. Lanes that a mask names must therefore reac
 same call, not two calls in different branches, and one lane cannot wait in a loop for
 another. A match, or a reduction over part of a warp, takes a shuffle for each lane.
 
-## gpuport/cooperative_groups.h
+## gpuport/groups.h, gpuport/group_algorithms.h
 
-*reduce*, *inclusive_scan* and *exclusive_scan* over tiles and coalesced groups, with *plus*,
-*less*, *greater*, *bit_and*, *bit_or* and *bit_xor*. *memcpy_async* copies at once, and *wait* and
-*wait_prior* are barriers. Before ROCm 5.7, *gpuport_meta_group_rank* and
-*gpuport_meta_group_size* stand in for those members of a tile of a block.
+Cooperative groups on warps of 32 lanes, in the namespace *gpuport_groups*, to which
+*cooperative_groups* is renamed. They are the same on every release of HIP.
 
-ROCm 5.7 finds *size*, *thread_rank* and *sync* ambiguous in a tile that is declared *auto*. These
-functions allow for that; in your own code, declare it *thread_block_tile<*_N_*>*.
+- Blocks, grids, coalesced groups, and tiles of 1 to 1024 threads, with their shuffles, votes
+  and matches. To cut a block into tiles of over 32 threads is a barrier, and takes 1.25 KiB of shared memory.
+- *tiled_partition*, *labeled_partition*, *binary_partition*, *invoke_one* and *invoke_one_broadcast*.
+- *reduce*, *inclusive_scan* and *exclusive_scan*, and their forms that update an atomic. They
+  join floats in CUDA's order, and leave out lanes that a small block does not have.
+- *memcpy_async*, which copies at once, and *wait*.
+
+Clusters are warned of. *gpuport/cooperative_groups.h* adds reductions and scans to HIP's own
+groups, for ports that include it.
+
+## gpuport/wmma.h
+
+*nvcuda::wmma* in every shape and type: half, bfloat16, tf32, double, and integers of 8, 4 and 1 bits.
+Each lane holds the elements that it holds on sm_80 and later. Products are made of shuffles
+and plain multiply-adds, and are slow; rocWMMA and hipBLAS use AMD's matrix instructions.
+
+## gpuport/atomic.h, gpuport/barrier.h, gpuport/std.h
+
+The parts of libcu++ that kernels use. They need C++14.
+
+- *cuda::atomic* and *cuda::atomic_ref* on up to 8 bytes, with their scopes and orders.
+- *cuda::barrier*, *latch*, *pipeline* and *memcpy_async*, and the *\_\_pipeline* and *\_\_mbarrier*
+  primitives. A copy is done at once. Two warps can share a wave, so a warp must not wait for
+  its neighbour in another branch: give roles to groups of 64 threads.
+- *cuda::std* is the host's C++ library, of which a kernel can call what is *constexpr*: arrays,
+  tuples, optionals, limits and traits, and also *complex* and *cmath*. *swap*, *span* and the
+  functions of *<bit>* are added, with *cuda::ceil_div*, *minimum* and *maximum*.
+
+Other headers under _cuda/_, such as those of semaphores, are warned of.
+
+## gpuport/intrinsics.h, gpuport/numbers.h
+
+Where HIP has CUDA's name with another meaning, *\_\_*_name_ becomes *gpuport\_*_name_. The table is
+_device-alike.csv_.
+
+[[ *functions*
+:[ *in HIP*
+|  \_\_popc, \_\_umul24, \_\_hisinf; \_\_ffs before ROCm 6.4
+:  the result has another type
+|  \_\_fadd_rn, \_\_dmul_rn and their kin
+:  they merge into a multiply-add
+|  \_\_fsqrt_rn, \_\_frsqrt_rn, \_\_double2bfloat16; \_\_hfma on bfloat16
+:  they are approximate, or round twice
+|  \_\_half2int_rn, \_\_int2float_rd and other conversions
+:  the rounding is ignored, or a NaN gives another integer
+|  \_\_hne, \_\_hgeu2, \_\_hmax, \_\_hadd_sat, \_\_saturatef and their kin
+:  NaNs or zeros give another result
+|  \_\_hadd, \_\_rhadd, \_\_usad, \_\_funnelshift_lc, \_\_fns, \_\_hgt2, hsin
+:  they are wrong in some release, or for some arguments
+
+These headers also have what HIP lacks of the same families: *\_\_cvta_generic_to_shared* and
+its kin, *\_\_isShared*, the conversions of bfloat16, *\_\_hfma_relu*, *\_\_hcmadd* and the *\_mask* comparisons.
+
+Differences that are warned of instead:
+
+- *<=* and *>=* on halves, and comparisons of pairs by an operator. These, and a cast of a double or
+  an integer to bfloat16, are found only where the type is known: not in a template.
+- *pow* of a float and an integer, which is a float in HIP.
+- *ilogb* and *lrint* of a NaN, the signs of some zeros, and the others in _device-math.csv_.
+- *cuCabs* and *cuCdiv*, which HIP does not scale, and the encodings of FP8.
 
 ## gpuport/device.h
 
@@ -43,7 +99,7 @@ functions allow for that; in your own code, declare it *thread_block_tile<*_N_*>
   *\_\_ldcv* are volatile loads.
 - The *\_block* atomics, *atomicInc_system* and *atomicDec_system*; *atomicCAS* on 16 bits, and
   *atomicMin* and *atomicMax* on *long long*.
-- *sincos* and *sincospi* of a float, *\_\_ffsll* of a *long*, and reads of a surface that return
+- *sincos*, *rsqrt*, *erfinv* and their kin for a float, and reads of a surface that return
   the value.
 - *gpuport_atomic_inc* and *gpuport_atomic_dec*, which replace *atomicInc* and *atomicDec*
   before ROCm 5.7, whose own do not link with clang 17 or later.
@@ -56,12 +112,14 @@ pair of bfloat16.
 
 ## gpuport/simd.h
 
-*\_\_vadd4* and the other functions on the bytes or halves of a word, *\_\_dp4a* and *\_\_dp2a*.
+*\_\_vadd4* and the other functions on the bytes or halves of a word, *\_\_dp4a*, *\_\_dp2a*, and
+*\_\_vimax3_s32* with the other functions for dynamic programming.
 
 ## gpuport/rounding.h
 
 Sums, differences, products, quotients, reciprocals and square roots that round up, down
-or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*; *\_\_fmaf_rz* and its twins. Do not compile them with *-ffast-math*.
+or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*; *\_\_fmaf_rz*, *\_\_fma_rd* and their twins.
+Do not compile them with *-ffast-math*.
 
 ## gpuport/location.h
 
@@ -93,8 +151,10 @@ the first call, and without it the calls do nothing.
 
 # TESTING
 
-The headers are compiled for AMD GPUs, and run on a CPU that plays waves of 32 and 64
-lanes. They have not run on an AMD GPU.
+_tests/fixtures/probes_ calls each device function and PTX instruction on 1024 edge and random
+inputs, and keeps what an NVIDIA H200 gave, with the result's type. *make test-probes* ports
+those programs, runs them under *hipsim*(1), and fails if one differs without a warning. The
+counts are in *gpuport-performance*(7). The headers have not run on an AMD GPU.
 
 # EXIT STATUS
 
@@ -110,4 +170,4 @@ ls compat
 
 # SEE ALSO
 
-*hipify*(1), *gpuport-rules*(5)
+*hipify*(1), *hipsim*(1), *gpuport-ptx*(7), *gpuport-rules*(5)

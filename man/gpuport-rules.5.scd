@@ -80,6 +80,10 @@ Only *cuda* is required.
 :  the start of a name that a macro pastes together
 |  cublas\*
 :  other names with that prefix, if it ends in \_ or a capital follows
+|  device ilogb
+:  a call in device code, for which only the *note* is used
+|  ptx bar.warp.sync m
+:  inline PTX; see *gpuport-ptx*(7)
 |  cuda_fp16.h
 :  a header
 |  cub/

@@ -45,8 +45,12 @@ Warps
 *\_\_CUDA_ARCH\_\_*
 	A test of whether it is defined asks for *\_\_HIP_DEVICE_COMPILE\_\_*. In a
 	comparison, or in code, an AMD GPU counts as 600, or as *--capability* says. A test for more
-	than that, or one that guards PTX and has an *#else*, is left and warned of: AMD GPUs take
-	the other branch.
+	than that, or one that has an *#else* and guards PTX with no translation, is left and
+	warned of: AMD GPUs take the other branch.
+
+Inline PTX, tensor cores and libcu++
+	PTX becomes C++; see *gpuport-ptx*(7). *nvcuda::wmma*, libcu++, cooperative groups, and device
+	functions that mean something else in HIP come from *gpuport-compat*(7).
 
 What the host asks of the device
 	The warp size and the compute capability are those of the ported kernels, so
@@ -238,7 +242,7 @@ Each long option works with one dash or two.
 |  lanes
 :  the code depends on the size of a wave, or on lockstep
 |  ptx, launch
-:  inline PTX, or a launch from a kernel
+:  inline PTX that has no translation, or a launch from a kernel
 |  limit
 :  over 64 KiB of shared memory; a texture, which MI300 lacks; a lock that two lanes of a wave may want
 |  speed

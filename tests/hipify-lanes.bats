@@ -51,13 +51,13 @@ __device__ int stencil(int t) { __shared__ int s[64]; return s[t - 1] + s[t + 1]
         echo 'namespace cg = cooperative_groups;'
         echo '__global__ void k(unsigned *u, double *d) {'
         column cuda <"$ROOT/data/rules/device-compat.csv" | sed -E '
-            /^atomic(Inc|Dec)_block/d
+            /^atomic(Inc|Dec)_block|^__vi/d
             s/^__trap$/if (*u) &();/
             s/^__nanosleep$/&(*u);/
             s/^__ld..$/*u += &(u);/
             s/^(__st..|atomic[^C].*[^;])$/&(u, 1);/
             s/^atomicCAS.*/&(u, 1, 2);/
-            s/^__(dp|fmaf).*/*u = &(u[0], u[1], u[2]);/
+            s/^__(dp|fma).*/*u = &(u[0], u[1], u[2]);/
             s/^__[fd](rcp|sqrt).*/*d = &(*d);/
             s/^__[fd].*_r.$/*d = &(d[0], d[1]);/
             s/^[_a-z0-9]*$/*u = &(u[0], u[1]);/'

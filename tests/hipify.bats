@@ -156,8 +156,8 @@ portable();
     keeps 'void pause() { asm volatile("pause"); }
 __global__ void k(int n) { k<<<1, 1>>>(n); }
 __device__ void f(int n) { float a[n] = {0}; }
-#include <mma.h>'
-    [ "$warnings" = $'3 dynamic parallelism launch\n4 variable-sized array review\n5 mma.h header' ]
+#include <cuda/semaphore>'
+    [ "$warnings" = $'3 dynamic parallelism launch\n4 variable-sized array review\n5 cuda/semaphore header' ]
     ports 'int f(int e) { switch (e) { case CUDA_SUCCESS:
 case cudaSuccess: ; } }' 'int f(int e) { switch (e) { case hipSuccess:
 case hipSuccess: ; } }'

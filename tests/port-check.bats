@@ -15,7 +15,7 @@ fake_compiler() {
     echo '#include <nowhere/lib.h>' >src/lacks.cu
     mkdir -p cuda/include && touch cuda/include/nvjpeg.h
     echo '#include <nvjpeg.h>' >src/nvidia.cu
-    echo '__global__ void k(int *p) { asm("mov.u32 %0, %%smid;" : "=r"(*p)); }' >src/ptx.cu
+    echo '__global__ void k(int *p) { asm("mov.u32 %0, %%nsmid;" : "=r"(*p)); }' >src/ptx.cu
     run -1 gpuport-port --check --isystem cuda/include src out
     [ "${lines[-1]}" = "1 of 4 compile" ]
     [ "$(jq -r '.checks[] | .unit, .status' out/.gpuport/report.json | xargs)" = \

@@ -53,7 +53,7 @@ totals() {
 }
 
 @test "hipify's statistics of both years and its warnings are read" {
-    printf '#include <cuda_runtime.h>\nvoid f(void *p) { cudaFree(p); asm("trap;"); cublasXtCreate(0); }\n' >a.cu
+    printf '#include <cuda_runtime.h>\nvoid f(void *p) { cudaFree(p); asm("pmevent.sync " EVENT); cublasXtCreate(0); }\n' >a.cu
     hipify --no-output --quiet-warnings --o-stats=new.csv --o-warnings=places.csv a.cu
     hipify --no-output --quiet-warnings --o-stats=old.csv --stats-form=2018 a.cu
     [ "$(stats-merge -f table new.csv | column converted)" = 2 ]

@@ -35,10 +35,10 @@ static bool asks_for_more(const struct unit *unit, struct range condition, int64
     return false;
 }
 
-static bool holds_ptx(const struct unit *unit, int branch)
+static bool holds_unportable_ptx(const struct unit *unit, int branch)
 {
     for (int i = unit->branches[branch].first; i < unit->branches[branch].last; i++)
-        if (unit->tokens[i].branch == branch && is_inline_ptx(unit, i))
+        if (unit->tokens[i].branch == branch && is_inline_ptx(unit, i) && !can_port_ptx(unit, i))
             return true;
     return false;
 }
@@ -85,11 +85,11 @@ static void port_arch(struct unit *unit, int token)
     count_reference(unit, token, &macro, CONVERTED);
 }
 
-/* Where PTX has portable code beside it, the test stays false and AMD GPUs get that code. */
+/* Where PTX has no translation but another branch, the test stays false for AMD GPUs. */
 static void spare_ptx_branch(struct unit *unit, int index, struct range condition)
 {
     struct branch *branch = &unit->branches[index];
-    if (!branch->next || !asks_for_more(unit, condition, 0) || !holds_ptx(unit, index))
+    if (!branch->next || !asks_for_more(unit, condition, 0) || !holds_unportable_ptx(unit, index))
         return;
     warn(unit, find_any(unit, condition, arch), "arch", NULL,
          "guards inline PTX, so AMD GPUs take the other branch",

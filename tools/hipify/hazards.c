@@ -8,33 +8,6 @@ static bool text_has(const struct token *token, const char *word)
     return memmem(token->text, token->length, word, strlen(word));
 }
 
-/* PTX names types in its instructions, as in add.s32; a CPU's assembly does not. */
-static bool reads_like_ptx(const struct token *text)
-{
-    static const char *const marks[] = {
-        ".u8",  ".u16", ".u32",  ".u64",    ".s8",     ".s16",  ".s32",   ".s64",          ".b8",
-        ".b16", ".b32", ".b64",  ".f16",    ".f32",    ".f64",  ".pred",  ".sync",         ".async",
-        ".cta", ".gpu", "trap;", "membar.", ".global", "exit;", "brkpt;", "griddepcontrol"};
-    for (size_t i = 0; i < GP_COUNT(marks); i++)
-        if (text_has(text, marks[i]))
-            return true;
-    return false;
-}
-
-bool is_inline_ptx(const struct unit *unit, int token)
-{
-    if (unit->tokens[token].kind == PUNCTUATION || !is_any(unit, token, "asm __asm __asm__"))
-        return false;
-    int open = token + 1 + is_any(unit, token + 1, "volatile __volatile__ __volatile");
-    if (!is(unit, open, "("))
-        return false;
-    for (int i = open + 1; i < unit->tokens[open].partner && !is_any(unit, i, ": ::"); i++)
-        if (unit->tokens[i].kind == LITERAL && reads_like_ptx(&unit->tokens[i]))
-            return true;
-    return unit->tokens[open + 1].length > 2 && !unit->is_hip &&
-           find_any(unit, function_head(unit, token), "__global__ __device__");
-}
-
 /* The name of a case label, with the rule that it has. */
 static const struct rule *label_rule(const struct unit *unit, int token)
 {
@@ -106,9 +79,6 @@ void check_hazards(struct unit *unit)
     for (int i = MARGIN; i < unit->end; i++) {
         if (unit->tokens[i].is_frozen)
             continue;
-        if (is_inline_ptx(unit, i))
-            warn(unit, i, "ptx", "inline PTX", "does not assemble for AMD GPUs",
-                 "rewrite it in C++, or with __builtin_amdgcn_ functions");
         if (unit->tokens[i].rule && is_any(unit, i, "cudaGetLastError cudaPeekAtLastError") &&
             unit->options->hip_version < version_parse("7.0"))
             check_last_error(unit, i);

@@ -3,7 +3,7 @@
  * get that width, and gpuport/warp.h has the votes and masks. So `% 32`, `>> 5` and arrays sized
  * by warps keep their meaning. This file has what the rules cannot say.
  */
-#include "unit.h"
+#include "ast.h"
 
 static bool is_full_mask(const struct unit *unit, struct range mask)
 {
@@ -23,6 +23,10 @@ bool port_full_shuffle(struct unit *unit, int token)
         return false;
     int count = call_arguments(unit, token, arguments), close = unit->tokens[token + 1].partner;
     if (count < 3 || count > 4 || !is_full_mask(unit, arguments[0]))
+        return false;
+    /* Which other types HIP shuffles depends on its release. */
+    enum CXTypeKind kind = kind_of(type_of(unit, arguments[1]));
+    if (kind < CXType_Bool || kind > CXType_Double)
         return false;
     const struct token *name = &unit->tokens[token];
     struct edit *edit = replace(unit, (struct range){token, arguments[1].first - 1}, "%.*s(",

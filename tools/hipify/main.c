@@ -49,11 +49,13 @@ static void run_passes(struct unit *unit)
     check_limits(unit);
     port_device_queries(unit);
     port_overloads(unit);
+    check_arithmetic(unit);
     port_vectors(unit);
     port_handles(unit);
     mend_refusals(unit);
     port_calls(unit);
     port_dialect(unit);
+    port_ptx(unit);
     check_hazards(unit);
     port_includes(unit);
 }

@@ -128,6 +128,12 @@ static bool is_about_lanes(const struct rule *rule)
            has_prefix(rule->name, "__shfl");
 }
 
+/* HIP has these names too, with a meaning that HIP code wants. */
+static bool is_redirected(const struct rule *rule)
+{
+    return is_about_lanes(rule) || (rule->target && has_prefix(rule->target, "gpuport_"));
+}
+
 static bool looks_like_hip(const struct unit *unit, int token)
 {
     if (begins_with(unit, token, "\"hip/") || (is(unit, token, "hip") && is(unit, token + 1, "/")))
@@ -153,8 +159,8 @@ static void drop_foreign_lane_rules(struct unit *unit)
     bool may_run_on_device = unit->has_device_code || has_suffix(unit->path, ".cuh");
     for (int i = MARGIN; i < unit->end; i++) {
         const struct rule *rule = unit->tokens[i].rule;
-        if (rule && is_about_lanes(rule) &&
-            (unit->is_hip || (!may_run_on_device && rule->name[0] != '_')))
+        if (rule && is_redirected(rule) &&
+            (unit->is_hip || (!may_run_on_device && is_about_lanes(rule) && rule->name[0] != '_')))
             unit->tokens[i].rule = NULL;
     }
 }
@@ -179,7 +185,7 @@ void find_rules(struct unit *unit)
             token->rule = find_rule(unit, i, &aliases);
         while (token->rule && !applies(unit, i, token->rule))
             token->rule = token->rule->otherwise;
-        has_cuda_names |= token->rule && renames(token->rule) && !is_about_lanes(token->rule) &&
+        has_cuda_names |= token->rule && renames(token->rule) && !is_redirected(token->rule) &&
                           !in_directive(unit, i, "define");
     }
     unit->is_hip = !has_cuda_names && (unit->is_hip || has_suffix(unit->path, ".hip"));
@@ -257,6 +263,9 @@ void warn_of_rule(struct unit *unit, int token, const char *name, const struct r
              rule->note ? rule->note : "it is ported, but plan to move to its successor");
     } else if (rule->note && rule->needs && !renames(rule)) {
         gp_text_print(reason, sizeof reason, "is not in HIP, so %s supplies it", rule->needs);
+        warn(unit, token, "compat", name, reason, rule->note);
+    } else if (rule->note && has_prefix(rule->target, "gpuport/")) {
+        gp_text_print(reason, sizeof reason, "is not in HIP, so %s stands in", rule->target);
         warn(unit, token, "compat", name, reason, rule->note);
     } else if (rule->note) {
         warn(unit, token, "review", name, "needs a second look", rule->note);

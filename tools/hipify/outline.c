@@ -93,6 +93,18 @@ static int leave_out(const struct unit *unit, int token, bool is_header)
     return end - token > LONGEST_STATEMENT ? end - 1 : 0;
 }
 
+/* For each operand that an asm statement's text names, clang would go through all of the text. */
+static void write_spelling(FILE *out, const struct unit *unit, const struct token *it)
+{
+    if (it->kind != LITERAL || it->parent < MARGIN ||
+        !is_any(unit, it->parent - 1, "asm __asm __asm__ volatile __volatile __volatile__")) {
+        fwrite_unlocked(it->text, 1, it->length, out);
+        return;
+    }
+    for (int i = 0; i < it->length; i++)
+        fputc_unlocked(it->text[i] == '%' ? '_' : it->text[i], out);
+}
+
 static void write_token(FILE *out, const struct unit *unit, int token, struct outline *into,
                         int *offsets)
 {
@@ -107,7 +119,7 @@ static void write_token(FILE *out, const struct unit *unit, int token, struct ou
         fputc_unlocked(' ', out);
     if (offsets)
         offsets[token] = (int)ftell(out);
-    fwrite_unlocked(it->text, 1, it->length, out);
+    write_spelling(out, unit, it);
     if (it->kind == BREAK)
         fputc_unlocked('\n', out);
     /* A constructor that is empty only under some #if, or in an outline, is not empty. */

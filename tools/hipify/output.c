@@ -137,9 +137,20 @@ static enum gp_status make_parent(const char *path, struct gp_error *err)
     return status;
 }
 
-/* A copy that is there already may hold the user's edits, so in place it stays. */
+static void add_name(struct words *names, const char *start, size_t length)
+{
+    char *name = cli_need(strndup(start, length));
+    if (!words_have(names, name))
+        words_add(names, name, length);
+    free(name);
+}
+
+/*
+ * Adds to `names` the headers beside it that this one includes. A copy that is there already may
+ * hold the user's edits, so in place it stays.
+ */
 static enum gp_status copy_header(const struct options *options, const char *name,
-                                  struct gp_error *err)
+                                  struct words *names, struct gp_error *err)
 {
     char *headers = cli_need(gp_data_path("include/gpuport")), *folder = compat_folder(options);
     char *from = cli_need(gp_text_format("%s/%s", headers, name)), *text = NULL;
@@ -150,11 +161,28 @@ static enum gp_status copy_header(const struct options *options, const char *nam
         status = make_parent(to, err);
     if (status == GP_OK && !(options->in_place && access(to, F_OK) == 0))
         status = gp_file_replace(to, text, size, 0666, err);
+    static const char include[] = "\n#include \"";
+    for (const char *at = text; status == GP_OK && (at = strstr(at, include));) {
+        at += strlen(include);
+        add_name(names, at, strcspn(at, "\""));
+    }
     free(text);
     free(to);
     free(from);
     free(folder);
     free(headers);
+    return status;
+}
+
+static enum gp_status copy_headers(const struct unit *unit, struct gp_error *err)
+{
+    struct words names = {0};
+    enum gp_status status = GP_OK;
+    for (int i = 0; i < unit->compat_files.count; i++)
+        words_add(&names, unit->compat_files.items[i], SIZE_MAX);
+    for (int i = 0; i < names.count && status == GP_OK; i++)
+        status = copy_header(unit->options, names.items[i], &names, err);
+    words_free(&names);
     return status;
 }
 
@@ -209,8 +237,8 @@ enum gp_status output_write(const struct unit *unit, const char *output, const c
                             size_t size, struct gp_error *err)
 {
     const struct options *options = unit->options;
-    for (int i = 0; i < unit->compat_files.count && options->compat_dir; i++)
-        GP_TRY(copy_header(options, unit->compat_files.items[i], err));
+    if (options->compat_dir)
+        GP_TRY(copy_headers(unit, err));
     if (!output) {
         fwrite(text, 1, size, stdout);
         return GP_OK;

@@ -102,7 +102,7 @@ static bool lacks_overload(struct unit *unit, int name)
         return false;
     if (is_any(unit, name, "sincos sincospi") && call_arguments(unit, name, arguments) == 3)
         return kind_of(pointee_of(unit, arguments[1])) != CXType_Double;
-    return is(unit, name, "__ffsll") && !is(unit, name + 2, "(");
+    return false;
 }
 
 /* ---- Atomics */

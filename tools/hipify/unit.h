@@ -223,11 +223,13 @@ void check_lanes(struct unit *unit);
 void check_limits(struct unit *unit);
 void port_device_queries(struct unit *unit);
 void port_overloads(struct unit *unit);
+void check_arithmetic(struct unit *unit);
 void port_vectors(struct unit *unit);
 void port_handles(struct unit *unit);
 void mend_refusals(struct unit *unit);
 void port_calls(struct unit *unit);
 void port_dialect(struct unit *unit);
+void port_ptx(struct unit *unit);
 void check_hazards(struct unit *unit);
 void port_includes(struct unit *unit);
 
@@ -274,5 +276,8 @@ char *locate_own_header(const struct unit *unit, const char *name, int length, b
 
 /* Whether the statement at this `asm` holds PTX. */
 bool is_inline_ptx(const struct unit *unit, int token);
+
+/* Whether all of that PTX has a translation. */
+bool can_port_ptx(const struct unit *unit, int token);
 
 #endif
