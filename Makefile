@@ -200,6 +200,12 @@ test-mutants: programs $(BUILD)/tests/mutants $(BUILD)/tests/column ## count the
 		PATH="$(abspath $(BUILD))/bin:$$PATH" $(CURDIR)/tests/mutation $(or $(SEED),1) \
 		$(or $(COUNT),25) $(CURDIR)/tests/fixtures/kbench/mutated.csv
 
+.PHONY: test-probes
+test-probes: programs ## compare every ported device function with an NVIDIA GPU's record (ROCM_PATH= ARCH=)
+	@mkdir -p $(BUILD)/probes && cd $(BUILD)/probes && PATH="$(abspath $(BUILD))/bin:$$PATH" \
+		$(CURDIR)/tests/probes $(basename $(notdir $(wildcard tests/fixtures/probes/*.probes))) \
+		>verdicts.tsv; status=$$?; grep ^differs verdicts.tsv; cut -f 1 verdicts.tsv | sort | uniq -c; exit $$status
+
 .PHONY: test-slurm
 test-slurm: ## as root: test nightly.mk on a two-node Slurm on the loopback address
 	@.ci/install build run test slurm
