@@ -79,7 +79,8 @@ void f(CUdeviceptr p, size_t n) { at(p + 4); at(n); number(p); p++; p &= ~15; n 
         'void at(hipDeviceptr_t); void number(unsigned long);
 void f(hipDeviceptr_t p, size_t n) { at((char *)p + 4); at((hipDeviceptr_t)n); number((size_t)p); p = (char *)p + 1; p = (hipDeviceptr_t)((size_t)p & (~15)); n = (size_t)(size_t)(p); p = (hipDeviceptr_t)(n); }'
     [ "$warnings" = "" ]
-    compiles wanted.cu gfx90a
+    ports 'struct Pool { CUdevice device; CUdeviceptr base; void copy() { cuMemcpy(base, base + device, 4); } };' \
+        'struct Pool { hipDevice_t device; hipDeviceptr_t base; void copy() { hipMemcpy(base, (char *)base + device, 4, hipMemcpyDefault); } };'
 }
 
 @test "launch bounds count waves, and CUB's warps have 32 lanes" {

@@ -148,6 +148,14 @@ static void write_text(const struct unit *unit, struct outline *into, int *offse
     close_text(out);
 }
 
+static bool is_in_prelude(const struct unit *unit, const char *name)
+{
+    for (const char *at = unit->rules->prelude + 1; (at = strstr(at, name)); at++)
+        if (strchr(" *", at[-1]) && strchr(" ,;\n", at[strlen(name)]))
+            return true;
+    return false;
+}
+
 /* CUDA's vectors, types and constants that the prelude lacks, so that what uses them parses. */
 static void declare_cuda_name(FILE *out, const struct unit *unit, const char *name)
 {
@@ -161,7 +169,7 @@ static void declare_cuda_name(FILE *out, const struct unit *unit, const char *na
             "#ifndef PRELUDE_%s\n#define PRELUDE_%s\nPRELUDE_VECTOR%d(%s, PRELUDE_%.*s)\n#endif\n",
             vector, vector, count, vector, length - 1, vector);
     else if (rule && (is_type || rule_is(rule, "numeric_literal") || rule_is(rule, "define")) &&
-             *name != '_' && !strstr(unit->rules->prelude, name))
+             *name != '_' && !is_in_prelude(unit, name))
         fprintf(out, "%s %s;\n", is_type ? "typedef opaque" : "extern const int", name);
 }
 

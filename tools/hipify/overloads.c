@@ -83,7 +83,8 @@ bool leaves_overloads_to_includer(const struct unit *header)
         if (header->tokens[i].kind == PUNCTUATION || header->tokens[i].kind == LITERAL)
             continue;
         bool is_overload = is_any(header, i, "min max") || has_trait(header, i, "host_math");
-        if (is_any(header, i, "__device__ __global__") || (is_overload && is(header, i - 1, "define")))
+        if (is_any(header, i, "__device__ __global__") ||
+            (is_overload && is(header, i - 1, "define")))
             return false;
         has_call |= is_overload && is(header, i + 1, "(") && !is_any(header, i - 1, ". -> ::") &&
                     !is(header, i + 2, ")") &&
