@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "blas/choice.h"
 #include "blas/dispatch.h"
+#include "blas/probe.h"
 #include "cl/cache.h"
 #include "cli/cli.h"
 
@@ -108,7 +109,7 @@ static int work(bool is_first)
     cl_int code;
     enum gp_status status = gp_cl_choose(device_choice, &id, &err);
     if (status == GP_OK)
-        status = gp_cl_describe(id, &device, &err);
+        status = gp_describe(id, &device, &err);
     if (status != GP_OK && !is_first)
         return CLI_TROUBLE;
     cli_check(status, &err);

@@ -1,7 +1,7 @@
 /* kgen: prints the kernel of a job, or the jobs that fit a device. */
 #include "base/text.h"
 #include "blas/choice.h"
-#include "cl/cl.h"
+#include "blas/probe.h"
 #include "cli/cli.h"
 
 #include <stdlib.h>
@@ -129,7 +129,7 @@ static void find_device(const struct settings *settings, struct gp_device *devic
         cli_check(gp_device_restrict(device, &err), &err);
     } else {
         cli_check(gp_cl_choose(settings->device, &id, &err), &err);
-        cli_check(gp_cl_describe(id, device, &err), &err);
+        cli_check(gp_describe(id, device, &err), &err);
     }
 }
 

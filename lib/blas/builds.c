@@ -1,12 +1,14 @@
 #include "blas/builds.h"
 
 #include "blas/background.h"
-#include "cl/cl.h"
+#include "blas/probe.h"
+#include "blas/simpler.h"
 #include "problem/lower.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
@@ -16,6 +18,8 @@ struct build {
     uint64_t key; /* gp_kernel_key */
     struct gp_config config;
     struct gp_program *program; /* null while the background builds it, or if that failed */
+    int level;                  /* of gp_simpler_device, for which it was printed */
+    bool has_failed;            /* and the library's own choices no longer try it */
     UT_hash_handle hh;
 };
 
@@ -38,7 +42,7 @@ static enum gp_status add_builds(cl_context context, cl_device_id id, struct gp_
                                  struct gp_error *err)
 {
     struct gp_builds fresh = {context, id, .lock = PTHREAD_MUTEX_INITIALIZER, .next = list};
-    GP_TRY(gp_cl_describe(id, &fresh.device, err));
+    GP_TRY(gp_describe(id, &fresh.device, err));
     if (!(*builds = malloc(sizeof fresh)))
         return gp_fail_memory(err);
     clRetainContext(context);
@@ -116,9 +120,11 @@ static enum gp_status build_for_cpu(const struct gp_builds *builds, const char *
 }
 
 static enum gp_status compile(const struct gp_builds *builds, const struct gp_problem *problem,
-                              const struct gp_config *config, struct gp_program **program,
+                              const struct build *build, struct gp_program **program,
                               struct gp_error *err)
 {
+    const struct gp_config *config = &build->config;
+    const struct gp_device device = gp_simpler_device(&builds->device, build->level);
     char *source;
     /* The header records the job as a row, whose numbers are finite. */
     struct gp_problem job = *problem;
@@ -126,7 +132,7 @@ static enum gp_status compile(const struct gp_builds *builds, const struct gp_pr
         job.alpha[i] = isfinite(job.alpha[i]) ? job.alpha[i] : 2;
         job.beta[i] = isfinite(job.beta[i]) ? job.beta[i] : 2;
     }
-    GP_TRY(gp_kernel_generate(&job, config, &builds->device, NULL, &source, err));
+    GP_TRY(gp_kernel_generate(&job, config, &device, NULL, &source, err));
     enum gp_status status =
         builds->device.features & GP_FEATURE_CPU
             ? build_for_cpu(builds, source, problem, config, program, err)
@@ -137,15 +143,15 @@ static enum gp_status compile(const struct gp_builds *builds, const struct gp_pr
 
 /* The job's entry, made if it is new; null if memory ran out. The lock is held from here on. */
 static struct build *find_build(struct gp_builds *builds, const struct gp_problem *problem,
-                                const struct gp_config *config, bool *is_new)
+                                const struct gp_config *config, int level, bool *is_new)
 {
-    uint64_t key = gp_kernel_key(problem, config);
+    uint64_t key = gp_kernel_key(problem, config) + (uint64_t)level;
     struct build *build;
     HASH_FIND(hh, builds->table, &key, sizeof key, build);
     *is_new = !build;
     if (build || !(build = malloc(sizeof *build)))
         return build;
-    *build = (struct build){.key = key, .config = *config};
+    *build = (struct build){.key = key, .config = *config, .level = level};
     HASH_ADD(hh, builds->table, key, sizeof key, build);
     if (build->hh.tbl)
         return build;
@@ -158,12 +164,12 @@ static enum gp_status get(struct gp_builds *builds, const struct gp_problem *pro
                           struct gp_error *err)
 {
     bool is_new;
-    struct build *build = find_build(builds, problem, config, &is_new);
+    struct build *build = find_build(builds, problem, config, 0, &is_new);
     if (!build)
         return gp_fail_memory(err);
     if (!build->program) {
         gp_log(GP_LOG_TRACE, "waiting for a kernel");
-        GP_TRY(compile(builds, problem, config, &build->program, err));
+        GP_TRY(compile(builds, problem, build, &build->program, err));
     }
     *program = build->program;
     return GP_OK;
@@ -177,6 +183,46 @@ enum gp_status gp_builds_get(struct gp_builds *builds, const struct gp_problem *
     enum gp_status status = get(builds, problem, config, program, err);
     pthread_mutex_unlock(&builds->lock);
     return status;
+}
+
+/* GP_BUILD, after one warning, if the driver does not take the kernel. */
+static enum gp_status try_level(struct gp_builds *builds, const struct gp_problem *problem,
+                                const struct gp_config *config, int level,
+                                struct gp_program **program, struct gp_error *err)
+{
+    bool is_new;
+    struct build *build = find_build(builds, problem, config, level, &is_new);
+    if (!build)
+        return gp_fail_memory(err);
+    if (build->has_failed)
+        return gp_fail_as(err, GP_BUILD, "the kernel has failed to build before");
+    if (!build->program)
+        gp_log(GP_LOG_TRACE, "waiting for a kernel");
+    enum gp_status status =
+        build->program ? GP_OK : compile(builds, problem, build, &build->program, err);
+    *program = build->program;
+    build->has_failed = status == GP_BUILD || status == GP_UNFIT;
+    if (!build->has_failed)
+        return status;
+    char text[GP_CONFIG_TEXT];
+    gp_config_format(config, text);
+    gp_log(GP_LOG_WARNING, "the kernel of %s does not build: %.*s", text,
+           (int)strcspn(err->message, "\n"), err->message);
+    return err->status = GP_BUILD;
+}
+
+enum gp_status gp_builds_get_any(struct gp_builds *builds, const struct gp_problem *problem,
+                                 struct gp_config *config, struct gp_program **program,
+                                 struct gp_error *err)
+{
+    struct gp_error why = {0};
+    pthread_mutex_lock(&builds->lock);
+    enum gp_status status = try_level(builds, problem, config, 0, program, &why);
+    for (int level = 0; status == GP_BUILD && level < GP_SIMPLER_LEVELS; level++)
+        if (gp_simpler_config(problem, &builds->device, level, config))
+            status = try_level(builds, problem, config, level, program, &why);
+    pthread_mutex_unlock(&builds->lock);
+    return status == GP_OK ? GP_OK : gp_fail_as(err, status, "%s", why.message);
 }
 
 /* ---- In the background */
@@ -193,7 +239,7 @@ static void build_behind(struct gp_task *task)
     struct gp_builds *builds = task->owner;
     struct gp_program *program = NULL;
     struct gp_error err;
-    if (compile(builds, &job->problem, &job->build->config, &program, &err) != GP_OK)
+    if (compile(builds, &job->problem, job->build, &program, &err) != GP_OK)
         gp_log(GP_LOG_WARNING, "a build in the background failed: %s", err.message);
     pthread_mutex_lock(&builds->lock);
     if (job->build->program)
@@ -254,7 +300,7 @@ static enum gp_status get_now(struct gp_builds *builds, const struct gp_problem 
                               bool *is_stand_in, struct gp_error *err)
 {
     bool is_new;
-    struct build *wanted = find_build(builds, problem, config, &is_new);
+    struct build *wanted = find_build(builds, problem, config, 0, &is_new);
     if (!wanted || wanted->program)
         return get(builds, problem, config, program, err);
     const struct build *found = find_stand_in(builds, problem);
@@ -281,7 +327,8 @@ enum gp_status gp_builds_get_now(struct gp_builds *builds, const struct gp_probl
                                  bool *is_stand_in, struct gp_error *err)
 {
     pthread_mutex_lock(&builds->lock);
-    enum gp_status status = get_now(builds, problem, config, program, is_stand_in, err);
+    struct gp_error why = {0};
+    enum gp_status status = get_now(builds, problem, config, program, is_stand_in, &why);
     pthread_mutex_unlock(&builds->lock);
-    return status;
+    return status == GP_OK ? GP_OK : gp_builds_get_any(builds, problem, config, program, err);
 }

@@ -19,6 +19,11 @@ enum gp_status gp_builds_get(struct gp_builds *builds, const struct gp_problem *
                              const struct gp_config *config, struct gp_program **program,
                              struct gp_error *err);
 
+/* The same, but a kernel that the driver refuses gives way to a simpler one, with its config. */
+enum gp_status gp_builds_get_any(struct gp_builds *builds, const struct gp_problem *problem,
+                                 struct gp_config *config, struct gp_program **program,
+                                 struct gp_error *err);
+
 /*
  * For GPUPORT_BUILD=background. If the job's program is not built, this starts its build, and gives
  * the best built program that serves the problem, with its config; `is_stand_in` then says so. Only

@@ -64,8 +64,11 @@ static enum gp_status make_plan(struct gp_queue *state, const struct gp_request 
     }
     bool is_stand_in = false;
     plan->config = choice.config;
-    if (!gp_background_is_on() || request->must_wait || choice.origin == GP_FROM_CALLER)
+    if (choice.origin == GP_FROM_CALLER)
         GP_TRY(gp_builds_get(state->builds, &request->problem, &plan->config, &plan->program, err));
+    else if (!gp_background_is_on() || request->must_wait)
+        GP_TRY(gp_builds_get_any(state->builds, &request->problem, &plan->config, &plan->program,
+                                 err));
     else
         GP_TRY(gp_builds_get_now(state->builds, &request->problem, &plan->config, &plan->program,
                                  &is_stand_in, err));

@@ -3,6 +3,7 @@
 #include "blas/launch.h"
 #include "cl/cl.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,24 @@ struct gp_program {
     size_t scratch_bytes;
 };
 
+/* A kernel that needs many registers may take fewer work-items than the device does. */
+static enum gp_status check_groups(cl_device_id device, struct gp_program *program,
+                                   struct gp_error *err)
+{
+    const struct launch *launch = &program->launch;
+    launch_evaluate(launch, &launch->problem, NULL, false, 0, &program->round);
+    for (int i = 0; i < launch->kernel_count; i++) {
+        int64_t size = gp_expr_evaluate(launch->kernels[i].size, program->round.values);
+        size_t limit = gp_cl_group_limit(program->kernels[i].kernel, device);
+        if (size > 0 && (size_t)size > limit)
+            return gp_fail_as(err, GP_UNFIT,
+                              "kernel %s has groups of %" PRId64
+                              " work-items, and the driver allows it %zu",
+                              launch->kernels[i].kernel, size, limit);
+    }
+    return GP_OK;
+}
+
 static enum gp_status build(cl_device_id device, const char *source, struct gp_program *program,
                             struct gp_error *err)
 {
@@ -52,7 +71,7 @@ static enum gp_status build(cl_device_id device, const char *source, struct gp_p
         if (code != CL_SUCCESS)
             return gp_cl_fail(err, GP_BUILD, "clCreateKernel", code);
     }
-    return GP_OK;
+    return check_groups(device, program, err);
 }
 
 enum gp_status gp_program_build(cl_context context, cl_device_id device, const char *source,

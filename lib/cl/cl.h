@@ -18,9 +18,15 @@ enum gp_status gp_cl_choose(const char *choice, cl_device_id *device, struct gp_
 /* A device's answer to a query for text, without outer blanks and cut to fit; "" if it has none. */
 void gp_cl_text(cl_device_id device, cl_device_info query, char *text, size_t size);
 
-/* Describes a device, with the features that its probes find and GPUPORT_DISABLE leaves. */
+/*
+ * Describes a device, with the features that its driver claims or NVIDIA's probes find, and that
+ * GPUPORT_DISABLE leaves. gp_describe also probes the claims.
+ */
 enum gp_status gp_cl_describe(cl_device_id device, struct gp_device *description,
                               struct gp_error *err);
+
+/* The most work-items that a group of this kernel can have; SIZE_MAX if the driver cannot tell. */
+size_t gp_cl_group_limit(cl_kernel kernel, cl_device_id device);
 
 /* Builds a program, or takes it from the cache. GP_BUILD carries the start of the log. */
 enum gp_status gp_cl_build(cl_context context, cl_device_id device, const char *source,

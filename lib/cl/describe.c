@@ -57,6 +57,16 @@ static bool has_extension(cl_device_id device, const char *name)
     return found;
 }
 
+size_t gp_cl_group_limit(cl_kernel kernel, cl_device_id device)
+{
+    size_t limit = SIZE_MAX;
+    /* NVIDIA's driver says 256 of kernels that run with 1024. */
+    if (!has_extension(device, "cl_nv_device_attribute_query"))
+        clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
+                                 NULL);
+    return limit;
+}
+
 static unsigned standard_features(cl_device_id device)
 {
     unsigned features = 0;

@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "blas/dispatch.h"
-#include "cl/cl.h"
+#include "blas/probe.h"
 #include "problem/stream.h"
 
 #include <fenv.h>
@@ -50,7 +50,7 @@ static enum gp_status open_device(struct gp_error *err)
     cl_int code;
     device.was_tried = true;
     GP_TRY(gp_cl_choose(NULL, &id, err));
-    GP_TRY(gp_cl_describe(id, &device.description, err));
+    GP_TRY(gp_describe(id, &device.description, err));
     device.context = clCreateContext(NULL, 1, &id, NULL, NULL, &code);
     GP_TRY(status_of(code, "clCreateContext", err));
     device.queue = clCreateCommandQueue(device.context, id, 0, &code);

@@ -106,6 +106,12 @@ enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err
     const char *setting = secure_getenv("GPUPORT_DISABLE");
     unsigned disabled;
     GP_TRY(parse_features("GPUPORT_DISABLE", setting ? setting : "", &disabled, err));
+    gp_device_remove(device, disabled);
+    return GP_OK;
+}
+
+void gp_device_remove(struct gp_device *device, unsigned disabled)
+{
     if (disabled & GP_FEATURE_PTX)
         disabled |= GP_FEATURE_WGMMA;
     if (disabled & GP_FEATURE_WGMMA)
@@ -113,7 +119,6 @@ enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err
     if (disabled & GP_FEATURE_DPAS)
         disabled |= GP_FEATURE_BLOCK_LOADS;
     device->features &= ~disabled;
-    return GP_OK;
 }
 
 int gp_device_sm(const struct gp_device *device)

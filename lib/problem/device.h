@@ -40,7 +40,8 @@ struct gp_device {
 enum gp_status gp_device_load(const char *path, struct gp_device *device, struct gp_error *err);
 void gp_device_write(const struct gp_device *device, struct gp_row *row);
 
-/* Removes the features that GPUPORT_DISABLE names, and those that depend on them. */
+/* Removes features, with those that depend on them: these, or those that GPUPORT_DISABLE names. */
+void gp_device_remove(struct gp_device *device, unsigned disabled);
 enum gp_status gp_device_restrict(struct gp_device *device, struct gp_error *err);
 
 /* NVIDIA's compute capability, such as 90; 0 for other devices. */

@@ -76,6 +76,7 @@ REAL(float, int, f) REAL(double, long, ) REAL(half, short, f)
     CAST(To, char, , a) CAST(To, uchar, , a) CAST(To, short, , a) CAST(To, ushort, , a)            \
     CAST(To, int, , a) CAST(To, uint, , a) CAST(To, float, , a) CAST(To, half, , a)
 CASTS(uchar) CASTS(ushort) CASTS(int) CASTS(uint) CASTS(float) CASTS(half)
+CAST(half, float, _rte, a)
 #define SATURATING(To, least, most)                                                                \
     CAST(To, float, _sat, a != a ? 0 : clamp((double)a, least, most))                              \
     CAST(To, int, _sat, clamp((double)a, least, most))

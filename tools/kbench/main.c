@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "blas/probe.h"
 #include "cli/cli.h"
 #include "worker_pool.h"
 
@@ -127,7 +128,7 @@ static void describe_device(const char *choice)
     struct gp_row row = {0};
     cl_device_id id;
     cli_check(gp_cl_choose(choice, &id, &err), &err);
-    cli_check(gp_cl_describe(id, &device, &err), &err);
+    cli_check(gp_describe(id, &device, &err), &err);
     gp_device_write(&device, &row);
     cli_write(&row, NULL);
     cli_write(&row, &row);

@@ -3,6 +3,7 @@
 #include "health.h"
 
 #include "base/text.h"
+#include "blas/probe.h"
 #include "cli/cli.h"
 
 #include <signal.h>
@@ -119,7 +120,7 @@ static enum gp_status start(struct worker *worker, struct gp_error *err)
     struct report report = {.kind = REPORT_DEVICE};
     cl_device_id id;
     GP_TRY(gp_cl_choose(setup->has_device ? setup->device : NULL, &id, err));
-    GP_TRY(gp_cl_describe(id, &report.device, err));
+    GP_TRY(gp_describe(id, &report.device, err));
     send_report(&report);
     GP_TRY(harness_open(&worker->harness, id, &report.device, err));
     /* On a CPU this also compiles the harness's kernels, outside any candidate's time limit. */

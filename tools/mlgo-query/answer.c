@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "blas/choice.h"
-#include "cl/cl.h"
+#include "blas/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,7 +120,7 @@ static void open_device(struct session *session)
     }
     enum gp_status status = gp_cl_choose(settings->device, &id, &err);
     if (status == GP_OK)
-        status = gp_cl_describe(id, device, &err);
+        status = gp_describe(id, device, &err);
     const char *sole = sole_device(session->heuristics);
     if (sole && !settings->device && !settings->falls_back && status != GP_INVALID &&
         (status != GP_OK || !has_tree_for(session->heuristics, device))) {

@@ -117,6 +117,12 @@ static const char *word(struct gemm *g, int width, int pair)
     return width == 2 ? "raw" : text(g, "raw.s%x", pair);
 }
 
+/* Mesa keeps vload_half's private memory in scratch. A mobile GPU may flush a subnormal half. */
+static bool has_halves(const struct plan *plan)
+{
+    return plan->device->features & GP_FEATURE_F16 && !plan->target->is_mobile;
+}
+
 /* The body of a helper that turns `raw`, of a 16-bit type, into floats. */
 static void widen(struct gemm *g, enum gp_dtype dtype, int width)
 {
@@ -143,6 +149,9 @@ static void widen(struct gemm *g, enum gp_dtype dtype, int width)
         gp_line(g->out, "float value;");
         gp_line(g->out, "asm(\"cvt.f32.f16 %%0, %%1;\" : \"=f\"(value) : \"h\"(raw));");
         gp_line(g->out, "return value;");
+    } else if (has_halves(&g->plan)) {
+        gp_line(g->out, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
+        gp_line(g->out, "return convert_float%s(as_half%s(raw));", n, n);
     } else {
         gp_line(g->out, "const ushort%s bits = as_ushort%s(raw);", n, n);
         gp_line(g->out, "return vload_half%s(0, (const __private half *)&bits);", n);
@@ -176,6 +185,9 @@ static void narrow(struct gemm *g, enum gp_dtype dtype, int width)
             g->out,
             "return as_%s(convert_ushort%s((isnan(value) ? bits | 0x400000u : rounded) >> 16));",
             raw, n);
+    } else if (has_halves(&g->plan)) {
+        gp_line(g->out, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
+        gp_line(g->out, "return as_%s(convert_half%s_rte(value));", raw, n);
     } else {
         gp_line(g->out, "ushort%s bits;", n);
         gp_line(g->out, "vstore_half%s(value, 0, (__private half *)&bits);", n);

@@ -152,7 +152,7 @@ void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_
 {
     gen_header_line(g, "launch: %s, %s, %d", name, groups, group_size);
     gp_blank(g->out);
-    const char *attribute = g->plan.target ? gen_attribute(g->plan.target, g->plan.device) : NULL;
+    const char *attribute = gen_attribute(g->plan.target, g->plan.device);
     if (g->plan.config.registers)
         gp_open(g->out, "__kernel void %s(ARGUMENTS)", name);
     else

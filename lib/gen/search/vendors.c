@@ -10,15 +10,11 @@ struct shape {
 
 /* Each list ends with a zero. gen_suits leaves out those that are too large for a type. */
 static const struct shape amd_shapes[] = {
-    {256, 128, 128, 64, 1}, {128, 128, 64, 64, 1}, {128, 128, 32, 64, 1}, {128, 64, 64, 32, 1},
-    {64, 128, 32, 64, 1},   {64, 64, 32, 32, 1},   {128, 32, 32, 32, 1},  {32, 128, 32, 32, 1},
-    {64, 32, 16, 32, 1},    {32, 64, 16, 32, 1},   {32, 32, 32, 32, 4},   {32, 32, 16, 16, 1},
-    {64, 16, 32, 16, 2},    {16, 64, 16, 32, 2},   {16, 16, 16, 16, 4},   {0}};
-static const struct shape intel_shapes[] = {{256, 256, 32, 64, 1}, {128, 128, 32, 32, 1},
-                                            {128, 64, 32, 16, 1},  {64, 128, 16, 32, 1},
-                                            {64, 64, 16, 16, 1},   {16, 128, 16, 16, 1},
-                                            {128, 16, 16, 16, 1},  {32, 32, 8, 16, 1},
-                                            {8, 64, 8, 16, 1},     {0}};
+    {256, 128, 128, 64, 1}, {128, 128, 64, 64, 1}, {128, 64, 64, 32, 1}, {64, 64, 32, 32, 1},
+    {32, 32, 16, 16, 1},    {64, 16, 32, 16, 2},   {16, 64, 16, 32, 2},  {0}};
+static const struct shape intel_shapes[] = {
+    {256, 256, 32, 64, 1}, {128, 128, 32, 32, 1}, {128, 64, 32, 16, 1}, {64, 64, 16, 16, 1},
+    {16, 128, 16, 16, 1},  {128, 16, 16, 16, 1},  {16, 32, 8, 16, 1},   {0}};
 
 enum gp_product gen_builtin_product(enum gp_dtype dtype, const struct gp_device *device)
 {
@@ -60,74 +56,120 @@ bool gen_suits(const struct plan *plan)
                target->least_waves * target->occupancy->schedulers * target->subgroup;
 }
 
-/* Each way to copy a shape's tiles and to store its results. `depth` is in bytes. */
-static void vary_shape(const struct proposal *to, struct gp_config c, int depth, bool is_search)
+/* A problem in row-major order, and how its operands lie. */
+struct operands {
+    struct gp_problem twin;
+    struct variant variant;
+    int bytes;
+};
+
+static struct operands operands_of(const struct gp_problem *problem)
 {
-    struct gp_problem twin = gp_problem_row_major(to->problem);
-    struct variant variant = gen_variant(&twin, GP_TILES);
-    int bytes = gp_dtype_bytes(twin.dtype);
-    c.tile_k = depth / bytes * c.slices;
-    if (c.product == GP_DPAS && to->device->features & GP_FEATURE_BLOCK_LOADS) {
-        struct gp_config blocks = c;
-        blocks.copy = GP_COPY_BLOCKS;
-        for (blocks.stages = 3; blocks.stages <= (is_search ? 5 : 3); blocks.stages += 2)
-            to->take(to->context, blocks);
-    }
-    for (int way = 0; way < (is_search ? 32 : 8); way++) {
-        c.stages = 2 - way % 2;
-        c.swap = way / 2 % 2;
-        c.staged = way / 8 % 2;
-        c.overlap = way / 16;
-        /* Only aligned lines are copied in vectors. */
-        for (int side = LEFT; side <= RIGHT; side++) {
-            int operand = side ^ c.swap;
-            bool packs = way / 4 % 2 && variant.align[operand] * bytes < 8;
-            *(side == LEFT ? &c.pack_a : &c.pack_b) = !packs ? GP_PACK_NONE
-                                                      : variant.along[operand] == 'k'
-                                                          ? GP_PACK_ALONG_K
-                                                          : GP_PACK_ACROSS_K;
-        }
-        if (way / 4 % 2 == 0 || c.pack_a || c.pack_b)
-            to->take(to->context, c);
-    }
+    struct operands all = {gp_problem_row_major(problem), .bytes = gp_dtype_bytes(problem->dtype)};
+    all.variant = gen_variant(&all.twin, GP_TILES);
+    return all;
 }
 
-static void propose_shape(const struct proposal *to, enum gp_product product,
-                          const struct shape *shape, bool is_search)
+/* `depth` is in bytes. */
+static struct gp_config config_of(enum gp_product product, const struct shape *shape, int depth,
+                                  int bytes)
 {
     struct gp_config c = gp_config_make(GP_TILES);
     c.product = product;
-    c.tile_m = shape->tile_m, c.tile_n = shape->tile_n;
-    c.item_m = shape->item_m, c.item_n = shape->item_n;
-    c.slices = shape->slices;
-    for (int depth = 64; depth <= (is_search ? 256 : 128); depth *= 2)
-        vary_shape(to, c, depth, is_search);
+    c.tile_m = shape->tile_m, c.tile_n = shape->tile_n, c.tile_k = depth / bytes * shape->slices;
+    c.item_m = shape->item_m, c.item_n = shape->item_n, c.slices = shape->slices;
+    return c;
+}
+
+/* Only aligned lines are copied in vectors. False if both operands have them. */
+static bool pack_ragged(const struct operands *all, struct gp_config *c)
+{
+    for (int side = LEFT; side <= RIGHT; side++) {
+        int operand = side ^ c->swap;
+        if (all->variant.align[operand] * all->bytes < 8)
+            *(side == LEFT ? &c->pack_a : &c->pack_b) =
+                all->variant.along[operand] == 'k' ? GP_PACK_ALONG_K : GP_PACK_ACROSS_K;
+    }
+    return c->pack_a || c->pack_b;
+}
+
+static bool has_blocks(const struct proposal *to, enum gp_product product)
+{
+    return product == GP_DPAS && to->device->features & GP_FEATURE_BLOCK_LOADS &&
+           to->problem->op == GP_GEMM;
+}
+
+/* The first way that suits is taken, so that an application needs few builds. */
+static void propose_rule(const struct proposal *to, const struct operands *all, struct gp_config c)
+{
+    bool a_along_k = all->variant.along[GP_A] == 'k', b_along_k = all->variant.along[GP_B] == 'k';
+    struct gp_config blocks = c;
+    blocks.copy = GP_COPY_BLOCKS;
+    blocks.stages = 3;
+    /* An A that runs across k is packed first, which pays only if many tiles read it. */
+    if (has_blocks(to, c.product) && (a_along_k || all->twin.n >= 4 * c.tile_n) &&
+        to->take(to->context, blocks))
+        return;
+    /* AMD's results then lie side by side, and Intel's operands are both read in vectors. */
+    c.swap = c.product == GP_DPAS ? a_along_k && !b_along_k : b_along_k;
+    for (int packs = 0; packs <= 1 && (!packs || pack_ragged(all, &c)); packs++)
+        for (c.stages = 2; c.stages >= 1; c.stages--)
+            if (to->take(to->context, c))
+                return;
 }
 
 void gen_builtin_rules(const struct proposal *to, enum gp_product product)
 {
-    for (const struct shape *at = product == GP_DPAS ? intel_shapes : amd_shapes; at->tile_m; at++)
-        propose_shape(to, product, at, false);
+    const struct operands all = operands_of(to->problem);
+    for (const struct shape *at = product == GP_DPAS ? intel_shapes : amd_shapes; at->tile_m;
+         at++) {
+        bool is_small = at->tile_m * at->tile_n <= 64 * 64 && at->slices == 1;
+        propose_rule(to, &all, config_of(product, at, is_small ? 128 : 64, all.bytes));
+    }
+}
+
+/* Each way to copy a shape's tiles and to store its results. */
+static void vary_shape(const struct proposal *to, const struct operands *all,
+                       struct gp_config given)
+{
+    for (int way = 0; way < 32; way++) {
+        struct gp_config c = given;
+        c.stages = 2 - way % 2;
+        c.swap = way / 2 % 2;
+        c.staged = way / 4 % 2;
+        c.overlap = way / 8 % 2;
+        if ((way < 16 || pack_ragged(all, &c)) && (!c.staged || all->bytes <= 2))
+            to->take(to->context, c);
+        c.copy = GP_COPY_BLOCKS;
+        c.stages = 2 * c.stages + 1;
+        if (way < 8 && has_blocks(to, c.product))
+            to->take(to->context, c);
+    }
+}
+
+static void propose_shape(const struct proposal *to, const struct operands *all,
+                          enum gp_product product, struct shape shape)
+{
+    int threads = shape.tile_m / shape.item_m * (shape.tile_n / shape.item_n) *
+                  gen_target(to->device)->subgroup;
+    for (shape.slices = 1; shape.slices <= 4; shape.slices *= 2)
+        for (int depth = 64; depth <= 256; depth *= 2)
+            if (threads * shape.slices >= 128 &&
+                threads * shape.slices <= (shape.slices > 1 ? 256 : 512))
+                vary_shape(to, all, config_of(product, &shape, depth, all->bytes));
 }
 
 void gen_builtin_space(const struct proposal *to, enum gp_product product)
 {
-    struct gp_problem twin = gp_problem_row_major(to->problem);
-    int64_t longest = gp_max(gp_max(twin.m, twin.n), 16);
+    const struct operands all = operands_of(to->problem);
+    int64_t most = gp_min(2 * gp_max(gp_max(all.twin.m, all.twin.n), 32) - 1, 256);
     int lanes = gen_target(to->device)->subgroup;
-    struct shape s;
+    struct shape s = {0};
     for (s.item_m = gen_products[product]->rows; s.item_m <= 128; s.item_m *= 2)
-        for (s.item_n = 16; s.item_n <= 128; s.item_n *= 2)
-            for (s.tile_m = s.item_m; s.tile_m <= 256 && s.tile_m < 2 * longest; s.tile_m *= 2)
-                for (s.tile_n = s.item_n; s.tile_n <= 256 && s.tile_n < 2 * longest;
-                     s.tile_n *= 2) {
-                    int threads = s.tile_m / s.item_m * (s.tile_n / s.item_n) * lanes;
-                    for (s.slices = 1; s.slices <= 4; s.slices *= 2)
-                        if (threads * s.slices >= 128 && threads * s.slices <= 512 &&
-                            (s.slices == 1 || threads * s.slices <= 256) &&
-                            s.item_m * s.item_n <= 128 * lanes)
-                            propose_shape(to, product, &s, true);
-                }
+        for (s.item_n = 16; s.item_n <= 128 && s.item_m * s.item_n <= 128 * lanes; s.item_n *= 2)
+            for (s.tile_m = s.item_m; s.tile_m <= most; s.tile_m *= 2)
+                for (s.tile_n = s.item_n; s.tile_n <= most; s.tile_n *= 2)
+                    propose_shape(to, &all, product, s);
 }
 
 /*
@@ -147,7 +189,11 @@ void gen_mobile_rules(const struct proposal *to)
         c.n0 = bytes <= 8 ? 4 : 2;
         c.k0 = family == GP_RESHAPED || bytes > 4 ? 2 : 4;
         if (family != GP_NATIVE) {
-            c.h0 = reads_images ? 64 : 16;
+            /* A row of the image holds all of k for each of these tiles. */
+            c.h0 = reads_images
+                       ? (int)gp_max(
+                             gp_min(to->device->image_width / gp_round_up(twin.k + 1, 4), 16), 1)
+                       : 16;
             c.interleave_rhs = true;
         }
         if (family == GP_RESHAPED) {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "blas/probe.h"
 #include "cli/cli.h"
 #include "gen/gen.h"
 
@@ -230,7 +231,7 @@ static void open_device(void)
     struct gp_device device;
     cl_device_id id;
     cli_check(gp_cl_choose(bench.device, &id, &err), &err);
-    cli_check(gp_cl_describe(id, &device, &err), &err);
+    cli_check(gp_describe(id, &device, &err), &err);
     cli_check(harness_open(&bench.harness, id, &device, &err), &err);
     cli_remark("on %s", device.name);
 }

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "blas/probe.h"
 #include "cli/cli.h"
 #include "problem/problem.h"
 
@@ -167,7 +168,7 @@ int self_test(const struct options *options, const char *table)
     cl_device_id id;
     char *own_table = cli_need(gp_data_path("shapes/self-test.csv"));
     cli_check(gp_cl_choose(options->device, &id, &err), &err);
-    cli_check(gp_cl_describe(id, &device, &err), &err);
+    cli_check(gp_describe(id, &device, &err), &err);
     self_test_jobs(table ? table : own_table, &device, &jobs, &problems);
     check_folder(options->output);
 
