@@ -139,6 +139,7 @@ struct gp_gemm_args {
     /* 0 for no scales, GP_PER_TENSOR, GP_PER_CHANNEL; for B also a group size, along k. */
     int64_t a_scaling, b_scaling;
     struct gp_array a_scales, b_scales, b_zeros; /* the scales of groups have `dtype` */
+    int64_t allow_half; /* if not 0, f16 may be summed in half precision, 32 products at a time */
 };
 
 /* C = A * B, on dense row-major matrices of one type. */
@@ -154,7 +155,7 @@ static inline struct gp_gemm_args gp_gemm_args_make(enum gp_dtype dtype, int64_t
         {b, 0, GP_DENSE, GP_DENSE, 0},
         {c, 0, GP_DENSE, GP_DENSE, 0},
         NULL, 0, NULL, GP_BY_COLUMN, 0, NULL,
-        GP_FORMAT_SAME, 0, 0, 0, {NULL, 0}, {NULL, 0}, {NULL, 0},
+        GP_FORMAT_SAME, 0, 0, 0, {NULL, 0}, {NULL, 0}, {NULL, 0}, 0,
     };
     /* clang-format on */
     return args;
@@ -288,6 +289,7 @@ struct gp_conv_args {
     const char *config;
     int64_t bias_offset;
     int64_t allow_winograd; /* if not 0, f32 may use Winograd's method, which rounds differently */
+    int64_t allow_half;     /* as gp_gemm_args.allow_half */
 };
 
 static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
@@ -297,7 +299,7 @@ static inline struct gp_conv_args gp_conv_args_make(enum gp_dtype dtype,
     /* clang-format off */
     struct gp_conv_args args = {
         sizeof args, dtype, dtype, GP_NCHW, 0, *shape, 1, 0,
-        input, weights, output, NULL, 0, 0, 0, 0, NULL, 0, 0,
+        input, weights, output, NULL, 0, 0, 0, 0, NULL, 0, 0, 0,
     };
     /* clang-format on */
     return args;

@@ -47,6 +47,7 @@ static enum gp_status read_arguments(const struct gp_gemm_args *args, struct gp_
     problem->k = args->k;
     problem->batch = args->batch;
     problem->count = 1;
+    problem->allow_half = args->allow_half != 0;
     memcpy(problem->alpha, args->alpha, sizeof args->alpha);
     memcpy(problem->beta, args->beta, sizeof args->beta);
     if (args->epilogue & GP_BIAS) {

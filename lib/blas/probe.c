@@ -31,7 +31,7 @@ static const struct probe {
     enum gp_transpose trans_b;
     const char *config;
 } probes[] = {
-    {GP_FEATURE_F16, "*", GP_F16, GP_NO_TRANS, "family=native"},
+    {GP_FEATURE_F16, "*", GP_F16, GP_NO_TRANS, "family=native half=1"},
     {GP_FEATURE_IMAGES, "adreno*", GP_F32, GP_NO_TRANS,
      "family=reshaped-only-rhs export_cl_image=1"},
     {GP_FEATURE_IMAGES, "adreno*", GP_F16, GP_NO_TRANS,
@@ -144,6 +144,7 @@ static enum gp_status try_probe(cl_device_id id, const struct gp_device *device,
     gp_row_print(&row, "n", "%d", N);
     gp_row_print(&row, "k", "%d", K);
     gp_row_print(&row, "trans_b", "%d", probe->trans_b);
+    gp_row_set(&row, "allow_half", "1");
     gp_row_set(&row, "dtype", gp_dtype_names[probe->dtype]);
     if (probe->dtype == GP_QASYMM8 || probe->dtype == GP_BF16)
         gp_row_set(&row, "out_dtype", probe->dtype == GP_BF16 ? "f32" : "i32");

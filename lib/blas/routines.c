@@ -134,6 +134,7 @@ static enum gp_status read_conv(const struct gp_conv_args *args, struct gp_reque
     problem->conv_layout = args->layout;
     problem->conv = args->shape;
     problem->allow_winograd = args->allow_winograd != 0;
+    problem->allow_half = args->allow_half != 0;
     problem->alpha[0] = args->alpha;
     problem->beta[0] = args->beta;
     problem->count = 1;

@@ -12,9 +12,9 @@ const char *const gp_tree_kind_names[] = {"gemm-config-native",   "gemm-config-r
                                           "gpuport-config",       NULL};
 
 const char *const gp_label_names[] = {
-    "op",       "dtype",          "trans_a",   "trans_b",  "side",   "layout",
-    "format_b", "allow_winograd", "out_dtype", "epilogue", "device", "architecture",
-    "vendor",   "driver",         "generator", "cold",     NULL};
+    "op",           "dtype",          "trans_a",    "trans_b",   "side",     "layout",
+    "format_b",     "allow_winograd", "allow_half", "out_dtype", "epilogue", "device",
+    "architecture", "vendor",         "driver",     "generator", "cold",     NULL};
 
 static int compare_arm_key(enum gp_tree_kind kind, const char *ip, size_t length,
                            enum gp_dtype dtype, const struct gp_tree *tree)
@@ -117,6 +117,8 @@ void gp_label_problem(const struct gp_problem *problem, struct gp_row *row)
         gp_row_set(row, "side", same.side == GP_LEFT ? "left" : "right");
     if (same.op == GP_CONV)
         gp_row_set(row, "layout", same.conv_layout == GP_NCHW ? "nchw" : "nhwc");
+    if (gp_problem_allows_half(problem))
+        gp_row_set(row, "allow_half", "1");
     if (gp_problem_allows_winograd(problem))
         gp_row_set(row, "allow_winograd", "1");
     /* Column-major order puts the weights on the other side of the product. */
@@ -151,6 +153,7 @@ int gp_tree_match(const struct gp_tree *tree, const struct gp_row *wanted)
     char *const *labels = tree->labels;
     if (tree->kind != GP_TREE_CONFIG ||
         (!labels[GP_LABEL_FORMAT] && *gp_row_get(wanted, "format_b")) ||
+        (!labels[GP_LABEL_HALF] && *gp_row_get(wanted, "allow_half")) ||
         (!labels[GP_LABEL_WINOGRAD] && *gp_row_get(wanted, "allow_winograd")))
         return 0;
     for (enum gp_label label = 0; label < GP_LABEL_OUT_DTYPE; label++)

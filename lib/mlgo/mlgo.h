@@ -66,6 +66,7 @@ enum gp_label {
     GP_LABEL_LAYOUT,
     GP_LABEL_FORMAT,    /* if it is absent, the tree is for no format */
     GP_LABEL_WINOGRAD,  /* likewise, for convolutions that may not use Winograd */
+    GP_LABEL_HALF,      /* and for problems that may not use half arithmetic */
     GP_LABEL_OUT_DTYPE, /* from here on, a label need not be the problem's */
     GP_LABEL_EPILOGUE,
     GP_LABEL_DEVICE,

@@ -12,7 +12,7 @@ const char *const gp_columns[] = {
     "trans_a", "trans_b", "order", "lda", "ldb", "ldc", "offset_a", "offset_b", "offset_c",
     "stride_a", "stride_b", "stride_c", "incx", "incy", "alpha", "beta", "side", "uplo", "diag",
     "bias_by", "offset_bias", "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a",
-    "offset_scales_b", "offset_zeros_b", "allow_winograd",
+    "offset_scales_b", "offset_zeros_b", "allow_winograd", "allow_half",
     "zero_a", "zero_b", "zero_c", "descriptor", "mb", "layout", "kl", "ku",
     "config", "kernel", "device", "driver", "generator", "timestamp", "cold", "status", "time_ms",
     "spread", "gflops", "error", "detail", NULL,
@@ -242,6 +242,9 @@ static enum gp_status read_problem(struct gp_row *row, struct gp_problem *proble
     problem->side = read_choice(row, "side", side_names, GP_LEFT, err) % 2;
     problem->uplo = read_choice(row, "uplo", uplo_names, GP_LOWER, err) % 2;
     problem->diag = read_choice(row, "diag", diag_names, GP_NON_UNIT, err) % 2;
+    int64_t allow_half = 0;
+    GP_TRY(read_integer(row, "allow_half", 1, &allow_half, err));
+    problem->allow_half = allow_half;
     GP_TRY(err->status);
     bool is_complex = gp_dtype_is_complex(problem->dtype);
     GP_TRY(read_transpose(row, "trans_a", is_complex, &problem->trans_a, err));
@@ -342,6 +345,7 @@ void gp_problem_write(const struct gp_problem *problem, struct gp_row *row)
     write_choice(row, "dtype", gp_dtype_names, problem->dtype, GP_F32);
     write_choice(row, "out_dtype", gp_dtype_names, problem->out_dtype, problem->dtype);
     gp_coding_write(problem, row);
+    write_integer(row, "allow_half", problem->allow_half, 0);
     write_epilogue(row, problem->epilogue);
     write_choice(row, "bias_by", bias_names, problem->bias_by, GP_BY_COLUMN);
     write_integer(row, "offset_bias", problem->bias_offset, 0);

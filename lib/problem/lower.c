@@ -47,6 +47,12 @@ bool gp_problem_allows_winograd(const struct gp_problem *problem)
     return depth->in * depth->out * depth->taps == 1 && depth->pad == 0;
 }
 
+bool gp_problem_allows_half(const struct gp_problem *problem)
+{
+    return problem->allow_half && problem->dtype == GP_F16 && !problem->coding[GP_B].format &&
+           (problem->op == GP_GEMM || problem->op == GP_CONV);
+}
+
 bool gp_problem_has_windows(const struct gp_problem *problem)
 {
     return problem->op == GP_CONV &&

@@ -55,6 +55,10 @@ bool gp_conv_is_depthwise(const struct gp_problem *problem);
 /* Whether the caller allows it, and it applies: f32, one group, dense 3 x 3 at stride 1. */
 bool gp_problem_allows_winograd(const struct gp_problem *problem);
 
+/* Whether the caller allows half arithmetic, and it applies: a gemm or conv on plain f16. */
+enum { GP_HALF_RUN = 32 }; /* the most products that are summed in half precision */
+bool gp_problem_allows_half(const struct gp_problem *problem);
+
 /* Whether each output position reads the same position of the input, and no other. */
 bool gp_conv_is_pointwise(const struct gp_conv_shape *shape);
 

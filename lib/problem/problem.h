@@ -94,7 +94,7 @@ struct gp_problem {
     int64_t kl, ku;      /* the diagonals of a band below the main one, and above it */
     enum gp_conv_layout conv_layout;
     struct gp_conv_shape conv;
-    bool allow_winograd;
+    bool allow_winograd, allow_half;
     double count; /* how often the application makes this call */
 };
 

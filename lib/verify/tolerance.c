@@ -31,6 +31,9 @@ static void allow_for_summing(const struct trial *trial, struct tolerance *toler
     if (dtype == GP_F16 || dtype == GP_BF16 || dtype == GP_TF32)
         relative += steps * tolerance->unit;
     tolerance->absolute = relative * typical * (double)trial->terms.products;
+    /* Partial sums of up to 32 products are rounded to half, toward zero on some GPUs. */
+    if (gp_problem_allows_half(problem))
+        tolerance->absolute += 0x1p-4 * typical;
     if (dtype == GP_TF32) { /* for the inputs' truncation */
         tolerance->absolute += 0x1p-9 * 5 * typical;
         tolerance->of_terms = 0x1p-9;

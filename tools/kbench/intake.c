@@ -24,10 +24,10 @@ static struct intake {
 
 /* Where a table names kernel files, the row may need these to say what was run. */
 static const char *const variant_columns[] = {
-    "m",        "n",          "k",       "batch",          "dtype", "out_dtype",
-    "epilogue", "order",      "trans_a", "trans_b",        "alpha", "beta",
-    "config",   "op",         "side",    "uplo",           "diag",  "incx",
-    "incy",     "descriptor", "layout",  "allow_winograd",
+    "m",        "n",          "k",       "batch",          "dtype",      "out_dtype",
+    "epilogue", "order",      "trans_a", "trans_b",        "alpha",      "beta",
+    "config",   "op",         "side",    "uplo",           "diag",       "incx",
+    "incy",     "descriptor", "layout",  "allow_winograd", "allow_half",
 };
 
 static void hand_over(struct gp_row *row)

@@ -13,7 +13,7 @@ const char *const problem_columns[] = {
     "stride_b", "stride_c", "alpha", "beta", "zero_a", "zero_b", "zero_c", "incx", "incy", "side",
     "uplo", "diag", "descriptor", "mb", "layout", "bias_by", "offset_bias", "kl", "ku",
     "format_b", "scaling_a", "scaling_b", "zeros_b", "offset_scales_a", "offset_scales_b",
-    "offset_zeros_b", "allow_winograd", NULL,
+    "offset_zeros_b", "allow_winograd", "allow_half", NULL,
 };
 
 const char *const result_columns[] = {

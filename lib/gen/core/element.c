@@ -120,7 +120,8 @@ static const char *word(struct gemm *g, int width, int pair)
 /* Mesa keeps vload_half's private memory in scratch. A mobile GPU may flush a subnormal half. */
 static bool has_halves(const struct plan *plan)
 {
-    return plan->device->features & GP_FEATURE_F16 && !plan->target->is_mobile;
+    return plan->device->features & GP_FEATURE_F16 &&
+           (!plan->target->is_mobile || plan->config.half);
 }
 
 /* The body of a helper that turns `raw`, of a 16-bit type, into floats. */

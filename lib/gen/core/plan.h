@@ -39,7 +39,7 @@ struct variant {
     int reads_c, bias_by;
     int is_wide; /* indexes need 64 bits */
     int routine; /* an index of gen_routines */
-    int conjugates_a;
+    int conjugates_a, allows_half;
     int triangle, is_hermitian; /* of a mirrored A: (x, k) is stored if (k - x) * triangle <= 0 */
     struct {
         int format, scaling, has_zeros;

@@ -81,6 +81,7 @@ const struct gp_param gp_params[] = {
     {KEY(interleave_rhs), 0, 1, 0, PACKED, NULL, "interleave B's tiles line by line", false},
     {KEY(transpose_rhs), 0, 1, 0, PACKED, NULL, "packed tiles run along k", false},
     {KEY(export_cl_image), 0, 1, 0, PACKED, NULL, "read the packed B through an image", false},
+    {KEY(half), 0, 1, 0, ARM, NULL, "half arithmetic, where allowed", false},
     {KEY(store), 0, 16, 0, ALL, NULL, "elements per store; 0 for C's own width", false},
     {KEY(edge), 0, 2, GP_EDGE_MASK, ALL, edges, "how an edge tile is stored", false},
     {KEY(tail), 0, 3, 0, TILES | VECTOR, tails, "edge tiles that end where C ends", false},

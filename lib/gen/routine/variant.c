@@ -121,6 +121,7 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .reads_c = problem->beta[0] != 0 || problem->beta[1] != 0,
         .is_wide = gen_tiled_is_wide(call),
         .routine = index,
+        .allows_half = gp_problem_allows_half(call),
     };
     for (enum gp_operand operand = GP_A; operand <= GP_C; operand++) {
         int bytes = gp_dtype_bytes(gp_operand_dtype(problem, operand));

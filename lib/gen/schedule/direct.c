@@ -39,6 +39,7 @@ static enum gp_status plan_direct(struct plan *plan, struct gp_error *err)
                            ? (int)gp_min(ARM_GROUP_SIZE, plan->device->group_size)
                            : plan->threads;
     plan->depth = config->tile_k / config->slices;
+    plan->config.half &= plan->variant.allows_half && plan->device->features & GP_FEATURE_F16;
     if (plan->schedule->has_item_tiles)
         plan_copies(plan);
     plan->slices_are_lanes = plan->sides[LEFT].view.along_k;
@@ -109,8 +110,24 @@ static void load_side(struct gemm *g, int axis, const struct side *side, const s
     gen_close(g, 2);
 }
 
+static const char *halves(struct gemm *g, int width)
+{
+    return width == 1 ? "half" : text(g, "half%d", width);
+}
+
+/* The factors were widened from halves, and a compiler drops both conversions. */
+static void multiply_halves(struct gemm *g, const char *left, const char *right, int width)
+{
+    const char *type = halves(g, width), *sum = "run_sums[$(i)][$(j)]";
+    gen_for_acc(g, width);
+    gp_line(g->out, "%s = mad((%s)((half)%s[$(i)]), convert_%s(%s), %s);", sum, type, left, type,
+            gen_gather(g, right, text(g, "j * %d", width), "", width), sum);
+    gen_close(g, 2);
+}
+
+/* With `half_width`, the products go to run_sums, in vectors of so many halves. */
 static void emit_steps(struct gemm *g, const char *begin, const char *end, int depth,
-                       bool is_ragged)
+                       bool is_ragged, int half_width)
 {
     int all = depth * g->plan.config.slices;
     const struct step step = {text(g, "step * %d", all), all, is_ragged};
@@ -121,9 +138,34 @@ static void emit_steps(struct gemm *g, const char *begin, const char *end, int d
         gen_read_step(g, axis, &step, load_side);
     }
     gp_for(g->out, "d", GP_UNROLLED, "%d", depth);
-    gen_outer_product(g, text(g, "%c_part[$(d)]", g->plan.sides[LEFT].letter),
-                      text(g, "%c_part[$(d)]", g->plan.sides[RIGHT].letter));
+    const char *left = text(g, "%c_part[$(d)]", g->plan.sides[LEFT].letter);
+    const char *right = text(g, "%c_part[$(d)]", g->plan.sides[RIGHT].letter);
+    if (half_width)
+        multiply_halves(g, left, right, half_width);
+    else
+        gen_outer_product(g, left, right);
     gen_close(g, 2);
+}
+
+/* Half arithmetic sums short runs of k, so that a long sum neither overflows nor stalls. */
+static void emit_whole_steps(struct gemm *g, const char *begin, const char *end)
+{
+    int depth = g->plan.depth, steps = GP_HALF_RUN / depth;
+    int columns = g->plan.sides[RIGHT].item, width = gen_width(columns, 8);
+    if (!g->plan.config.half) {
+        emit_steps(g, begin, end, depth, false, 0);
+        return;
+    }
+    gp_line(g->out, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
+    gp_for_range(g->out, "run", begin, end, text(g, "%d", steps));
+    gp_line(g->out, "%s run_sums[%d][%d] = {{0}};", halves(g, width), g->plan.sides[LEFT].item,
+            columns / width);
+    emit_steps(g, "run", text(g, "min(run + %d, %s)", steps, end), depth, false, width);
+    gen_for_acc(g, width);
+    for (int lane = 0; lane < width; lane++)
+        gp_line(g->out, "acc[$(i)][$(j * %d + %d)] += %s;", width, lane,
+                gen_lane(g, "run_sums[$(i)][$(j)]", width, lane));
+    gen_close(g, 3);
 }
 
 static void emit(struct gemm *g)
@@ -146,11 +188,11 @@ static void emit(struct gemm *g)
     gen_phase(g, "Multiply straight from global memory: whole steps of k, then the rest.");
     if (plan->config.family == GP_RESHAPED) {
         /* Both copies are filled up to whole steps. */
-        emit_steps(g, "0", text(g, "ceil(k, %d)", tile_k), plan->depth, false);
+        emit_whole_steps(g, "0", text(g, "ceil(k, %d)", tile_k));
     } else {
-        emit_steps(g, "step_begin", text(g, "k_end / %d", tile_k), plan->depth, false);
+        emit_whole_steps(g, "step_begin", text(g, "k_end / %d", tile_k));
         emit_steps(g, text(g, "k_end / %d * %d", tile_k, plan->depth / run),
-                   text(g, "ceil(k_end, %d)", run * plan->config.slices), run, true);
+                   text(g, "ceil(k_end, %d)", run * plan->config.slices), run, true, 0);
     }
     gen_finish(g);
     gp_close(g->out);

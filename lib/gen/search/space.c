@@ -229,6 +229,7 @@ static void add_panels(struct space *space)
 static void add_arm(struct space *space, enum gp_family family)
 {
     struct gp_config c = gp_config_make(family);
+    c.half = gp_problem_allows_half(space->problem) && space->device->features & GP_FEATURE_F16;
     EACH (m0, 1, 2, 3, 4, 5, 8)
         EACH (n0, 2, 4, 8)
             EACH (k0, 2, 4, 8, 16)

@@ -47,6 +47,10 @@ bool gen_suits(const struct plan *plan)
     if (!target->least_waves)
         return true;
     int registers = plan->registers + copy_registers(plan);
+    /* The parts of a complex result are put side by side while both planes are held. */
+    if (plan->instruction && gp_dtype_is_complex(plan->variant.dtype))
+        registers +=
+            plan->sides[LEFT].axis.count * plan->sides[RIGHT].axis.count * plan->acc.bytes / 4;
     int groups =
         gen_occupancy(target, plan->device, plan->group_size, registers, plan->local_bytes);
     int most = plan->instruction || !target->large_registers ? target->occupancy->most_registers
@@ -187,6 +191,7 @@ void gen_mobile_rules(const struct proposal *to)
         struct gp_config c = gp_config_make(family);
         c.m0 = reads_images && bytes <= 4 ? 8 : bytes <= 4 ? 4 : 2;
         c.n0 = bytes <= 8 ? 4 : 2;
+        c.half = gp_problem_allows_half(to->problem) && to->device->features & GP_FEATURE_F16;
         c.k0 = family == GP_RESHAPED || bytes > 4 ? 2 : 4;
         if (family != GP_NATIVE) {
             /* A row of the image holds all of k for each of these tiles. */
