@@ -58,6 +58,8 @@ Start from *gp_conv_args_make*(), and then change fields:
 :  If not 0, a promise that calls with this tag and buffer have the same weights, which are then copied or transformed only once
 |  *allow_winograd*
 :  If not 0, 3 x 3 filters in f32 may run by Winograd's method, which is faster and rounds differently. *gpuport-routines*(7) has its tolerance
+|  *allow_half*
+:  If not 0, f16 may be summed in half precision. *gpuport-targets*(7) has its tolerance
 |  *config*
 :  A *gpuport-config*(5) to run, or null for the library's choice
 

@@ -58,6 +58,8 @@ it, and then change fields:
 :  If not 0, a promise that calls with this tag and buffer have the same B, which is then packed only once
 |  *items*
 :  Null, or *batch* of *struct gp_item*, each with the *offset_a*, *offset_b*, *offset_c*, *alpha* and *beta* of one product. They replace the call's offsets, strides and scalars. Not with an epilogue, and only in f32, f64, f16, c32 and c64. An operand whose items are not a stride apart is copied, as is C if the scalars differ
+|  *allow_half*
+:  If not 0, a mobile GPU may sum f16 in half precision. *gpuport-targets*(7) has its tolerance
 |  *config*
 :  A *gpuport-config*(5) to run, or null for the choice that *gpuport*(3) describes
 

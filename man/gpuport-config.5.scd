@@ -46,7 +46,7 @@ For tiles, panels and vector. Defaults are in parentheses.
 |  *tile_k* (16)
 :  The depth of one step. Tensor cores round it up to what they take.
 |  *item_m*, *item_n* (0)
-:  Rows and columns for a work-item; for a warp with mma, for four warps with wgmma. They divide the tile. 0 means up to 4, 32 or 64. A work-item holds at most 256 accumulators, and does at most 8192 products a step.
+:  Rows and columns for a work-item; for a sub-group with a matrix instruction, for four warps with wgmma. They divide the tile. 0 means up to 4, 32 or 64. A work-item holds at most 256 accumulators, and does at most 8192 products a step.
 |  *vector* (0)
 :  The most elements in a load. 0 is 16 bytes, or a CPU's own width.
 |  *slices* (1)
@@ -69,11 +69,13 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 # TILES
 
 [[ *product* (fma)
-:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. f32 never uses either.
+:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. f32 never uses either. *mfma*, *wmma* and *dpas* are AMD's and Intel's; *gpuport-targets*(7) has their types.
 |  *copy* (registers)
-:  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine.
+:  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine. *blocks*, with dpas, is Intel's 2-D block loads, which need no local memory; convolution windows, general kernels and *slices* use *registers* instead.
 |  *stages* (2)
-:  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*.
+:  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*. With *copy=blocks*, the cache is filled this many steps less one ahead.
+|  *producers* (0)
+:  With wgmma and *copy=async*, this many more warps only copy tiles.
 |  *overlap* (0)
 :  Double-buffer the fragments in registers. With wgmma, begin a step while the last is still running.
 |  *turn* (1)
@@ -99,6 +101,8 @@ The keys are the fields of Arm's DotMLGO leaves, and packed operands have Arm's 
 :  Packed tiles run along k.
 |  *export_cl_image* (0)
 :  Read the packed B through an image. The buffer serves on a device without images, in types other than f32 and f16, and where a tile's line is no multiple of 4.
+|  *half* (0)
+:  Sum f16 in half precision, 32 products at a time. It is ignored unless the problem has *allow_half* and the device has *f16*.
 
 # THE UPDATE
 

@@ -102,6 +102,8 @@ a bracket or % itself. Every label is optional.
 :  The format of the weights, with -col after it in column-major order. A problem with a format uses no other tree.
 |  allow_winograd
 :  1 in a tree for convolutions that may use Winograd. Those use no other tree.
+|  allow_half
+:  The same, for problems that may use half arithmetic.
 |  device, architecture, vendor
 :  If any is given, one must be the device's. The device outranks the architecture, and that the vendor, of whose name the first word counts.
 |  out_dtype, epilogue, generator, driver, cold

@@ -52,6 +52,8 @@ op(B) is k by n. *gpuport-routines*(7) and *gpuport-vectors*(7) have the other v
 :  The zero points of qasymm8.
 |  *format_b* (same), *scaling_a*, *scaling_b* (none), *zeros_b* (0)
 :  Quantised weights and scales. *gpuport-quantised*(7) has these, and their offsets.
+|  *allow_half* (0)
+:  1 lets a mobile GPU sum an f16 gemm or conv in half precision. See *gpuport-targets*(7).
 |  *name*, *count* (1)
 :  A label, and how often the application makes the call.
 

@@ -98,10 +98,15 @@ static void plan_product(struct plan *plan)
 
 static int fragment_words(const struct plan *plan)
 {
-    struct holding left = holding_of(plan, LEFT), right = holding_of(plan, RIGHT);
-    int sums = plan->acc.dtype == GP_I32 ? (left.blocks + right.blocks) * rows_of(plan) : 0;
-    return sums + (left.blocks * left.bytes + right.blocks * right.bytes) / 4 * planes_of(plan) *
-                      instructions_along_k(plan);
+    int words = 0;
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        struct holding held = holding_of(plan, axis);
+        int own = held.blocks * held.bytes / 4 * planes_of(plan) * instructions_along_k(plan);
+        /* Half of the vectors are still held while their halves are paired up. */
+        words += own + (held.unit == 2 && plan->config.copy != GP_COPY_BLOCKS ? own / 2 : 0);
+        words += plan->acc.dtype == GP_I32 ? held.blocks * rows_of(plan) : 0;
+    }
+    return words;
 }
 
 /* The unsigned vector of `bytes` in all, in units of `unit`. */
