@@ -11,11 +11,11 @@ prints it, and *kgen --for* reads it, so kernels can be printed for a device tha
 elsewhere.
 
 [[ *device*, *vendor*, *driver*
-:< As the driver gives them.
+:< As the driver gives them, less the versions that Mesa puts in a Radeon's name.
 |  *architecture*
-:  Such as sm_90, gfx90a, g710 or cpu; empty if unknown.
+:  Such as sm_90, gfx90a, bmg, g710, adreno-740 or cpu; empty if unknown. See *gpuport-targets*(7).
 |  *compute_units*, *clock_mhz*
-:  For the cost model, and for filling waves.
+:  For the cost model, and for filling waves. A unit is a core with its own local memory: an SM, a CU of CDNA, a WGP of RDNA or an Xe-core.
 |  *group_size*
 :  The most work-items in a group.
 |  *vector_bytes*
@@ -29,14 +29,25 @@ elsewhere.
 |  *features*
 :  Any of the words below.
 
-_share/gpuport/devices_ describes an NVIDIA H100, an AMD MI210 and RX 6800, an Intel
-Arc A770 and an Arm Mali-G710. They are test data with typical limits; only the
-first is modelled on a device that was queried.
+A row with no architecture is taken as a driver's own answers. The architecture then comes from the
+name, and Intel's execution units and Mesa's halves of a WGP are counted as cores.
+
+_share/gpuport/devices_ has *h100*, *a100*, *mi210*, *mi300x*, *rx6800*, *rx7900*, *rx9070*, *arc-a770*,
+*arc-b580*, *max-1100*, *mali-g710* and *adreno-740*. They are test data. Only the first is modelled on a
+device that was queried; the others have typical limits, some from users' public reports.
 
 # FEATURES
 
 [[ *cpu*, *f64*, *images*
 :< As the driver reports. Without *f64*, the types f64 and c64 are unfit.
+|  *f16*
+:  Arithmetic in half precision.
+|  *no-local*, *no-fma*
+:  Local memory is main memory; *fma* is emulated. Mali always has the first, and Adreno the second.
+|  *mfma*, *wmma*, *dpas*
+:  The matrix instructions of AMD's CDNA and RDNA, and of Intel's Xe.
+|  *block-loads*
+:  Intel's 2-D block loads.
 |  *ptx*
 :  Inline PTX for sm_80 or later: mma.sync, ldmatrix, cp.async, shuffles.
 |  *large-local*
@@ -49,14 +60,14 @@ first is modelled on a device that was queried.
 NVIDIA documents none of the last four for OpenCL. So a small kernel for each is
 built, run and checked once for each driver, and the answer is kept in the kernel
 cache. *GPUPORT_LOG=trace* shows the probes. Without a feature the library takes the
-next path: tma, wgmma, mma, portable OpenCL.
+next path: tma, wgmma, mma, portable OpenCL. *gpuport-targets*(7) describes the probes of other GPUs.
 
 Clusters of groups are not used: driver 580 does not launch them from OpenCL.
 
 # ENVIRONMENT
 
 *GPUPORT_DISABLE* lists features to do without, separated by commas. *ptx* takes *wgmma*
-with it, and *wgmma* takes *tma*. *ptx,large-local* leaves standard OpenCL alone.
+with it, *wgmma* takes *tma*, and *dpas* takes *block-loads*. *ptx,large-local* leaves standard OpenCL alone.
 
 # EXIT STATUS
 
@@ -71,4 +82,4 @@ kgen --for device.csv m=256 n=256 k=256 >gemm.cl
 
 # SEE ALSO
 
-*kgen*(1), *kbench*(1), *gpuport-config*(5)
+*kgen*(1), *kbench*(1), *gpuport-config*(5), *gpuport-targets*(7)

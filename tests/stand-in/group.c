@@ -162,6 +162,7 @@ bool run_kernel(const struct module *module, const struct entry *entry, void **a
     now.size = (int)(range->local[0] * range->local[1] * range->local[2]);
     if (_setjmp(now.failure)) {
         memset(fibers, 0, sizeof fibers);
+        now.module = NULL;
         return false;
     }
     size_t *group = now.group;
@@ -169,6 +170,7 @@ bool run_kernel(const struct module *module, const struct entry *entry, void **a
         for (group[1] = 0; group[1] < range->global[1] / range->local[1]; group[1]++)
             for (group[0] = 0; group[0] < range->global[0] / range->local[0]; group[0]++)
                 run_group(turn++ % 2);
+    now.module = NULL;
     return true;
 }
 
@@ -189,6 +191,6 @@ EXPORT size_t standin_position(int which, unsigned axis)
 
 bool is_local(const void *address)
 {
-    return (const char *)address >= now.module->local &&
+    return now.module && (const char *)address >= now.module->local &&
            (const char *)address < now.module->local_end;
 }

@@ -12,3 +12,26 @@ $(STAND_IN): $(call objects,$(wildcard tests/stand-in/*.c)) $(BUILD)/obj/tests/s
 	$(CC) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ $^ -lcsv -lm -ldl -pthread
 test-programs: $(STAND_IN)
 
+$(BUILD)/tests/stand-in-layout: $(call objects,$(wildcard tests/stand-in/*.c tests/stand-in/layout/*.c)) \
+		$(BUILD)/obj/tests/stand-in/standard.o
+	$(CC) $(LDFLAGS) -o $@ $^ -lcsv -lm -ldl -pthread
+test-programs: $(BUILD)/tests/stand-in-layout
+
+# Other vendors' compilers and runtimes, which move or are proprietary.
+TARGETS ?= $(BUILD)/targets
+DEVICES ?= mi210 mi300x rx6800 rx7900 rx9070 arc-a770 max-1100 arc-b580 mesa-adreno-740 mesa-navi21
+WITH_TARGETS = BUILD=$(abspath $(BUILD)) TARGETS=$(abspath $(TARGETS)) PATH="$(abspath $(BUILD))/bin:$$PATH"
+
+$(TARGETS)/sid:
+	@.ci/install targets
+	tests/targets/fetch $@
+
+$(TARGETS)/intel:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge intel-opencl-rt
+
+.PHONY: test-runtimes test-compilers
+test-runtimes: test-programs | $(TARGETS)/sid $(TARGETS)/intel ## run random jobs on Intel's CPU runtime and on Mesa's (needs micromamba)
+	@$(WITH_TARGETS) tests/run tests/targets/runtimes.bats
+
+test-compilers: test-programs | $(TARGETS)/sid ## compile default kernels for other GPUs (DEVICES= SEED= COUNT=)
+	@$(WITH_TARGETS) tests/targets/report $(TARGETS) $(or $(SEED),1) $(or $(COUNT),30) $(DEVICES)

@@ -11,7 +11,7 @@ struct shape {
 /* Each list ends with a zero. gen_suits leaves out those that are too large for a type. */
 static const struct shape amd_shapes[] = {
     {256, 128, 128, 64, 1}, {128, 128, 64, 64, 1}, {128, 128, 32, 64, 1},
-    {128, 64, 64, 32, 1},   {64, 64, 32, 32, 1},   {32, 32, 16, 16, 1},
+    {64, 128, 32, 64, 1},   {64, 64, 32, 32, 1},   {32, 32, 16, 16, 1},
     {64, 16, 32, 16, 2},    {16, 64, 16, 32, 2},   {0}};
 static const struct shape intel_shapes[] = {
     {256, 256, 32, 64, 1}, {128, 128, 32, 32, 1}, {128, 64, 32, 16, 1}, {64, 64, 16, 16, 1},
