@@ -193,6 +193,8 @@ static struct gp_config by_rules(const struct gp_problem *problem, const struct 
         return make_config(128, row->reads ? width : 1, 0);
     if (is_small || !row->reads)
         return make_config(256, 1, 8);
+    if (row->form == stream_packed_map)
+        return make_config(128, bytes > 8 ? 4 : 8, 0);
     return bytes > 4 ? make_config(256, 4, 32) : make_config(128, 16, 64);
 }
 

@@ -73,6 +73,7 @@ void stream_emit(struct gemm *g);
 /* The forms. */
 void stream_flat_map(struct stream *s);
 void stream_matrix_map(struct stream *s);
+void stream_packed_map(struct stream *s);
 void stream_transpose(struct stream *s);
 void stream_reduce(struct stream *s);
 void stream_product(struct stream *s);

@@ -181,6 +181,38 @@ void stream_matrix_map(struct stream *s)
         s->row->factors ? s->row->factors : "", stream_indent(s, pass, 1));
 }
 
+/*
+ * A packed triangle is taken as one run of entries, since stores along its lines would straddle
+ * the memory's sectors. A square root gives a line at or before the first entry's.
+ */
+void stream_packed_map(struct stream *s)
+{
+    struct gemm *g = s->g;
+    const char *place = "const index_t at = first + i * THREADS;\n", *work = s->row->factors;
+    EACH_VALUE(i, s->row->reads & ~ENTRY)
+    work = text(g, "%sconst value %s = load_%c(%s);\n", work, values[i].name, values[i].operand,
+                values[i].index);
+    work = text(g,
+                "while (at - AT(line, 0) > min(length - 1, line + after))\n"
+                "    line++;\n"
+                "const index_t position = at - AT(line, 0);\n"
+                "%svalue entry = all_entry[i];\n%s\nstore_a(at, entry);",
+                work, stream_body(s));
+    gen_formula(g, "entries", 0, "lines * (lines + 1) / 2");
+    gen_formula(g, "tiles", 1, "max(1, ceil(entries, %d))", s->variant.threads * s->variant.item);
+    stream_kernel(
+        s, "map", "tiles * batch",
+        "const index_t item = group / tiles, first = group %% tiles * THREADS * ITEM + thread;\n"
+        "const bool has_work = BUSY && first < entries;\n"
+        "const index_t side = sqrt(2.0f * (!has_work ? 0 : bend > 0 ? first : entries - first));\n"
+        "index_t line = max((index_t)0, (bend > 0 ? side : lines - side) - 2 - (side >> 20));\n"
+        "value all_entry[ITEM];\n%s\n%s",
+        each_item(s, place, "all_entry[i] = has_work && at < entries ? load_a(at) : (value)(0);"),
+        each_item(
+            s, place,
+            text(g, "if (has_work && at < entries) {\n    %s\n}", stream_indent(s, work, 1))));
+}
+
 /* A square goes through local memory, so that both sides are accessed along their lines. */
 void stream_transpose(struct stream *s)
 {

@@ -147,7 +147,7 @@ static const struct total search = {
 enum {
     SWAP, SCAL, COPY, AXPY, ROT, ROTM, ROTG, ROTMG, HAD,
     DOT, NRM2, ASUM, SUM, IAMAX, IAMIN, IMAX, IMIN,
-    PRODUCT, GATHER, SOLVE, GER, SYR, SYR2, MATCOPY, TRANSPOSE, IM2COL, COL2IM,
+    PRODUCT, GATHER, SOLVE, GER, SYR, SYR2, SPR, SPR2, MATCOPY, TRANSPOSE, IM2COL, COL2IM,
 };
 /* clang-format on */
 
@@ -195,6 +195,10 @@ const struct row stream_rows[] = {
              ENTRY | X_LINE, ENTRY, rank_1, .factors = rank_1_factor},
     [SYR2] = {"The rank-2 update of a symmetric or Hermitian matrix", stream_matrix_map,
               ENTRY | X_LINE | Y_LINE, ENTRY, rank_2, .factors = rank_2_factors},
+    [SPR] = {"The rank-1 update of a packed triangle", stream_packed_map, ENTRY | X_LINE, ENTRY,
+             rank_1, .factors = rank_1_factor},
+    [SPR2] = {"The rank-2 update of a packed triangle", stream_packed_map, ENTRY | X_LINE | Y_LINE,
+              ENTRY, rank_2, .factors = rank_2_factors},
     [MATCOPY] = {"B = alpha * A + beta * B", stream_matrix_map, ENTRY, TARGET, copy,
                  .blends = TARGET, .takes_items = true},
     [TRANSPOSE] = {"B = alpha * op(A) + beta * B", stream_transpose, 0, 0, copy,
@@ -216,8 +220,8 @@ int stream_row(const struct gp_problem *problem, const struct gp_config *config)
         [GP_TRMV] = PRODUCT, [GP_TBMV] = PRODUCT, [GP_TPMV] = PRODUCT,
         [GP_TRSV] = SOLVE, [GP_TBSV] = SOLVE, [GP_TPSV] = SOLVE,
         [GP_GER] = GER, [GP_GERU] = GER, [GP_GERC] = GER,
-        [GP_SYR] = SYR, [GP_HER] = SYR, [GP_SPR] = SYR, [GP_HPR] = SYR,
-        [GP_SYR2] = SYR2, [GP_HER2] = SYR2, [GP_SPR2] = SYR2, [GP_HPR2] = SYR2,
+        [GP_SYR] = SYR, [GP_HER] = SYR, [GP_SPR] = SPR, [GP_HPR] = SPR,
+        [GP_SYR2] = SYR2, [GP_HER2] = SYR2, [GP_SPR2] = SPR2, [GP_HPR2] = SPR2,
         [GP_OMATCOPY] = MATCOPY, [GP_IM2COL] = IM2COL, [GP_COL2IM] = COL2IM,
     };
     /* clang-format on */
