@@ -42,7 +42,7 @@ _product_ and _update_ are independent. _tests/layers_ checks that, in *make lin
 |  _view_
 :  Where element (x, k) of an operand lies, and whether it is there. _pack.c_ copies one view to another.
 |  _product_
-:  The inner instruction: _fma.c_, or a row of _instructions.c_ with the shared loads and products of _matrix.c_.
+:  The inner instruction: _fma.c_, or a row of _instructions.c_ with the loads and products of _matrix.c_ (PTX) or _builtin.c_ (AMD and Intel).
 |  _update_
 :  From the accumulators to C: alpha, beta, the epilogue, edges, and the reduction of split-K.
 |  _schedule_
@@ -131,7 +131,8 @@ inputs' buffers are checksummed before and after the call.
 :  Device time.
 
 *make test-mutants* changes one index in printed kernels, keeps the mutants whose
-results differ on independent inputs, and counts those that kbench catches.
+results differ on independent inputs, and counts those that kbench catches. With *SEED=7 COUNT=23*
+on PoCL, that is all 207.
 
 # ADDING A PORTING RULE
 
@@ -142,12 +143,27 @@ _tests/hipify.bats_.
 
 # ADDING A MATRIX INSTRUCTION
 
-. Add its row to _product/instructions.c_: the type, m, n and k, the instruction set and the name.
-. If its lanes hold other elements than any present instruction's, add a *struct lane_layout*.
-. For a new vendor, add a *struct spelling*, which prints the call, as _product/mma.c_ does.
+. Add its row to _product/instructions.c_: the type, m, n and k, the instruction set, and its text.
+. If its lanes hold other elements than any present instruction's, describe them: by a *struct builtin*
+  if it is a built-in function, or a *struct lane_layout* if it is PTX.
 . Name the set in the rows of _target/target.c_ that offer it.
+. If it is a new feature of a device, claim it in _lib/cl/describe.c_, and give it a row in _lib/blas/probe.c_.
+. Give it a stand-in in _tests/stand-in/builtins.c_, and add its type to _tests/targets.bats_.
 
-Every view, update and routine then has it.
+Every view, update and routine then has it. WMMA and DPAS took only those steps.
+
+An instruction whose fragments are loaded in a new way needs a *struct product* too. AMD's
+MFMA, the first without ldmatrix, added _product/builtin.c_ and _search/vendors.c_, and changed these.
+No view or update changed, nor any op's routine.
+
+[[ _product_
+:< _instructions.c_, _product.h_, _matrix.c_
+|  _core_
+:  _plan.h_ and _local.c_ for its swizzle, and _header.c_ for a kernel's attribute
+|  _routine_
+:  _params.c_ and _plan.c_, with _gen.h_, for the value of the key *product*
+|  _target_, _search_
+:  _target.c_, _target.h_, and calls in _rules.c_, _space.c_ and _model.c_
 
 # ADDING A VIEW
 
@@ -158,9 +174,9 @@ Every view, update and routine then has it.
 
 # ADDING A TARGET
 
-. Add a row to _target/target.c_, keyed by the start of the device's *architecture*, with a
+. Add a row to _target/target.c_, keyed by a pattern for the device's *architecture*, with a
   *struct occupancy* from the vendor's documents.
-. If the driver's name for the device gives no architecture yet, teach _lib/cl/describe.c_ one.
+. If the driver's name for the device gives no architecture yet, add it to _lib/problem/architecture.c_.
 . Add a description to _data/devices_, so that *kgen --for* and the tests reach it.
 
 # ADDING A SCHEDULE

@@ -125,7 +125,7 @@ struct plan {
 };
 
 #define FOR_SIDES(side, plan)                                                                      \
-    for (__typeof__(&(plan)->sides[0]) side = (plan)->sides; side < (plan)->sides + 2; side++)
+    for (__typeof__ (&(plan)->sides[0])(side) = (plan)->sides; (side) < (plan)->sides + 2; (side)++)
 
 #define gen_side_of(plan, which) (&(plan)->sides[(plan)->sides[RIGHT].operand == (which)])
 
