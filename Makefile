@@ -250,7 +250,16 @@ bench-gemm: $(BUILD)/tests/bench-gemm $(DATA)
 
 # ---- Heuristics
 
-.PHONY: heuristics bench-dispatch fuzz
+# The model's plans are private to the library, so this links its objects.
+$(BUILD)/tests/fit: $(BUILD)/obj/tests/bench/fit.o $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS)
+
+test-programs: $(BUILD)/tests/fit
+fit: $(BUILD)/tests/fit ## print the cost model's constants for the RESULTS=FILE of a DEVICE=FILE
+	@$< '$(DEVICE)' '$(RESULTS)'
+
+.PHONY: heuristics fit bench-dispatch fuzz
 heuristics: programs ## tune this device again for data/heuristics/NAME.mlgo (BUDGET= COUNT= DTYPES=)
 	@test -n '$(NAME)' || { echo 'usage: make heuristics NAME=cpu|hopper' >&2; exit 2; }
 	PATH="$(abspath $(BUILD))/bin:$$PATH" data/heuristics/regenerate data/heuristics/$(NAME).mlgo \
