@@ -69,13 +69,13 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 # TILES
 
 [[ *product* (fma)
-:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. f32 never uses either. *mfma*, *wmma* and *dpas* are AMD's and Intel's; *gpuport-targets*(7) has their types.
+:< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. With mma, a complex product is four of f64, and f32 and c32 are multiplied and summed as doubles, which on Hopper is faster than fma. f32 never becomes tf32. *mfma*, *wmma* and *dpas* are AMD's and Intel's; *gpuport-targets*(7) has their types.
 |  *copy* (registers)
 :  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine. *blocks*, with dpas, is Intel's 2-D block loads, which need no local memory; convolution windows, general kernels and *slices* use *registers* instead.
 |  *stages* (2)
 :  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*. With *copy=blocks*, the cache is filled this many steps less one ahead.
 |  *producers* (0)
-:  With wgmma and *copy=async*, this many more warps only copy tiles.
+:  With wgmma and *copy=async*, this many more warps only copy tiles, and a group stays for many tiles, as with *copy=tma*. This serves convolutions, whose windows the copy engine cannot read.
 |  *overlap* (0)
 :  Double-buffer the fragments in registers. With wgmma, begin a step while the last is still running.
 |  *turn* (1)

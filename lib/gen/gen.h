@@ -6,7 +6,7 @@
 #include "problem/problem.h"
 
 /* The `generator` column. Raise it whenever the same job may print a kernel of another speed. */
-#define GP_GENERATOR_VERSION "1"
+#define GP_GENERATOR_VERSION "2"
 
 enum gp_family {
     GP_TILES,

@@ -11,6 +11,12 @@ static double overlapped(double a, double b)
     return sqrt(sqrt(a * a * a * a + b * b * b * b));
 }
 
+/* The same for a pipeline, which hides more. */
+static double pipelined(double a, double b)
+{
+    return sqrt(overlapped(a * a, b * b));
+}
+
 static double products_of(const struct plan *plan)
 {
     return (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->config.tile_k;
@@ -36,9 +42,13 @@ static double copy_instructions(const struct plan *plan)
         double elements = (double)side->tile * plan->config.tile_k, loads = elements / side->width;
         count += tap_instructions(plan, side) * loads;
         if (plan->config.copy == GP_COPY_ASYNC)
-            count += fit.async_load * loads;
+            count += (side->width * side->format.bytes < VECTOR_BYTES ? fit.async_narrow
+                                                                      : fit.async_load) *
+                     loads;
         else if (plan->config.copy == GP_COPY_REGISTERS)
-            count += fit.register_load * loads +
+            count += (side->width * side->format.bytes < VECTOR_BYTES ? fit.register_narrow
+                                                                      : fit.register_load) *
+                         loads +
                      (side->format.bytes < 4 && !plan->is_raw ? elements : 0) +
                      (side->view.along_k && side->layout == TILE_ACROSS_K
                           ? fit.transposed_store * elements
@@ -97,6 +107,26 @@ static double builtin_cycles(const struct plan *plan)
            (one->m * one->n * one->k * plan->target->occupancy->schedulers);
 }
 
+/*
+ * wgmma reads both operands from local memory, for each 64 rows. The clock falls with the share of
+ * the device that is `busy` with it.
+ */
+static double wgmma_cycles(const struct plan *plan, double busy)
+{
+    const struct gp_config *config = &plan->config;
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    double products = products_of(plan), bytes = left->format.bytes;
+    double stored = (left->tile + right->tile) * config->tile_k *
+                    (config->copy == GP_COPY_TMA ? 1 : fit.async_store);
+    double local = (products / right->item + products / 64 + stored) * bytes / 128;
+    bool is_lone = plan->threads == plan->product->team || !config->overlap;
+    return pipelined(fit.wgmma * products * bytes / 8192 * (1 + fit.throttle * busy),
+                     fit.wgmma_local * local) +
+           fit.wgmma_step + (is_lone ? fit.wgmma_lone : 0) +
+           copy_instructions(plan) / 128 * (config->producers ? fit.producer_share : 1) +
+           (config->producers ? 0 : fit.wgmma_barrier);
+}
+
 /* How long one step keeps a compute unit busy: by its arithmetic, or by its local memory. */
 static double step_cycles(const struct plan *plan)
 {
@@ -111,20 +141,21 @@ static double step_cycles(const struct plan *plan)
                   ((double)left->tile / left->width + (double)right->tile / right->width) / lanes;
     double others =
         (copy_instructions(plan) + fit.loop * (double)gp_round_up(plan->threads, lanes)) / 128;
-    if (plan->product->wait)
-        return overlapped(fit.wgmma * products * bytes / 8192,
-                          fit.wgmma_local *
-                              ((products / right->item + products / 64) * bytes / 128 + stored)) +
-               others +
-               (plan->threads == plan->product->team || !config->overlap ? fit.wgmma_lone : 0);
     if (plan->instruction && plan->instruction->builtin)
         return overlapped(builtin_cycles(plan),
                           config->copy == GP_COPY_BLOCKS ? 0 : fragments * bytes / 128 + stored) +
                others;
+    if (plan->instruction && plan->instruction->dtype == GP_F64) {
+        double parts = gp_dtype_is_complex(dtype) ? 2 : 1,
+               widened = bytes < 8 * parts ? fragments * parts : 0;
+        return overlapped(fit.mma_double * products * parts * parts / 128 *
+                              (config->overlap ? 1 : 1 + fit.mma_no_overlap),
+                          fit.double_local * (fragments * bytes / 128 + stored) +
+                              fit.widening * widened / 16) +
+               fit.double_others * others;
+    }
     if (plan->instruction)
-        return overlapped(products * (gp_dtype_is_complex(dtype) ? 4 : 1) *
-                              (plan->instruction->dtype == GP_F64 ? fit.mma_double / 128
-                                                                  : fit.mma * bytes / 5200),
+        return overlapped(fit.mma * products * bytes / 5200,
                           fit.mma_local * (fragments * bytes / 128 + stored)) +
                others;
     double arithmetic = products * (gp_dtype_is_complex(dtype) ? 4 : 1) *
@@ -138,62 +169,188 @@ static double step_cycles(const struct plan *plan)
            fit.loop * plan->threads / 128;
 }
 
-/* How long the cache takes to feed one step. Short lines waste part of each request. */
-static double feed_cycles(const struct plan *plan)
+int gen_line_alignment(const struct plan *plan, enum gp_operand operand)
 {
+    const struct gp_layout *layout = &plan->problem->layout[operand];
+    int bytes = operand == GP_C ? plan->out.bytes : gen_side_of(plan, operand)->format.bytes;
+    if (operand != GP_C ? gen_side_of(plan, operand)->view.kind != &gen_strided
+                        : plan->result->index != NULL)
+        return SWIZZLE_BYTES;
+    return gen_width((layout->ld | layout->offset) * bytes, SWIZZLE_BYTES);
+}
+
+/* A misaligned line touches two of the cache. One that starts inside a sector fetches each twice.
+ */
+static double misalignment(const struct plan *plan, const struct side *side)
+{
+    int align = gen_line_alignment(plan, side->operand);
+    if (!side->view.along_k && gen_extent(plan, side) > side->tile)
+        align = gen_width(side->tile * side->format.bytes, align);
+    if (align == VECTOR_BYTES && plan->config.copy != GP_COPY_REGISTERS &&
+        side->width * side->format.bytes == VECTOR_BYTES)
+        return fit.split_sector;
+    if (align < VECTOR_BYTES)
+        return plan->config.copy == GP_COPY_REGISTERS ? fit.ragged_line : fit.ragged_line_async;
+    return (side->view.along_k ? fit.split_line : fit.split_line_across) *
+           (1 - (double)align / SWIZZLE_BYTES);
+}
+
+/* How long the cache takes to feed one step. Short lines waste part of each request. */
+static double feed_cycles(const struct plan *plan, double busy)
+{
+    bool is_tma = plan->config.copy == GP_COPY_TMA;
     double bytes = 0;
     FOR_SIDES (side, plan) {
-        double across = fmin(side->tile, (double)gen_extent(plan, side));
+        int tile = is_tma ? side->stage_size / plan->config.tile_k : side->tile;
+        double across = fmin(tile, (double)gen_extent(plan, side));
         double line = (side->view.along_k ? plan->config.tile_k : across) * side->format.bytes;
+        double short_line = (is_tma                               ? fit.short_line_tma
+                             : plan->config.copy == GP_COPY_ASYNC ? fit.short_line_async
+                                                                  : fit.short_line) /
+                            fmax(line, 32);
         bytes += across * plan->config.tile_k * side->format.bytes *
-                 (1 + fit.short_line / fmax(line, 32));
+                 (1 + short_line + misalignment(plan, side));
     }
-    return bytes / (plan->config.copy == GP_COPY_TMA ? fit.feed_rate_tma : fit.feed_rate);
+    return bytes /
+           (is_tma                               ? fit.feed_rate_tma
+            : plan->config.copy == GP_COPY_ASYNC ? fit.feed_rate_async
+                                                 : fit.feed_rate) *
+           pipelined(fit.lone_feed, busy);
+}
+
+/* The update of one tile, or the store of one part of split-K. */
+static double update_cycles(const struct plan *plan, bool is_cut)
+{
+    const struct gp_config *config = &plan->config;
+    double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
+    double slices = size * (config->slices - 1) * plan->acc.bytes / fit.slice_bytes;
+    bool is_scattered =
+        !config->staged && (plan->sides[plan->inner].axis.run * plan->out.bytes < 8 ||
+                            plan->inner == LEFT || plan->variant.align[GP_C] * plan->out.bytes < 8);
+    if (is_cut)
+        return size * plan->acc.bytes / fit.part_bytes + slices;
+    double rate = is_scattered                            ? fit.update_scattered
+                  : config->staged && plan->inner == LEFT ? fit.update_transposed
+                                                          : fit.update;
+    if (config->staged && plan->inner == RIGHT)
+        rate /= 1 + fit.narrow_block * fmax(SWIZZLE_BYTES / (double)(plan->block.runs[RIGHT] *
+                                                                     plan->sides[RIGHT].axis.span *
+                                                                     plan->out.bytes) -
+                                                1,
+                                            0);
+    return size * plan->out.bytes / rate *
+               (gen_line_alignment(plan, GP_C) <= VECTOR_BYTES ? 1 + fit.update_misaligned : 1) +
+           slices;
+}
+
+/* The share of a work-item's registers that it lacks. Single elements need pointers of their own.
+ */
+static double shortage(const struct plan *plan, double cap)
+{
+    double registers = plan->registers;
+    FOR_SIDES (side, plan)
+        if (plan->schedule->has_ring && !plan->config.producers && side->view.along_k)
+            registers +=
+                fit.pointer * side->tile * plan->config.tile_k / side->width / plan->threads;
+    return fmax(fit.registers * registers / cap - 1, 0);
 }
 
 /* The time of `works` pieces of work, each `steps` long, that have the device to themselves. */
-static double gpu_cycles(const struct plan *plan, double works, double steps)
+static double wave_cycles(const struct plan *plan, double works, double steps, bool is_cut)
 {
     const struct gp_config *config = &plan->config;
     if (works == 0)
         return 0;
     const struct occupancy *unit = plan->target->occupancy;
     double lanes = gen_subgroup(plan);
-    bool is_tma = config->copy == GP_COPY_TMA;
+    double units = (double)plan->device->compute_units;
     double per_group = plan->schedule->has_item_tiles ? plan->group_size : 1;
-    double each = ceil(works / per_group / (double)plan->device->compute_units);
+    double each = ceil(works / per_group / units), busy = works / per_group / units / each;
     double together = fmin(each, plan->occupancy),
            warps = together * ceil(plan->group_size / lanes);
-    double cap = fmin(config->registers ? config->registers : unit->most_registers,
-                      unit->schedulers * unit->registers * lanes / plan->group_size);
-    double step = step_cycles(plan) * per_group * fmax(1, lanes / plan->group_size);
+    double cap = plan->consumer_registers
+                     ? plan->consumer_registers
+                     : fmin(config->registers ? config->registers : unit->most_registers,
+                            unit->schedulers * unit->registers * lanes / plan->group_size);
+    double step = plan->product->wait
+                      ? wgmma_cycles(plan, busy)
+                      : step_cycles(plan) * per_group * fmax(1, lanes / plan->group_size);
+    double feed = feed_cycles(plan, busy),
+           (*join)(double, double) = plan->is_persistent ? pipelined : overlapped;
     /* Few warps leave the unit's four schedulers waiting, and one group leaves them at its
      * barriers. */
     if (!plan->product->wait)
         step *= (warps < 8 ? ceil(warps / 4) * 4 / warps : 1) *
-                (1 + fit.few_warps / fmax(warps, 4)) * (1 + fit.alone / together) *
+                (1 + (plan->instruction ? fit.few_warps_mma : fit.few_warps) / fmax(warps, 4)) *
+                (1 + (plan->instruction ? fit.alone_mma : fit.alone) / together) *
                 (plan->group_size & (plan->group_size - 1) ? 1 + fit.odd_group : 1);
-    step =
-        overlapped(step * (1 + fit.spill * fmax(plan->registers / cap - 1, 0)), feed_cycles(plan));
+    step = join(step * (1 + fit.spill * shortage(plan, cap)), feed);
 
-    double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
-    bool is_scattered =
-        !config->staged && (plan->sides[plan->inner].axis.run * plan->out.bytes < 8 ||
-                            plan->variant.align[GP_C] * plan->out.bytes < 8);
-    double update = size * plan->out.bytes / (is_scattered ? fit.update_scattered : fit.update) +
-                    size * (config->slices - 1) * plan->acc.bytes / fit.slice_bytes;
-    double start = (is_tma ? fit.start_tma : fit.start) + fit.slice_round * log2(config->slices) +
-                   fit.first_fill * feed_cycles(plan);
+    double update = update_cycles(plan, is_cut);
+    double start = (config->copy == GP_COPY_TMA ? fit.start_tma : fit.start) +
+                   fit.slice_round * log2(config->slices) + fit.first_fill * feed;
     double ahead = config->copy == GP_COPY_REGISTERS ? 1 : config->stages - 1;
     /* Without tiles, a work-item has only so many loads on their way at once. */
     for (int s = LEFT; s <= RIGHT && !plan->schedule->has_ring; s++)
         ahead =
             fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
-    double rounds = each / together, starts = is_tma ? 1 : rounds;
-    double busy = each * (steps * step + update) + start * fmax(1, starts / together);
+    double rounds = each / together, starts = plan->is_persistent ? 1 : rounds;
+    /* While one group updates C, the others on its unit multiply. */
+    double working = each * (steps * step + update / (1 + fit.update_hidden * (together - 1))) +
+                     start * fmax(1, starts / together);
     double waiting =
-        starts * start + ceil(rounds) * (steps * (fit.latency / ahead + step / 2) + update);
-    return overlapped(busy, waiting);
+        starts * start +
+        ceil(rounds) * (steps * (fit.latency / ahead + fit.step_latency * step) + update);
+    return join(working, waiting);
+}
+
+/* Groups that come after the last full wave have fewer others beside them to hide their waits. */
+static double gpu_cycles(const struct plan *plan, int64_t works, double steps, bool is_cut)
+{
+    bool is_by_waves = !plan->is_persistent && !plan->schedule->has_item_tiles;
+    int64_t rest = is_by_waves ? works % (plan->device->compute_units * plan->occupancy) : 0;
+    double whole = wave_cycles(plan, (double)works, steps, is_cut);
+    if (rest == 0 || rest == works)
+        return whole;
+    double apart = wave_cycles(plan, (double)(works - rest), steps, is_cut) +
+                   wave_cycles(plan, (double)rest, steps, is_cut);
+    return whole + fit.last_wave * fmax(apart - whole, 0);
+}
+
+/* What it takes to add the parts of split-K up, by their last warps or by a second kernel. */
+static double reduce_cycles(const struct plan *plan, const struct work *work)
+{
+    double units = (double)plan->device->compute_units, splits = (double)work->splits;
+    double tile = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->acc.bytes;
+    double cut = (double)work->cut_tiles;
+    if (!plan->config.fuse)
+        return fit.second_launch + splits * fit.reduce_each +
+               cut * splits * tile / units / fit.reduce_bytes;
+    return fit.split_start + splits * fit.split_each +
+           cut * splits * tile / units / fit.split_bytes +
+           fmax(1, cut / units) * splits * tile / fit.split_serial;
+}
+
+/* The share of these bytes that stays in the cache. Drivers report the wrong level of it, if any.
+ */
+static double cached_share(const struct plan *plan, double bytes)
+{
+    double ratio = bytes / ((double)plan->device->compute_units * fit.cache_bytes);
+    return 1 / (1 + ratio * ratio * ratio * ratio);
+}
+
+/* How often a side comes from memory: once for each wave that needs it, unless it stays cached. */
+static double passes_over(const struct plan *plan, int axis)
+{
+    const struct side *side = &plan->sides[axis];
+    double tiles[2], together = (double)plan->device->compute_units * plan->occupancy;
+    for (int i = LEFT; i <= RIGHT; i++)
+        tiles[i] = ceil((double)gp_max(gen_extent(plan, &plan->sides[i]), 1) / plan->sides[i].tile);
+    double rows = fmin(tiles[LEFT], fmax(plan->config.swizzle_group, together / tiles[RIGHT]));
+    double waves = axis == LEFT ? fmax(1, tiles[RIGHT] * rows / together) : tiles[LEFT] / rows;
+    double held = (axis == LEFT ? rows : tiles[RIGHT]) * side->tile * (double)plan->problem->k *
+                  side->format.bytes;
+    return 1 + fit.fetched_again * (waves - 1) * (1 - cached_share(plan, 2 * held));
 }
 
 double gen_gpu_seconds(const struct plan *plan)
@@ -203,27 +360,24 @@ double gen_gpu_seconds(const struct plan *plan)
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
     double m = (double)problem->m, n = (double)problem->n, k = (double)problem->k;
     double units = (double)plan->device->compute_units, tile_k = plan->config.tile_k;
-    double cut = (double)work.cut_tiles, parts = cut * (double)work.splits;
-    double cycles = gpu_cycles(plan, (double)work.tiles - cut, ceil(k / tile_k)) +
-                    gpu_cycles(plan, parts, (double)work.chunk / tile_k);
-    double bytes =
-        ((m * gen_side_of(plan, GP_A)->format.bits + n * gen_side_of(plan, GP_B)->format.bits) / 8 *
-             k +
-         m * n * plan->out.bytes) *
-        (double)problem->batch;
-    /* Drivers report the wrong level of cache, if any. */
-    double cached = 1 / (1 + pow(bytes / (units * fit.cache_bytes), 4));
-    cycles = overlapped(cycles,
-                        bytes / units * (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
-    if (parts > 0) {
-        double partials = parts * left->tile * right->tile * plan->acc.bytes;
-        cycles += fit.split_start + (double)work.splits * fit.split_each +
-                  partials / units / fit.split_bytes +
-                  partials / (plan->config.fuse ? fmin(cut, units) : units) / fit.split_serial;
+    int64_t parts = work.cut_tiles * work.splits;
+    double cycles = gpu_cycles(plan, work.tiles - work.cut_tiles, ceil(k / tile_k), false) +
+                    gpu_cycles(plan, parts, (double)work.chunk / tile_k, true);
+    double bytes = m * n * plan->out.bytes * (double)problem->batch, fetched = bytes * fit.written;
+    FOR_SIDES (side, plan) {
+        double operand =
+            (double)gen_extent(plan, side) * k * side->format.bits / 8 * (double)problem->batch;
+        bytes += operand;
+        fetched += operand * passes_over(plan, side != left) *
+                   (1 + fit.misaligned_stream * misalignment(plan, side));
     }
+    double cached = cached_share(plan, bytes);
+    cycles = (plan->is_persistent ? pipelined : overlapped)(
+        cycles, fetched / units * (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
+    if (parts > 0)
+        cycles += reduce_cycles(plan, &work);
     double packed = gen_packed_bytes(plan, left) + gen_packed_bytes(plan, right);
-    int more = (packed > 0) + (parts > 0 && !plan->config.fuse);
-    cycles += 2 * packed / (units * fit.pack_rate) + fit.cold_code * code_length(plan) +
-              fit.launch + more * fit.second_launch;
-    return overlapped(cycles, fit.launch_floor * (1 + more)) / gen_hertz(plan->device);
+    if (packed > 0)
+        cycles += fit.pack_launch + 2 * packed / (units * fit.pack_rate);
+    return (cycles + fit.cold_code * code_length(plan) + fit.launch) / gen_hertz(plan->device);
 }

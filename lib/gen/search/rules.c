@@ -38,14 +38,6 @@ static const struct rule mma_rules[] = {{128, 128, 32, 64, 64, 1, 4},
 static const struct rule whole_rules[] = {
     {128, 64, 16, 32, 64, 1, 0}, {128, 32, 16, 32, 32, 1, 0}, {0}};
 
-static const struct rule wgmma_rules[] = {{128, 256, 64, 64, 256, 1, 4},
-                                          {128, 192, 64, 64, 192, 1, 5},
-                                          {128, 128, 64, 64, 128, 1, 5},
-                                          {128, 64, 64, 64, 64, 1, 4},
-                                          {64, 128, 64, 64, 128, 1, 4},
-                                          {64, 64, 64, 64, 64, 1, 4},
-                                          {0}};
-
 /* The groups of family vector. Many work-items keep memory busy, so a large one has many slices. */
 struct group {
     int threads, least_slices, most_slices, most_tile_k;
@@ -72,6 +64,11 @@ static bool consider(void *context, struct gp_config config)
         return false;
     if (!gen_suits(&plan) && !choice->takes_any)
         return false;
+    /* At best, split-K spreads the work evenly over every group that the device can hold. */
+    int64_t tiles = gp_max(gen_work(&plan).tiles, 1),
+            room = choice->device->compute_units * plan.occupancy;
+    if (gen_cost(&plan) * (double)tiles / (double)gp_round_up(tiles, room) > choice->least)
+        return true;
     double cost = gen_choose_split(&plan);
     if (cost < choice->least) {
         config.split = plan.config.split;
@@ -82,9 +79,10 @@ static bool consider(void *context, struct gp_config config)
     return true;
 }
 
-static void offer(void *choice, struct gp_config config)
+static void offer(void *proposal, struct gp_config config)
 {
-    consider(choice, config);
+    const struct proposal *to = proposal;
+    to->take(to->context, config);
 }
 
 const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_dtype dtype,
@@ -92,8 +90,7 @@ const struct instruction *gen_fast_instruction(enum gp_product product, enum gp_
 {
     const struct target *target = gen_target(device);
     unsigned sets = gen_products[product]->features & ~device->features ? 0 : target->sets;
-    const struct instruction *found = gen_instruction(product, dtype, sets & ~target->slow_sets);
-    return found && found->dtype == GP_F64 && (dtype == GP_F32 || dtype == GP_C32) ? NULL : found;
+    return gen_instruction(product, dtype, sets & ~target->slow_sets);
 }
 
 static struct gp_config from_rule(enum gp_family family, const struct rule *rule)
@@ -109,29 +106,33 @@ static struct gp_config from_rule(enum gp_family family, const struct rule *rule
 }
 
 /* Each way of getting a rule's tiles into local memory. */
-static void consider_copies(struct choice *choice, struct gp_config config, int stages)
+static void offer_ways(const struct proposal *to, struct gp_config config, int stages)
 {
-    struct gp_problem twin = gp_problem_row_major(choice->problem);
-    struct variant variant = gen_variant(&twin, GP_TILES);
-    bool is_large = gp_min(twin.m, twin.n) >= 2048 && choice->device->features & GP_FEATURE_PTX;
-    if (config.product == GP_FMA && choice->device->features & GP_FEATURE_PTX)
-        consider(choice, config);
-    if (choice->device->features & GP_FEATURE_PTX) {
-        config.copy = GP_COPY_ASYNC;
-        config.stages = stages;
-    }
-    consider(choice, config);
-    if (config.product == GP_WGMMA) {
-        config.copy = GP_COPY_TMA;
-    } else if (config.product == GP_FMA && is_large) {
+    struct gp_problem twin = gp_problem_row_major(to->problem);
+    bool has_ptx = to->device->features & GP_FEATURE_PTX;
+    struct gp_config plain = config;
+    /* The next tile waits in registers, so a small group had better have more of them. */
+    if (config.registers &&
+        config.tile_m * config.tile_n * config.slices <= 128 * config.item_m * config.item_n)
+        plain.registers = 168;
+    if (config.product == GP_FMA && to->take(to->context, plain) &&
+        config.item_m * config.item_n <= 64)
+        gen_offer_copies(to, plain);
+    config.copy = GP_COPY_ASYNC;
+    config.stages = stages;
+    if (!has_ptx || !to->take(to->context, config))
+        return;
+    gen_offer_copies(to, config);
+    if (config.product != GP_FMA)
+        return;
+    if (gp_min(twin.m, twin.n) >= 2048) {
+        struct variant variant = gen_variant(&twin, GP_TILES);
         config.pack_a = variant.along[GP_A] == 'k' ? GP_PACK_ACROSS_K : GP_PACK_NONE;
         config.pack_b = variant.along[GP_B] == 'k' ? GP_PACK_ACROSS_K : GP_PACK_NONE;
-    } else if (config.product == GP_FMA) {
-        config.transpose = false;
     } else {
-        return;
+        config.transpose = false;
     }
-    consider(choice, config);
+    to->take(to->context, config);
 }
 
 /* Under such a cap, one more group fits on a compute unit. */
@@ -140,15 +141,15 @@ static int register_cap(const struct rule *rule, int acc_bytes)
     return acc_bytes == 256 ? 128 : acc_bytes == 384 && rule->slices == 1 ? 168 : 0;
 }
 
-static void consider_tiles(struct choice *choice, enum gp_product product, const struct rule *rules)
+static void offer_tiles(const struct proposal *to, enum gp_product product,
+                        const struct rule *rules)
 {
-    const struct target *target = gen_target(choice->device);
-    int bytes = gp_dtype_bytes(choice->problem->dtype);
+    const struct target *target = gen_target(to->device);
+    int bytes = gp_dtype_bytes(to->problem->dtype);
     for (const struct rule *rule = rules; rule->tile_m; rule++) {
         struct gp_config config = from_rule(GP_TILES, rule);
         int acc_bytes = rule->item_m * rule->item_n * (int)gp_max(bytes, 4);
-        if (acc_bytes > target->acc_bytes * gen_products[product]->team &&
-            !gen_products[product]->wait)
+        if (acc_bytes > target->acc_bytes * gen_products[product]->team)
             continue;
         config.product = product;
         config.overlap = target->unrolls_rounds;
@@ -159,29 +160,35 @@ static void consider_tiles(struct choice *choice, enum gp_product product, const
             config.tile_k = (int)gp_max(rule->tile_k * 2 / bytes, 16);
             config.staged = bytes <= 2;
         }
-        consider_copies(choice, config, rule->stages);
+        offer_ways(to, config, rule->stages);
     }
 }
 
-static void consider_whole(struct choice *choice, enum gp_product product, const struct rule *rules)
+static void offer_whole(const struct proposal *to)
 {
-    for (const struct rule *rule = rules; rule->tile_m && gen_has_small_windows(choice->problem);
+    for (const struct rule *rule = whole_rules; rule->tile_m && gen_has_small_windows(to->problem);
          rule++) {
         struct gp_config config = from_rule(GP_TILES, rule);
-        config.product = product;
+        config.product = GP_MMA;
         config.whole = config.staged = true;
-        config.swap = choice->problem->conv_layout == GP_NCHW;
-        consider(choice, config);
+        config.swap = to->problem->conv_layout == GP_NCHW;
+        to->take(to->context, config);
     }
 }
 
-static const struct {
-    enum gp_product product;
-    const struct rule *rules;
-    void (*consider)(struct choice *, enum gp_product, const struct rule *);
-} matrix_rules[] = {{GP_MMA, mma_rules, consider_tiles},
-                    {GP_MMA, whole_rules, consider_whole},
-                    {GP_WGMMA, wgmma_rules, consider_tiles}};
+void gen_tiles_rules(const struct proposal *to)
+{
+    const struct instruction *mma = gen_fast_instruction(GP_MMA, to->problem->dtype, to->device);
+    offer_tiles(to, GP_FMA, fma_rules);
+    if (mma && mma->dtype == GP_F64) {
+        gen_double_rules(to);
+    } else if (mma) {
+        offer_tiles(to, GP_MMA, mma_rules);
+        offer_whole(to);
+    }
+    if (gen_fast_instruction(GP_WGMMA, to->problem->dtype, to->device))
+        gen_wgmma_rules(to);
+}
 
 /* The few rows or columns become the right side, and the large operand streams past them. */
 static void consider_vectors(struct choice *choice)
@@ -261,11 +268,9 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
     if (gen_target(device)->is_cpu) {
         consider_panels(&choice);
     } else if (!consider_vendors(&choice)) {
-        gen_weights_rules(problem, device, offer, &choice);
-        consider_tiles(&choice, GP_FMA, fma_rules);
-        for (size_t i = 0; i < GP_COUNT(matrix_rules); i++)
-            if (gen_fast_instruction(matrix_rules[i].product, problem->dtype, device))
-                matrix_rules[i].consider(&choice, matrix_rules[i].product, matrix_rules[i].rules);
+        struct proposal to = {problem, device, consider, &choice};
+        gen_weights_rules(problem, device, offer, &to);
+        gen_tiles_rules(&to);
     }
     /* This needs no local memory, and takes any size of group. */
     choice.takes_any = true;

@@ -13,6 +13,8 @@ static inline double gen_hertz(const struct gp_device *device)
 double gen_cost(const struct plan *plan);
 double gen_choose_split(struct plan *plan);
 double gen_gpu_seconds(const struct plan *plan);
+/* The bytes that the lines of a matrix are aligned to, up to those of a cache line. */
+int gen_line_alignment(const struct plan *plan, enum gp_operand operand);
 double gen_depthwise_seconds(const struct plan *plan);
 
 /* The device's instruction for the product and the type, if it is faster than fma. */

@@ -21,6 +21,7 @@ struct space {
     int64_t extent[2]; /* in row-major order */
     int bytes;
     bool has_small_windows;
+    double likely_cost;
     struct entry *entries;
     size_t count, capacity;
     bool failed;
@@ -55,8 +56,10 @@ static void add(struct space *space, struct gp_config config, bool varies)
     if (gp_config_check(&config, NULL) != GP_OK ||
         gen_plan(&config, space->problem, space->device, &plan, NULL) != GP_OK ||
         !gen_suits(&plan) ||
-        gp_min(plan.registers, unit->most_registers) * gp_ceil_div(plan.group_size, all_lanes) >
-            unit->registers ||
+        (!plan.consumer_registers &&
+         gp_min(plan.registers, unit->most_registers) * gp_ceil_div(plan.group_size, all_lanes) >
+             unit->registers) ||
+        (plan.instruction && plan.registers > unit->most_registers + 16) ||
         (config.family == GP_TILES &&
          (plan.config.copy != config.copy || plan.config.whole != config.whole ||
           plan.config.overlap != config.overlap)))
@@ -150,11 +153,11 @@ static void add_fma_shapes(struct space *space)
 static void add_mma_shapes(struct space *space)
 {
     struct gp_config c = gp_config_make(GP_TILES);
-    int depth = space->bytes >= 8 ? 8 : 32 / space->bytes;
+    int depth = (int)gp_max(8, 32 / space->bytes);
     c.product = GP_MMA;
     c.staged = space->bytes <= 2;
     for (c.swap = 0; c.swap <= (space->extent[LEFT] <= 8); c.swap++)
-        EACH (tile_m, 16, 32, 48, 64, 128, 256)
+        EACH (tile_m, 16, 32, 48, 64, 96, 128, 256)
             EACH (tile_n, 8, 16, 32, 64, 128, 256)
                 EACH (item_m, 16, 32, 48, 64)
                     EACH (item_n, 8, 16, 32, 64) {
@@ -165,23 +168,15 @@ static void add_mma_shapes(struct space *space)
                     }
 }
 
+static bool take(void *space, struct gp_config config)
+{
+    add(space, config, false);
+    return true;
+}
+
 static void add_wgmma_shapes(struct space *space)
 {
-    struct gp_config c = gp_config_make(GP_TILES);
-    int depth = SWIZZLE_BYTES / space->bytes;
-    c.product = GP_WGMMA;
-    c.staged = space->bytes <= 2;
-    c.overlap = 1;
-    for (c.swap = 0; c.swap <= 1; c.swap++)
-        EACH (tile_m, 64, 128, 192, 256)
-            EACH (tile_n, 8, 16, 32, 48, 64, 96, 128, 192, 256)
-                EACH (item_m, 64, 128) {
-                    c.tile_m = tile_m, c.tile_n = c.item_n = tile_n, c.item_m = item_m;
-                    if (suits(space, &c, 64, 8) && item_m * tile_n <= 128 * gen_wgmma.team &&
-                        tile_m / item_m <= 3 &&
-                        (!c.swap || space->extent[LEFT] < 256 || space->bytes > 2))
-                        add_depths(space, c, depth, 2 * depth);
-                }
+    gen_wgmma_rules(&(struct proposal){space->problem, space->device, take, space});
 }
 
 static void add_vector_shapes(struct space *space)
@@ -293,32 +288,45 @@ static void vary_fma(struct space *space, struct gp_config c)
                     }
 }
 
-static void vary_tensor(struct space *space, struct gp_config c)
+static bool take_varied(void *context, struct gp_config config)
 {
+    struct space *space = context;
+    size_t first = space->count;
+    add(space, config, true);
+    return space->count > first;
+}
+
+static void vary_mma(struct space *space, struct gp_config c)
+{
+    const struct proposal to = {space->problem, space->device, take_varied, space};
     struct plan plan;
     gen_plan(&c, space->problem, space->device, &plan, NULL);
-    const struct view *left = &plan.sides[LEFT].view, *right = &plan.sides[RIGHT].view;
-    bool is_wgmma = c.product == GP_WGMMA, is_ragged[2];
-    is_ragged[LEFT] = left->align * space->bytes < 8;
-    is_ragged[RIGHT] = right->align * space->bytes < 8;
-    EACH (stages, 2, 3, 4, 5, 6, 8)
+    bool is_ragged =
+        gp_min(plan.sides[LEFT].view.align, plan.sides[RIGHT].view.align) * space->bytes < 8;
+    EACH (stages, 2, 3, 4, 6)
         EACH (way, 0, 1, 2)
-            EACH (staged, 0, 1)
-                EACH (packs, 0, 1) {
-                    c.stages = stages, c.staged = staged;
-                    c.copy = is_wgmma && way > 0     ? GP_COPY_TMA
-                             : !is_wgmma && way == 2 ? GP_COPY_REGISTERS
-                                                     : GP_COPY_ASYNC;
-                    c.overlap = is_wgmma ? stages > 2 : way == 1;
-                    c.pack_a = packs && is_ragged[LEFT] ? GP_PACK_ACROSS_K - left->along_k : 0;
-                    c.pack_b = packs && is_ragged[RIGHT] ? GP_PACK_ACROSS_K - right->along_k : 0;
-                    if ((c.copy == GP_COPY_REGISTERS &&
-                         (stages > 2 || !(is_ragged[LEFT] || is_ragged[RIGHT]))) ||
-                        (packs && !(c.pack_a + c.pack_b)) || (staged && space->bytes > 4) ||
-                        (is_wgmma && way == 2))
-                        continue;
-                    add(space, c, true);
-                }
+            EACH (staged, 0, 1) {
+                c.stages = stages, c.staged = staged, c.overlap = way == 1;
+                c.copy = way == 2 ? GP_COPY_REGISTERS : GP_COPY_ASYNC;
+                if ((way < 2 || (stages == 2 && is_ragged)) && (!staged || space->bytes <= 4) &&
+                    take_varied(space, c))
+                    gen_offer_copies(&to, c);
+            }
+}
+
+/* The rules have chosen its copies, and the deepest ring. */
+static void vary_wgmma(struct space *space, struct gp_config c)
+{
+    const struct gp_config rule = c;
+    EACH (stages, rule.stages, rule.stages > 4 ? 4 : 3)
+        EACH (way, 0, 1, 2) {
+            c = rule;
+            c.stages = stages;
+            c.staged ^= way == 1;
+            if (way == 2)
+                c.producers = 4 - rule.producers, c.copy = GP_COPY_ASYNC;
+            add(space, c, true);
+        }
 }
 
 static void vary_whole(struct space *space, struct gp_config c)
@@ -366,7 +374,7 @@ static void vary_best(struct space *space, size_t first, int most)
         else if (best[i].product == GP_FMA)
             vary_fma(space, best[i]);
         else
-            vary_tensor(space, best[i]);
+            (best[i].product == GP_MMA ? vary_mma : vary_wgmma)(space, best[i]);
     }
 }
 
@@ -382,10 +390,15 @@ static void offer(void *space, struct gp_config config)
     add(space, config, true);
 }
 
-static bool take(void *space, struct gp_config config)
+/* What the rules would have been content with. */
+static bool take_likely(void *context, struct gp_config config)
 {
-    add(space, config, false);
-    return true;
+    struct space *space = context;
+    size_t first = space->count;
+    bool fits = take_varied(space, config);
+    if (fits && space->entries[first].cost > space->likely_cost)
+        space->count = first;
+    return fits;
 }
 
 static bool add_builtins(struct space *space)
@@ -406,18 +419,20 @@ static void add_families(struct space *space, unsigned families)
         void (*add_shapes)(struct space *);
         int most;
     } matrix_parts[] = {{GP_MMA, add_mma_shapes, MOST_SHAPES / 2},
-                        {GP_WGMMA, add_wgmma_shapes, MOST_SHAPES / 4}};
+                        {GP_WGMMA, add_wgmma_shapes, MOST_SHAPES / 2}};
     enum gp_dtype dtype = space->problem->dtype;
     bool has_matrix = false;
     if (families & 1 << GP_TILES) {
         has_matrix = add_builtins(space);
+        if (!has_matrix)
+            gen_tiles_rules(&(struct proposal){space->problem, space->device, take_likely, space});
         for (size_t i = 0; i < GP_COUNT(matrix_parts); i++)
             if (gen_fast_instruction(matrix_parts[i].product, dtype, space->device)) {
                 add_part(space, matrix_parts[i].add_shapes, matrix_parts[i].most);
                 has_matrix = true;
             }
         /* In these types, a matrix instruction is at most twice as fast. */
-        if (!has_matrix || dtype == GP_F32 || dtype == GP_F64)
+        if (!has_matrix || dtype == GP_F32 || dtype == GP_F64 || dtype == GP_C32)
             add_part(space, add_fma_shapes, has_matrix ? MOST_SHAPES / 8 : MOST_SHAPES);
     }
     if (families & 1 << GP_VECTOR)
@@ -464,6 +479,7 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
         *count = gen_depthwise_configs(problem, device, *configs);
         return GP_OK;
     }
+    space.likely_cost = 1.5 * gp_config_cost(&usual, problem, device);
     if (!families || families & 1u << usual.family)
         append(&space, &usual, gp_config_cost(&usual, problem, device));
     space.failed |= gen_winograd_list(problem, device, families, append, &space, NULL) != GP_OK;

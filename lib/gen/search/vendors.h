@@ -1,4 +1,4 @@
-/* The built-in rules and the search space of GPUs other than NVIDIA's. */
+/* The built-in rules and search spaces that are particular to a vendor. */
 #ifndef GP_GEN_VENDORS_H
 #define GP_GEN_VENDORS_H
 
@@ -16,6 +16,13 @@ enum gp_product gen_builtin_product(enum gp_dtype dtype, const struct gp_device 
 void gen_builtin_rules(const struct proposal *to, enum gp_product product);
 void gen_builtin_space(const struct proposal *to, enum gp_product product);
 void gen_mobile_rules(const struct proposal *to);
+
+/* Family tiles with fma, and with NVIDIA's instructions by the two that follow. */
+void gen_tiles_rules(const struct proposal *to);
+void gen_wgmma_rules(const struct proposal *to);
+void gen_double_rules(const struct proposal *to);
+/* Offers a config with copies of the misaligned operands that it reads often, if there are any. */
+void gen_offer_copies(const struct proposal *to, struct gp_config config);
 
 /* Whether a plan is worth running there: no spills, enough waves, no local memory that is slow. */
 bool gen_suits(const struct plan *plan);
