@@ -285,7 +285,8 @@ ported.
 A file of more than 524,288 tokens is renamed, but not parsed. Tables and plain code far from
 any name of CUDA's are not kept in memory, so 64 MiB of them take under 400 MiB. Other tokens
 take more: a file with over 30 million is refused, and none takes over 3 GiB. Warnings end
-after 100,000 for a file.
+after 100,000 for a file. A parse whose macros or templates need over 1 GiB more, or overflow
+clang's stack, is given up with a warning, and the file is still renamed.
 
 HIP for NVIDIA GPUs does not define *HIP_INCLUDE_HIP_DRIVER_TYPES_H*. Define it there if
 your code tested for *\_\_DRIVER_TYPES_H\_\_*.

@@ -97,6 +97,7 @@ bool f(cudaDeviceProp p, Version v) { return unknown<int> && p.major >= 7 && v.m
     ports "$before" '#if (__HIP_DEVICE_COMPILE__ * 750) >= 700
 #endif
 bool f(hipDeviceProp_t p, Version v) { return unknown<int> && 7 /* p.major */ >= 7 && v.major; }' --capability 7.5
+    ports 'cudaDeviceProp *next(); int n = next()->warpSize;' 'hipDeviceProp_t *next(); int n = ((void)next(), 32);'
     ports 'int main() { cudaDeviceProp p; if (p.major < 8) exit(1); }' \
         'int main() { hipDeviceProp_t p; if (8 /* p.major */ < 8) exit(1); }'
     [ "$warnings" = '2 the compute capability arch' ]
@@ -122,7 +123,7 @@ int h(hipKernelNodeParams k, hipFuncAttributes a) { return k.gridDim.y + a.ptxVe
     keeps 'constexpr int tile = 48 << 10; __global__ void k(float *f, int *n);
 void fits() { k<<<1, 1, tile>>>(0, 0); }
 void passes() { k<<<1, 1, 2 * tile>>>(0, 0); }
-__global__ void k(float *f, int *n) { atomicAdd(n, 1);
+__global__ void k(float *f, int *n) { __shared__ float s[2]; atomicAdd(n, 1), atomicAdd(&s[1], 1);
 atomicAdd(f, 1);
 *f = tex1Dfetch<float>(*n, 0); }'
     [ "$warnings" = $'4 shared memory limit\n6 atomicAdd speed\n7 tex1Dfetch limit' ]
@@ -158,4 +159,14 @@ __device__ void retry(int *m) { int old = *m; while (atomicCAS(m, old, old + 1) 
     grep -q "'this file' is too large to parse" said
     sed 's/cuda/hip/' a.cu | cmp - <(sed 1d a.hip)
     [ "$(cat peak)" -lt 220000 ]
+}
+
+@test "a file whose macros overflow clang's stack is renamed, and the next is parsed" {
+    echo '#define R(x) x x x x
+void f(int n) { n = n R(R(R(R(R(R(R(R(R(+n))))))))); cudaFree(0); }' | tee a.cu >b.cu
+    echo 'void g(long n) { int a[] = {n}; }' >c.cu
+    run -0 hipify --o-tree out a.cu b.cu c.cu
+    [ "$(grep -c "^hipify: [ab].cu:1: warning: 'this file' is too large to parse" <<<"$output")" = 2 ]
+    grep -q hipFree out/b.cu
+    grep -qF '{int(n)}' out/c.cu
 }

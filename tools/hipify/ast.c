@@ -1,6 +1,15 @@
 /* Parses a file once, and lays its syntax tree over the tokens. */
 #include "ast.h"
 
+#include "base/file.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Macros and templates can make a small file as large and as deep as they like. */
+enum { PARSE_BYTES = 1 << 30, DEEPEST = 512, MOST_NODES = 1 << 21 };
+
 /* The device's side, which takes PTX's constraints. Only errors and two warnings are wanted. */
 static const char *const flags[] = {"-xcuda",
                                     "--cuda-device-only",
@@ -19,15 +28,48 @@ static const char *const flags[] = {"-xcuda",
                                     "-Xclang",
                                     "-disable-pragma-debug-crash"};
 
-/* To parse a unit again with other texts saves reading the flags. */
+/* libclang recovers from a crash by its signal handler, which after an overflow needs a stack. */
+static void survive_overflow(void)
+{
+    static char stack[1 << 16];
+    struct sigaction action;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGSEGV, NULL, &action);
+    action.sa_flags |= SA_ONSTACK;
+    sigaction(SIGSEGV, &action, NULL);
+}
+
+/* Lets the process grow by PARSE_BYTES. Returns the limit that it had. */
+static struct rlimit limit_memory(void)
+{
+    struct rlimit old, lower;
+    char *pages = NULL;
+    size_t size;
+    getrlimit(RLIMIT_AS, &old);
+    lower = old;
+    if (gp_file_read("/proc/self/statm", BUFSIZ, &pages, &size, NULL) == GP_OK)
+        lower.rlim_cur = strtoull(pages, NULL, 10) * getpagesize() + PARSE_BYTES;
+    if (lower.rlim_cur < old.rlim_cur)
+        setrlimit(RLIMIT_AS, &lower);
+    free(pages);
+    return old;
+}
+
+/* To parse a unit again with other texts saves reading the flags. Null if clang gave up. */
 static CXTranslationUnit parse(struct clang *clang, struct CXUnsavedFile *files, int count)
 {
-    if (clang->parsed && clang_reparseTranslationUnit(clang->parsed, count, files, 0) == 0)
-        return clang->parsed;
-    clang_disposeTranslationUnit(clang->parsed);
-    return clang->parsed =
-               clang_parseTranslationUnit(clang->index, files->Filename, flags, GP_COUNT(flags),
-                                          files, count, CXTranslationUnit_KeepGoing);
+    struct rlimit old = limit_memory();
+    if (!clang->parsed) {
+        survive_overflow();
+        clang->parsed =
+            clang_parseTranslationUnit(clang->index, files->Filename, flags, GP_COUNT(flags), files,
+                                       count, CXTranslationUnit_KeepGoing);
+    } else if (clang_reparseTranslationUnit(clang->parsed, count, files, 0) != 0) {
+        clang_disposeTranslationUnit(clang->parsed);
+        clang->parsed = NULL;
+    }
+    setrlimit(RLIMIT_AS, &old);
+    return clang->parsed;
 }
 
 /* The last token that begins at or before an offset of the parsed text. */
@@ -85,7 +127,7 @@ bool is_class(CXCursor cursor)
 
 struct walk {
     struct unit *unit;
-    int parent;
+    int parent, depth;
 };
 
 static enum CXChildVisitResult add_node(CXCursor cursor, CXCursor parent, CXClientData data)
@@ -106,9 +148,10 @@ static enum CXChildVisitResult add_node(CXCursor cursor, CXCursor parent, CXClie
     if (is_function(cursor) && range.first && !ast->functions[range.last])
         for (int i = range.first; i <= range.last; i++)
             ast->functions[i] = node;
-    clang_visitChildren(cursor, add_node, &(struct walk){walk->unit, node});
+    if (walk->depth < DEEPEST)
+        clang_visitChildren(cursor, add_node, &(struct walk){walk->unit, node, walk->depth + 1});
     ast->nodes[node].end = ast->count;
-    return CXChildVisit_Continue;
+    return ast->count < MOST_NODES ? CXChildVisit_Continue : CXChildVisit_Break;
 }
 
 const struct ast *ast_of(struct unit *unit)
@@ -130,7 +173,7 @@ const struct ast *ast_of(struct unit *unit)
     if ((ast->parsed = parse(unit->clang, files, count))) {
         ast->file = clang_getFile(ast->parsed, files->Filename);
         clang_visitChildren(clang_getTranslationUnitCursor(ast->parsed), add_node,
-                            &(struct walk){unit, 0});
+                            &(struct walk){unit, 0, 0});
     }
     for (int i = 0; i < count; i++)
         free((char *)files[i].Contents);

@@ -83,8 +83,12 @@ static void port_property(struct unit *unit, int member, int value)
     CXType type = type_of(unit, object);
     char *name = cuda_struct_name(type);
     if (name && strcmp(name, "cudaDeviceProp") == 0) {
-        char *text = rendered(unit, whole);
-        replace(unit, whole, strstr(text, "*/") ? "%d" : "%d /* %s */", value, text);
+        bool has_effect = find_any(unit, object, "( ++ --");
+        char *text = rendered(unit, has_effect ? object : whole);
+        if (has_effect)
+            replace(unit, whole, "((void)%s, %d)", text, value);
+        else
+            replace(unit, whole, strstr(text, "*/") ? "%d" : "%d /* %s */", value, text);
         for (int i = whole.first; i <= whole.last; i++)
             unit->tokens[i].rule = NULL;
         free(text);

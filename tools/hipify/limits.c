@@ -97,11 +97,20 @@ static void check_lock(struct unit *unit, int name)
 
 /* ---- Atomics and textures */
 
+/* Whether the address is taken from a __shared__ variable, where the hardware adds floats. */
+static bool is_in_shared_memory(struct unit *unit, struct range address)
+{
+    int node = find_node(unit, address.first + is(unit, address.first, "&"), CXCursor_DeclRefExpr);
+    CXCursor variable = clang_getCursorReferenced(unit->ast->nodes[node].cursor);
+    return node && find_any(unit, tokens_of(unit, clang_getCursorExtent(variable)), "__shared__");
+}
+
 static void check_float_atomic(struct unit *unit, int name)
 {
     struct range arguments[MOST_ARGUMENTS];
     if (call_arguments(unit, name, arguments) != 2 || !(spaces_at(unit, name) & ON_DEVICE) ||
-        is(unit, unit->tokens[name + 1].partner + 1, "{"))
+        is(unit, unit->tokens[name + 1].partner + 1, "{") ||
+        is_in_shared_memory(unit, arguments[0]))
         return;
     CXType type = pointee_of(unit, arguments[0]);
     if (is_real(type) || (!type.kind && !is_integer(type_of(unit, arguments[1])) &&
