@@ -117,11 +117,26 @@ static const char *word(struct gemm *g, int width, int pair)
     return width == 2 ? "raw" : text(g, "raw.s%x", pair);
 }
 
-/* Mesa keeps vload_half's private memory in scratch. A mobile GPU may flush a subnormal half. */
+/* A mobile GPU may flush a subnormal half, which vload_half must not. */
 static bool has_halves(const struct plan *plan)
 {
     return plan->device->features & GP_FEATURE_F16 &&
            (!plan->target->is_mobile || plan->config.half);
+}
+
+/* Mesa puts the private vector of vload_halfN in scratch memory, and a scalar in a register. */
+static const char *by_lanes(struct gemm *g, const char *function, const char *vector, int width)
+{
+    const char *list = "";
+    for (int lane = 0; lane < width; lane++)
+        list = text(g, "%s%s%s(%s.s%x)", list, lane ? ", " : "", function, vector, lane);
+    return list;
+}
+
+static bool converts_by_lanes(const struct plan *plan, enum gp_dtype dtype, int width)
+{
+    return dtype == GP_F16 && width > 1 && !plan->has_ptx && !has_halves(plan) &&
+           !plan->target->is_cpu;
 }
 
 /* The body of a helper that turns `raw`, of a 16-bit type, into floats. */
@@ -153,6 +168,9 @@ static void widen(struct gemm *g, enum gp_dtype dtype, int width)
     } else if (has_halves(&g->plan)) {
         gp_line(g->out, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
         gp_line(g->out, "return convert_float%s(as_half%s(raw));", n, n);
+    } else if (converts_by_lanes(&g->plan, dtype, width)) {
+        gp_line(g->out, "const ushort%s bits = as_ushort%s(raw);", n, n);
+        gp_line(g->out, "return (float%s)(%s);", n, by_lanes(g, "widen", "bits", width));
     } else {
         gp_line(g->out, "const ushort%s bits = as_ushort%s(raw);", n, n);
         gp_line(g->out, "return vload_half%s(0, (const __private half *)&bits);", n);
@@ -189,6 +207,9 @@ static void narrow(struct gemm *g, enum gp_dtype dtype, int width)
     } else if (has_halves(&g->plan)) {
         gp_line(g->out, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
         gp_line(g->out, "return as_%s(convert_half%s_rte(value));", raw, n);
+    } else if (converts_by_lanes(&g->plan, dtype, width)) {
+        gp_line(g->out, "return as_%s((ushort%s)(%s));", raw, n,
+                by_lanes(g, "narrow", "value", width));
     } else {
         gp_line(g->out, "ushort%s bits;", n);
         gp_line(g->out, "vstore_half%s(value, 0, (__private half *)&bits);", n);
@@ -225,6 +246,8 @@ const char *gen_decode(struct gemm *g, enum gp_dtype dtype, int width, const cha
         return widen_fp8(g, dtype, width, raw);
     if (gp_dtype_bytes(dtype) != 2)
         return raw;
+    if (converts_by_lanes(&g->plan, dtype, width))
+        gen_decode(g, dtype, 1, raw);
     const char *name = text(g, "widen%s%s", dtype == GP_BF16 ? "_bf" : "", n);
     if (gp_helper(g->out, text(g, "float%s", n), name, "%s raw", gen_raw_type(g, dtype, width))) {
         widen(g, dtype, width);
@@ -242,6 +265,8 @@ const char *gen_encode(struct gemm *g, enum gp_dtype dtype, int width, const cha
                     raw, n, n, value);
     if (gp_dtype_bytes(dtype) != 2)
         return value;
+    if (converts_by_lanes(&g->plan, dtype, width))
+        gen_encode(g, dtype, 1, value);
     const char *name = text(g, "narrow%s", n);
     if (gp_helper(g->out, raw, name, "float%s value", n)) {
         narrow(g, dtype, width);
