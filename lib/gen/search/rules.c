@@ -223,6 +223,8 @@ static bool consider_vendors(struct choice *choice)
     const struct target *target = gen_target(choice->device);
     enum gp_product product = gen_builtin_product(choice->problem->dtype, choice->device);
     consider_vectors(choice);
+    if (product == GP_FMA && target->least_waves)
+        gen_wide_rules(&to);
     if (product != GP_FMA)
         gen_builtin_rules(&to, product);
     else if (!target->is_mobile && !gen_has(target, choice->device, GP_FEATURE_NO_LOCAL))

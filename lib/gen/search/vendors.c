@@ -177,6 +177,15 @@ void gen_builtin_space(const struct proposal *to, enum gp_product product)
                     propose_shape(to, &all, product, s);
 }
 
+/* The common rules have no large tile with so few results to a work-item. */
+void gen_wide_rules(const struct proposal *to)
+{
+    static const struct shape shapes[] = {{64, 64, 4, 4, 1}, {64, 32, 4, 2, 1}};
+    int bytes = gp_dtype_bytes(to->problem->dtype);
+    for (size_t i = 0; i < GP_COUNT(shapes) && bytes >= 8; i++)
+        to->take(to->context, config_of(GP_FMA, &shapes[i], 64, bytes));
+}
+
 /*
  * Blocks of 4 by 4 keep a Mali within the 32 registers that let all its threads run. A copy of B
  * pays once several blocks of rows read it, and one of A too once the product is large.

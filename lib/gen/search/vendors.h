@@ -15,6 +15,7 @@ struct proposal {
 enum gp_product gen_builtin_product(enum gp_dtype dtype, const struct gp_device *device);
 void gen_builtin_rules(const struct proposal *to, enum gp_product product);
 void gen_builtin_space(const struct proposal *to, enum gp_product product);
+void gen_wide_rules(const struct proposal *to); /* fma, on elements of 8 bytes or more */
 void gen_mobile_rules(const struct proposal *to);
 
 /* Family tiles with fma, and with NVIDIA's instructions by the two that follow. */
