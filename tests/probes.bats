@@ -66,6 +66,11 @@ int g(float x) { return lrintf(x); }'
     [ "$warnings" = $'2 <= review\n3 != review\n4 pow review\n4 ilogbf review' ]
 }
 
+@test "alignas goes before the specifiers, where clang wants it" {
+    ports '__global__ void k() { static __shared__ alignas(float4) float a[8]; alignas(8) int b; }' \
+        '__global__ void k() { alignas(float4) static __shared__ float a[8]; alignas(8) int b; }'
+}
+
 @test "code that is HIP already keeps HIP's groups and functions" {
     printf '#include <hip/hip_cooperative_groups.h>\nnamespace cg = cooperative_groups;\n%s\n' \
         '__device__ int f(int a) { return __popc(a); }' >a.cu

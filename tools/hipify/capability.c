@@ -17,6 +17,11 @@ static int demanded_major(const struct unit *unit, int major)
         find_any(unit, body, "exit abort throw") ||
         (find_any(unit, body, "return") && find_any(unit, function_head(unit, major), "main"));
     int64_t least = integer_value(unit, major + 2) + is(unit, major + 1, "<=");
+    /* The port's minor is 0, which `major < 7 || (major == 7 && minor < 2)` also stops. */
+    int minor = find_any(unit, (struct range){major, unit->tokens[open].partner}, "minor");
+    if (minor && is(unit, major + 1, "<") && is(unit, minor + 1, "<") &&
+        integer_value(unit, minor + 2) > 0)
+        least++;
     return stops && least <= HIGHEST_DEMAND ? (int)least : 0;
 }
 

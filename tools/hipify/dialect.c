@@ -61,6 +61,21 @@ bool is_for_nvcc(const struct unit *unit)
     return unit->has_device_code || has_suffix(unit->path, ".cu") || has_suffix(unit->path, ".cuh");
 }
 
+/* Clang takes alignas only before all of a declaration's specifiers. */
+static void move_alignas(struct unit *unit, int token)
+{
+    struct range whole = {token, unit->tokens[token + 1].partner}, specifiers = {token, token - 1};
+    while (is_any(unit, specifiers.first - 1,
+                  "__shared__ __device__ __constant__ __managed__ static extern volatile const"))
+        specifiers.first--;
+    if (specifiers.first == token || whole.last < token)
+        return;
+    char *attribute = rendered(unit, whole), *rest = rendered(unit, specifiers);
+    replace(unit, (struct range){specifiers.first, whole.last}, "%s %s", attribute, rest);
+    free(attribute);
+    free(rest);
+}
+
 void port_dialect(struct unit *unit)
 {
     if (unit->is_hip || !is_for_nvcc(unit))
@@ -73,6 +88,8 @@ void port_dialect(struct unit *unit)
             part_string(unit, i);
         else if (is(unit, i, "register"))
             drop_register(unit, i);
+        else if (is(unit, i, "alignas") && is(unit, i + 1, "("))
+            move_alignas(unit, i);
         else if (is(unit, i, "__launch_bounds__"))
             port_launch_bounds(unit, i);
     }

@@ -72,7 +72,9 @@ static void port_min_or_max(struct unit *unit, int name)
                           is_any(unit, unit->tokens[name + 1].partner + 1, "{ const");
     if (is_declaration || kind_of(first) == CXType_Record || kind_of(second) == CXType_Record)
         return;
-    if (!is_same_type(first, second) || (spaces != ON_DEVICE && first.kind != CXType_Int))
+    bool is_narrow = is_integer(first) && clang_Type_getSizeOf(first) < (long long)sizeof(int);
+    if (!is_same_type(first, second) || is_narrow ||
+        (spaces != ON_DEVICE && first.kind != CXType_Int))
         need_header(unit, "gpuport/device.h");
 }
 

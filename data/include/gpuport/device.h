@@ -15,12 +15,12 @@
 /* ---- Minima and maxima */
 
 #define GPUPORT_ORDER(where, least, most, A, B)                                                    \
-    template <int = 0> where inline decltype(true ? A() : B())(least)(A a, B b)                    \
+    template <int = 0> where inline decltype(A() + B())(least)(A a, B b)                    \
     {                                                                                              \
         decltype(a + b) x = a, y = b;                                                              \
         return x < y || y != y ? x : y;                                                            \
     }                                                                                              \
-    template <int = 0> where inline decltype(true ? A() : B())(most)(A a, B b)                     \
+    template <int = 0> where inline decltype(A() + B())(most)(A a, B b)                     \
     {                                                                                              \
         decltype(a + b) x = a, y = b;                                                              \
         return x > y || y != y ? x : y;                                                            \
@@ -45,6 +45,17 @@ GPUPORT_MIXED(int, unsigned)
 GPUPORT_MIXED(long, gpuport_ulong)
 GPUPORT_MIXED(gpuport_llong, gpuport_ullong)
 GPUPORT_MIXED(float, double)
+
+/* CUDA promotes these to int, and HIP's template on the device does not. */
+typedef signed char gpuport_schar;
+typedef unsigned char gpuport_uchar;
+typedef unsigned short gpuport_ushort;
+
+GPUPORT_ORDER(__host__ __device__, min, max, gpuport_schar, gpuport_schar)
+GPUPORT_ORDER(__host__ __device__, min, max, gpuport_uchar, gpuport_uchar)
+GPUPORT_ORDER(__host__ __device__, min, max, char, char)
+GPUPORT_ORDER(__host__ __device__, min, max, short, short)
+GPUPORT_ORDER(__host__ __device__, min, max, gpuport_ushort, gpuport_ushort)
 
 /* ---- Mathematics that CUDA has on the host too */
 
