@@ -213,9 +213,9 @@ report. Ten such trees take 8 times as long, in the same 140 MB of memory.
 
 # NEVER MEASURED
 
-No kernel has run on an AMD, Intel or Mali GPU, nor on an NVIDIA GPU before Hopper.
-For AMD, the default kernels compile for gfx90a and gfx1030 without spills, and ported
-code has been compiled and linked only. On a GPU, the routines beside GEMM have been
+No kernel has run on an AMD, Intel, Mali or Adreno GPU, nor on an NVIDIA GPU before Hopper.
+*gpuport-targets*(7) says what was compiled and simulated for each. No ported code has run on an
+AMD GPU. On a GPU, the routines beside GEMM have been
 verified in all four types, and timed in f32 only.
 
 # EXIT STATUS

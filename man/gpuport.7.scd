@@ -110,4 +110,4 @@ GPUPORT_HEURISTICS=heuristics ./gemm 384 2048 512
 
 # SEE ALSO
 
-*gpuport-port*(1), *gpuport-tune*(1), *gpuport*(3), *gpuport-quantised*(7), *gpuport-performance*(7), *gpuport-internals*(7)
+*gpuport-port*(1), *gpuport-tune*(1), *gpuport*(3), *gpuport-quantised*(7), *gpuport-targets*(7), *gpuport-performance*(7), *gpuport-internals*(7)
