@@ -47,9 +47,10 @@ END
     tune --quiet --evals 12 --log results.csv layers.csv >/dev/null
     mlgo-train --quiet results.csv >trees.mlgo
     [ "$(grep -c 'gpuport-config.*allow_winograd=1' trees.mlgo)" -eq 1 ]
-    mlgo-query --device-file fake.csv trees.mlgo layers.csv | column config >picks
-    [ "$(grep -n -o 'winograd=' picks)" = 1:winograd= ]
-    [ "$(mlgo-query --leaves trees.mlgo | grep winograd= | grep -c ',1,')" -ge 1 ]
+    mlgo-query --device-file fake.csv --explain trees.mlgo layers.csv 2>reasons | column config >picks
+    head -n 1 picks | grep -q winograd=
+    [ "$(grep -o 'tree [0-9]*, for' reasons | sort -u | wc -l)" -eq 2 ]
+    mlgo-query --leaves trees.mlgo | column allow_winograd | grep -qx 1
 }
 
 @test "gp_conv runs it, and keeps tagged filters transformed" {
