@@ -123,6 +123,11 @@ endif()
 END
 }
 
+@test "--keep-cuda: CMake builds with -DUSE_HIP=ON, and the program runs right under hipsim" {
+    run -0 gpuport-port --keep-cuda --test build/heat "$ROOT/data/examples/heat" out
+    [ "$(<out/.gpuport/check/test-gfx90a.log)" = 'heat: 1000.00 at the start, 1000.00 at the end' ]
+}
+
 @test "--keep-cuda: porting again keeps the user's edit, and maps upstream's new name" {
     mkdir src && printf '%s\n' 'int size = 1;' '' '' 'void f() { cudaFree(0); }' >src/a.cu
     gpuport-port --keep-cuda src out

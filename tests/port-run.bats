@@ -177,6 +177,8 @@ END
 @test "an unknown build system or GPU says what to pass" {
     run -2 gpuport-port --build src out
     [[ $output == *"has no CMakeLists.txt, "*"--build='COMMAND'"* ]]
+    run -2 gpuport-port --build 'make all' src out
+    [ "$output" = "gpuport-port: join a command to its option: --build='COMMAND'" ]
     run -2 gpuport-port --build=true --arch 'sm_80;' src out
     [[ $output == *"is not the name of an AMD GPU, such as gfx90a"* ]]
 }
