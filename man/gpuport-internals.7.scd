@@ -141,6 +141,12 @@ scripts there derive rows from CUDA's and ROCm's headers. What a rename cannot d
 a pass in _tools/hipify_, which adds edits on the original bytes. Add the case to
 _tests/hipify.bats_.
 
+The rules for builds are tables in _data/build_: nvcc's flags, libraries, CMake's names, a
+project's switches for a GPU, each build system's command, and the messages of failures.
+_pipelines/gpuport-port_ reads as the list of steps: *port-tree* plans, *hipify* and *port-build*
+port into a stage, *port-headers* adds the headers of *--keep-cuda*, *port-tree* merges,
+*port-check* and *port-run* try the result, and *stats-merge* reports.
+
 # ADDING A MATRIX INSTRUCTION
 
 . Add its row to _product/instructions.c_: the type, m, n and k, the instruction set, and its text.

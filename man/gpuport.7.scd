@@ -9,7 +9,7 @@ gpuport - port CUDA code to HIP, and tune OpenCL matrix products
 gpuport does two batch jobs, with small tools that talk through files and pipes.
 
 ```
-port  repository -- hipify --> HIP tree, statistics -- stats-merge --> report
+port  repository -- hipify --> HIP tree -- its own build, and its tests under hipsim --> report
 
 tune  logs -- kshapes --> shapes -- ktune --> results -- mlgo-train --> trees
                                     |   ^        |                       |
