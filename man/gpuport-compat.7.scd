@@ -121,6 +121,26 @@ Sums, differences, products, quotients, reciprocals and square roots that round 
 or to zero, such as *\_\_fadd_ru* and *\_\_ddiv_rd*; *\_\_fmaf_rz*, *\_\_fma_rd* and their twins.
 Do not compile them with *-ffast-math*.
 
+## gpuport/capability.h
+
+*gpuport_attribute_as* and *gpuport_capability_as* ask HIP about a device and fail as it does,
+but give the warp size or the compute capability that the kernels were ported for.
+
+## gpuport/shared.h, gpuport/halves.h, gpuport/dimensions.h
+
+*gpuport_unconstructed<*_T_*>* is room for a *\_\_shared\_\_* object, its *value*, whose constructor does not
+run. *gpuport_halves* makes the members of a *half2* halves before ROCm 6.0, and passes other
+types through. *gpuport_dim3* and *gpuport_uint3* convert between the two.
+
+## gpuport/cub.h
+
+CUB's macros that hipCUB lacks, and the numbers of a lane and of a warp, all for warps of 32.
+
+## gpuport/graphics.h, gpuport/statuses.h
+
+*cudaGraphicsResourceSetMapFlags*, which only checks its flags, since they are hints. The
+statuses of cuFFT and cuSOLVER that ROCm never returns, so that a *switch* still compiles.
+
 ## gpuport/location.h
 
 *hipMemAdvise* and *hipMemPrefetchAsync* with a location, as CUDA 13 has them.
