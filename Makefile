@@ -206,6 +206,11 @@ test-probes: programs ## compare every ported device function with an NVIDIA GPU
 		$(CURDIR)/tests/probes $(basename $(notdir $(wildcard tests/fixtures/probes/*.probes))) \
 		>verdicts.tsv; status=$$?; grep ^differs verdicts.tsv; cut -f 1 verdicts.tsv | sort | uniq -c; exit $$status
 
+.PHONY: test-rocm
+test-rocm: programs ## run hipCUB, rocThrust and hipBLAS under hipsim, with the headers in ROCM_PATH=DIR
+	@test -d "$(ROCM_PATH)" || { echo 'usage: make test-rocm ROCM_PATH=DIR' >&2; exit 2; }
+	@BUILD=$(abspath $(BUILD)) ROCM_PATH=$(abspath $(ROCM_PATH)) tests/run tests/rocm/*.bats
+
 .PHONY: test-slurm
 test-slurm: ## as root: test nightly.mk on a two-node Slurm on the loopback address
 	@.ci/install build run test slurm
@@ -237,6 +242,10 @@ test-programs: $(BUILD)/tests/bench-offload
 
 .PHONY: bench bench-gemm
 bench: $(if $(CORPUS),bench-port,bench-gemm) ## time GEMM beside its peers (SEED= SHAPES=FILE NAMES= DTYPES= PEERS=)
+
+.PHONY: bench-hipsim
+bench-hipsim: programs ## time a build under hipsim beside hipcc's, and a tiled product (N=1024)
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" tests/bench/hipsim $(N)
 
 .PHONY: bench-port
 bench-port: programs ## time the port of CORPUS=DIR and compile it (HIPIFY_PERL= CHECK=no OUT= OPTIONS=)

@@ -7,7 +7,7 @@ gpuport-internals - how gpuport is built, and how to add to it
 # LAYOUT
 
 [[ _tools/_
-:< A file or folder for each executable. Only hipify links libclang.
+:< A file or folder for each executable. Only hipify links libclang, and only hipsim LLVM.
 |  _pipelines/_
 :  The shell scripts and the makefile that chain them.
 |  _lib/_
@@ -133,6 +133,23 @@ inputs' buffers are checksummed before and after the call.
 *make test-mutants* changes one index in printed kernels, keeps the mutants whose
 results differ on independent inputs, and counts those that kbench catches. With *SEED=7 COUNT=23*
 on PoCL, that is all 207.
+
+# THE SIMULATOR
+
+*hipsim*'s hipcc has clang emit the device's bitcode with no passes run, and gives it a linker that
+is hipsim again. _tools/hipsim/lower/link.c_ lists what that does: inline and clean up, turn
+AMD's intrinsics into plain IR or calls, number the places where lanes meet, add the checks,
+lay out shared memory, and compile for the CPU. The resulting shared library takes the code
+object's place in the program. _abi.h_ is what it and the runtime agree on.
+
+_tools/hipsim/runtime_ is libgpuport-hipsim.so. In _device_, each thread is a fiber. It runs until
+it needs its wave or its block, and then the lanes at the lowest-numbered place go on together.
+_api_ and _blas_ have HIP's names, and restate its types, so that building needs no ROCm.
+
+To add an instruction or a function of ockl, export it from the runtime under the name that
+_lower/calls.c_ derives; one that waits or needs its line also gets a row there. To add a function
+of HIP, define it: that replaces the stub that the porting rules give it. *make test-rocm
+ROCM_PATH=*_dir_ tests with newer headers and their libraries.
 
 # ADDING A PORTING RULE
 

@@ -48,7 +48,8 @@ running is killed.
 # FINDINGS
 
 They are printed when _command_ ends, once for each kind and line, with the kernel and the first
-block and thread. A line in ROCm's headers is given as the line that called it.
+block and thread. A line in ROCm's headers is given as the line that called it. A launch is given
+at its kernel, and another call of the host at its own line, if hipcc or *-g* compiled that.
 
 [[ *kind*
 :[ *means*
@@ -91,15 +92,16 @@ trap, as on the GPU. Of inline assembly it has the loads, stores and waits that 
 # THE RUNTIME
 
 There is one device, with the named GPU's properties and limits, and at most the host's memory.
-It has device, pinned, registered, managed and stream-ordered memory, streams, events, symbols,
+It has device, pinned, registered, managed, pooled and virtual memory, streams, events, symbols,
 graphs and stream capture, modules, hipRTC and occupancy. Texture and surface objects have
-filtering, address modes, layers, cube maps and mipmaps. A call does its work before it returns.
+filtering, address modes, layers, cube maps and mipmaps.
+Memory that a graph allocates is never freed. A call does its work before it returns.
 
 hipBLAS runs on the system's _libblas.so.3_: level 1, gemv, ger, geam, trsm, and gemm in its
 batched and Ex forms, in S, D, C and Z where they exist, and in half, bfloat16 and int8.
 
 Other functions that *hipify*(1) knows link, and stop the program when called: among them IPC,
-virtual memory, texture references, hipFFT, hipSPARSE and hipRAND's host API.
+texture references, hipFFT, hipSPARSE and hipRAND's host API.
 
 # WHAT IT CANNOT SHOW
 

@@ -2,21 +2,17 @@
 # Programs on the simulated GPU: what is right passes, and each planted fault is found.
 
 load helpers
-
-FIXTURES=$ROOT/tests/fixtures/hipsim
-
-# passes FIXTURE ARCH [FLAG]...: builds and runs it; every case passes, with no finding.
-passes() {
-    hipsim --arch "$2" hipcc -O0 "${@:3}" "$FIXTURES/$1.hip" -o program
-    run -0 hipsim --arch "$2" ./program
-    diff <(sed -n 's/^CASE(\([a-z_0-9]*\)).*/\1/p' "$FIXTURES/$1.hip") <(grep -v '|' <<<"$output")
-}
+load hipsim
 
 # Prints the path of faults.hip's program, which the first call builds.
 faults() {
     local program=$BATS_FILE_TMPDIR/faults
     [ -x "$program" ] || (cd "$FIXTURES" && hipsim hipcc -O0 faults.hip -o "$program")
     echo "$program"
+}
+
+line_of() {
+    grep -n "^CASE($1)" "$FIXTURES/faults.hip" | cut -d: -f1
 }
 
 @test "kernels compute what a GPU would, on waves of 64 lanes" {
@@ -48,12 +44,12 @@ faults() {
 
 @test "a function that is not simulated stops the program with its name" {
     run -1 hipsim "$(faults)" function
-    [ "$output" = "hipsim: unsupported: hipIpcGetMemHandle is not simulated" ]
+    [[ $output == "hipsim: "*"faults.hip:$(line_of function): unsupported: hipIpcGetMemHandle is not simulated" ]]
 }
 
 @test "a copy past the end of an allocation fails" {
     run -1 hipsim "$(faults)" long_copy
-    [ "${lines[1]}" = "hipsim: out-of-bounds: a copy's write of 44 bytes at offset 0 of an allocation of 40 bytes" ]
+    [[ ${lines[1]} == *"faults.hip:$(line_of long_copy): out-of-bounds: a copy's write of 44 bytes at offset 0 of an allocation of 40 bytes" ]]
 }
 
 @test "global and shared memory start poisoned" {

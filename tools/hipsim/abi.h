@@ -2,6 +2,7 @@
 #ifndef HIPSIM_ABI_H
 #define HIPSIM_ABI_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -27,6 +28,19 @@ struct site {
     const char *file;
     int64_t line;
 };
+
+/* A finding in one of these headers is given at the line that called into it. */
+static inline bool is_library_header(const char *path)
+{
+    static const char *const folders[] = {"include/hip/",    "include/hipcub/",  "include/rocprim/",
+                                          "include/thrust/", "include/rocrand/", "include/hiprand/",
+                                          "include/c++/",    "lib/clang/",       "include/gpuport/",
+                                          "gpuport_compat/"};
+    for (size_t i = 0; i < COUNT(folders); i++)
+        if (strstr(path, folders[i]))
+            return true;
+    return false;
+}
 
 /* Generated code reaches this through the thread-local pointer hipsim_self. */
 struct thread {

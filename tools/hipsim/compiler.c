@@ -118,6 +118,8 @@ static noreturn void compile(int argc, char **argv, bool is_hipcc)
     /* First, so that no other folder's libamdhip64 is found. */
     add(&command, "--start-no-unused-arguments");
     add(&command, cli_format("-L%s/lib", setting("HIPSIM_ROOT")));
+    /* Before the user's own -g, which then wins on the host. */
+    add(&command, "-gline-tables-only");
     add(&command, "--end-no-unused-arguments");
     for (int i = 1; i < argc; i++)
         i += add_argument(&command, argv[i], argv[i + 1]);

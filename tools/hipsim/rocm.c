@@ -28,10 +28,10 @@ static bool exists(const char *folder, const char *name)
 static char *read_file(char *path, size_t *size)
 {
     struct gp_error err;
-    char *data;
+    char *data = NULL;
     cli_check(gp_file_read(path, 1 << 28, &data, size, &err), &err);
     free(path);
-    return data;
+    return cli_need(data);
 }
 
 static char *absolute(char *path)

@@ -300,18 +300,6 @@ static const char *file_of(LLVMMetadataRef scope)
     return length ? name : "";
 }
 
-static bool is_library_header(const char *path)
-{
-    static const char *const folders[] = {"include/hip/",    "include/hipcub/",  "include/rocprim/",
-                                          "include/thrust/", "include/rocrand/", "include/hiprand/",
-                                          "include/c++/",    "lib/clang/",       "include/gpuport/",
-                                          "gpuport_compat/"};
-    for (size_t i = 0; i < COUNT(folders); i++)
-        if (strstr(path, folders[i]))
-            return true;
-    return false;
-}
-
 LLVMValueRef site_of(struct lowering *l, LLVMValueRef value)
 {
     LLVMValueRef function = value;

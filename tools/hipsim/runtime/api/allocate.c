@@ -225,7 +225,7 @@ API hipPointerGetAttributes(struct pointer_attributes *attributes, const void *p
     if (!find_live(pointer, &found))
         return is_before_hip_6() ? fail(INVALID_VALUE)
                                  : ANSWER(attributes, ((struct pointer_attributes){.device = -2}));
-    bool is_device = found.kind == MEMORY_DEVICE || found.kind == MEMORY_IMAGE;
+    bool is_device = found.kind == MEMORY_DEVICE || found.kind >= MEMORY_MAPPED;
     bool is_managed = found.kind == MEMORY_MANAGED;
     int type = is_before_hip_6() ? is_device
                : is_device       ? ON_DEVICE

@@ -46,8 +46,13 @@ enum {
     UPDATE_FAILURE = 910,
 };
 
-/* Both return the status, and keep an error for hipGetLastError. */
-int fail(int error);
+/* fail and ANSWER give the status, and keep an error for hipGetLastError. */
+extern THREAD_LOCAL int last_error;
+static inline int fail(int error)
+{
+    last_error = error;
+    return error;
+}
 #define ANSWER(pointer, value) ((pointer) ? (*(pointer) = (value), SUCCESS) : fail(INVALID_VALUE))
 
 /* Some enumerations were renumbered in HIP 6. */

@@ -8,6 +8,14 @@ static bool is_in_bounds(struct region region, struct size3 size, const char *wh
     size_t span = (size.z - 1) * region.slice + (size.y - 1) * region.pitch + size.x;
     if (!memory_find(region.start, &found) || found.kind == MEMORY_REGISTERED)
         return region.start;
+    /* Mappings may adjoin. */
+    for (struct allocation next;
+         found.kind == MEMORY_MAPPED && region.start + span > found.start + found.size &&
+         memory_find(found.start + found.size, &next);
+         found = next) {
+        span -= next.start - region.start;
+        region.start = next.start;
+    }
     return memory_check(region.start, span, what, NULL);
 }
 

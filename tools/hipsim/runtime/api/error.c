@@ -1,7 +1,7 @@
 /* The last error, and the names of errors. */
 #include "api.h"
 
-static THREAD_LOCAL int last_error;
+THREAD_LOCAL int last_error;
 
 static const struct error {
     int code;
@@ -50,11 +50,6 @@ static const struct error *find_error(int code)
     while (error->code != code && error < &errors[COUNT(errors) - 1])
         error++;
     return error;
-}
-
-int fail(int error)
-{
-    return last_error = error;
 }
 
 API hipPeekAtLastError(void)

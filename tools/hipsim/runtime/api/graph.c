@@ -130,6 +130,8 @@ API hipGraphLaunch(struct graph *graph, struct stream *stream)
     return SUCCESS;
 }
 
+ALIAS(hipGraphLaunch_spt, hipGraphLaunch);
+
 struct node *copy_of(const struct graph *graph, const struct node *original)
 {
     for (size_t i = 0; graph && i < graph->nodes.count; i++)

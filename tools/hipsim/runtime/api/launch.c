@@ -133,6 +133,33 @@ API hipLaunchCooperativeKernel(const void *function, struct dim3 grid, struct di
                   stream);
 }
 
+ALIAS(hipLaunchCooperativeKernel_spt, hipLaunchCooperativeKernel);
+
+struct launch_attribute {
+    int id, padding, value[16];
+};
+
+struct launch_configuration {
+    struct configuration basic;
+    const struct launch_attribute *attributes;
+    unsigned count;
+};
+
+API hipLaunchKernelExC(const struct launch_configuration *configuration, const void *function,
+                       void **arguments)
+{
+    enum { COOPERATIVE = 2 };
+    if (!configuration)
+        return fail(INVALID_VALUE);
+    const struct configuration *c = &configuration->basic;
+    struct launch_request request = {function,  c->grid, c->block, c->dynamic_bytes,
+                                     arguments, NULL,    false};
+    for (unsigned i = 0; i < configuration->count; i++)
+        if (configuration->attributes[i].id == COOPERATIVE)
+            request.is_cooperative = configuration->attributes[i].value[0];
+    return launch(request, c->stream);
+}
+
 API hipModuleLaunchKernel(const void *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
                           unsigned by, unsigned bz, unsigned bytes, struct stream *stream,
                           void **arguments, void **extra)

@@ -50,7 +50,7 @@ static float4 decode(const struct texture *texture, const char *texel)
     for (int i = 0; i < 4; i++)
         values[i] = channels->kind == FLOATING
                         ? half_to_float(words[i])
-                        : fmaxf((float)words[i] / ((1 << (bits - is_signed)) - 1), -1);
+                        : fmaxf((float)words[i] / (UINT32_MAX >> (unused + is_signed)), -1);
     return values;
 }
 
@@ -117,7 +117,7 @@ static int4 locate(const struct lookup *lookup, const struct array *array, bool 
         float x = lookup->at[i] * (lookup->sampler->has_normalized_coordinates ? size[i] : 1);
         x = !(x > -1e9F) ? -1e9F : x > 1e9F ? 1e9F : x - (is_linear ? 0.5F : 0);
         first[i] = (int)x - (x < (int)x);
-        (*weights)[i] = (float)(int)((x - first[i]) * WEIGHT_STEPS + 0.5F) / WEIGHT_STEPS;
+        (*weights)[i] = floorf((x - first[i]) * WEIGHT_STEPS + 0.5F) / WEIGHT_STEPS;
     }
     return first;
 }
@@ -150,13 +150,13 @@ static float4 sample_levels(const struct lookup *lookup, float level)
     level = fminf(fmaxf(level, 0), last);
     float weight = level - floorf(level);
     if (!sampler->is_linear_between_levels || weight == 0)
-        return sample_level(lookup, level + 0.5F);
+        return sample_level(lookup, lroundf(level));
     return (1 - weight) * sample_level(lookup, level) + weight * sample_level(lookup, level + 1);
 }
 
 static float4 sample(const struct texture *texture, float4 at, int axes, float layer, float level)
 {
-    return sample_levels(&(struct lookup){texture, &texture->sampler, at, axes, layer + 0.5F},
+    return sample_levels(&(struct lookup){texture, &texture->sampler, at, axes, lroundf(layer)},
                          level);
 }
 
@@ -172,7 +172,7 @@ static float4 sample_cube(const struct texture *texture, float4 at, float layer,
     sampler.has_normalized_coordinates = true;
     return sample_levels(&(struct lookup){texture, &sampler,
                                           (points[face] / fabsf(at[axis]) + 1) / 2, 2,
-                                          (int)(layer + 0.5F) * FACES + face},
+                                          lroundf(layer) * FACES + face},
                          level);
 }
 
@@ -224,11 +224,14 @@ SURFACE(3D, (, int4 c), c[0], c[1], c[2])
 SURFACE(CM, (, int2 c, int face), c[0], c[1], face)
 
 /* The sampler is part of the texture here. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and statements */
 #define TEXTURE(shape, type, call)                                                                 \
     IMAGE(float4, sample_lod_##shape, (, const void *sampler, type c, float level), (void)sampler; \
           return call)                                                                             \
     IMAGE(float4, sample_##shape, (, const void *sampler, type c),                                 \
           return hipsim_image_sample_lod_##shape(t, sampler, c, 0))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 TEXTURE(1D, float, sample(t, (float4){c}, 1, 0, level))
 TEXTURE(1Da, float2, sample(t, (float4){c[0]}, 1, c[1], level))

@@ -169,7 +169,6 @@ API hipStreamSynchronize(struct stream *stream)
     return SUCCESS;
 }
 ALIAS(hipStreamQuery, hipStreamSynchronize);
-ALIAS(hipStreamSynchronize_spt, hipStreamSynchronize);
 
 API hipStreamGetFlags(struct stream *handle, unsigned *flags)
 {
@@ -259,7 +258,6 @@ API hipEventRecord(struct event *event, struct stream *handle)
                                  : submit(handle, &(struct operation){RECORD, .data = event});
 }
 ALIAS(hipEventRecordWithFlags, hipEventRecord);
-ALIAS(hipEventRecord_spt, hipEventRecord);
 
 static bool is_being_captured(const struct graph *graph)
 {
@@ -280,7 +278,6 @@ API hipStreamWaitEvent(struct stream *handle, const struct event *event)
         join(&stream->capture, &event->capture);
     return SUCCESS;
 }
-ALIAS(hipStreamWaitEvent_spt, hipStreamWaitEvent);
 
 API hipEventSynchronize(const struct event *event)
 {
@@ -343,3 +340,17 @@ API hipThreadExchangeStreamCaptureMode(int *mode)
     current = mode ? *mode : current;
     return ANSWER(mode, previous);
 }
+
+/* The names that -fgpu-default-stream=per-thread gives them. */
+ALIAS(hipStreamSynchronize_spt, hipStreamSynchronize);
+ALIAS(hipStreamQuery_spt, hipStreamSynchronize);
+ALIAS(hipStreamGetFlags_spt, hipStreamGetFlags);
+ALIAS(hipStreamGetPriority_spt, hipStreamGetPriority);
+ALIAS(hipStreamWaitEvent_spt, hipStreamWaitEvent);
+ALIAS(hipStreamAddCallback_spt, hipStreamAddCallback);
+ALIAS(hipEventRecord_spt, hipEventRecord);
+ALIAS(hipLaunchHostFunc_spt, hipLaunchHostFunc);
+ALIAS(hipStreamBeginCapture_spt, hipStreamBeginCapture);
+ALIAS(hipStreamEndCapture_spt, hipStreamEndCapture);
+ALIAS(hipStreamIsCapturing_spt, hipStreamIsCapturing);
+ALIAS(hipStreamGetCaptureInfo_spt, hipStreamGetCaptureInfo);

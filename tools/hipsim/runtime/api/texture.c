@@ -160,3 +160,88 @@ ALIAS(hipDestroySurfaceObject, hipDestroyTextureObject);
 /* HIP 5.2 declares these two outside extern "C". */
 ALIAS(_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc, hipCreateSurfaceObject);
 ALIAS(_Z23hipDestroySurfaceObjectP13__hip_surface, hipDestroyTextureObject);
+
+/* ---- The same in the driver API's terms */
+
+/* A hipArray_Format, and how many channels have it. */
+struct format {
+    int code;
+    unsigned count;
+};
+
+static struct channels channels_of(struct format format)
+{
+    enum { FIRST_SIGNED = 8, HALF = 0x10, FLOAT = 0x20 };
+    int code = format.code;
+    struct channels channels = {.kind = code >= HALF           ? FLOATING
+                                        : code >= FIRST_SIGNED ? SIGNED
+                                                               : UNSIGNED};
+    for (unsigned i = 0; i < format.count && i < 4; i++)
+        channels.bits[i] = code == HALF    ? 16
+                           : code == FLOAT ? 32
+                                           : 8 << ((code >= FIRST_SIGNED ? code : code - 1) & 3);
+    return channels;
+}
+
+struct descriptor3d {
+    struct size3 size;
+    struct format format;
+    unsigned flags;
+};
+
+API hipArray3DCreate(struct array **array, const struct descriptor3d *descriptor)
+{
+    if (!descriptor)
+        return fail(INVALID_VALUE);
+    struct channels channels = channels_of(descriptor->format);
+    return hipMalloc3DArray(array, &channels, descriptor->size, descriptor->flags);
+}
+
+struct descriptor2d {
+    size_t width, height;
+    struct format format;
+};
+
+API hipArrayCreate(struct array **array, const struct descriptor2d *d)
+{
+    return hipArray3DCreate(
+        array, d ? &(struct descriptor3d){{d->width, d->height, 0}, d->format, 0} : NULL);
+}
+
+struct driver_resource {
+    int kind;
+    void *object;
+    struct format format;
+    size_t width, height, pitch;
+};
+
+struct driver_sampler {
+    enum address_mode modes[3];
+    int is_linear;
+    unsigned flags, anisotropy;
+    int is_linear_between_levels;
+    float level_bias, least_level, most_level, border[4];
+};
+
+API hipTexObjectCreate(struct texture **texture, const struct driver_resource *r,
+                       const struct driver_sampler *s, const void *view)
+{
+    enum { AS_INTEGER = 1, NORMALIZED = 2, SRGB = 16 };
+    if (!r || !s)
+        return fail(INVALID_VALUE);
+    struct resource resource = {r->kind,  r->object, channels_of(r->format),
+                                r->width, r->height, r->pitch};
+    struct sampler sampler = {{s->modes[0], s->modes[1], s->modes[2]},
+                              s->is_linear,
+                              !(s->flags & AS_INTEGER),
+                              s->flags & SRGB,
+                              {s->border[0], s->border[1], s->border[2], s->border[3]},
+                              s->flags & NORMALIZED,
+                              s->anisotropy,
+                              s->is_linear_between_levels,
+                              s->level_bias,
+                              s->least_level,
+                              s->most_level};
+    return hipCreateTextureObject(texture, &resource, &sampler, view);
+}
+ALIAS(hipTexObjectDestroy, hipDestroyTextureObject);

@@ -113,10 +113,10 @@ static void rotate_modified(const struct call *call)
     SCALE(L##scal, T, T, "?scal")
 #define SCALE(name, T, alpha_type, cblas_name)                                                     \
     ROUTINE(name, (int n, const void *alpha, void *x, int incx), scale, alpha_type, WITH_X(T),     \
-            .alpha = alpha, .routine = cblas_name)
+            .alpha = alpha, .routine = (cblas_name))
 #define DOT(name, T, cblas_name)                                                                   \
     ROUTINE(name, (int n, XY_PARAMETERS, void *result), dot, T, WITH_XY(T), .result = result,      \
-            .routine = cblas_name)
+            .routine = (cblas_name))
 #define REDUCTION(name, run, T, ...)                                                               \
     ROUTINE(name, (int n, void *x, int incx, void *result), run, T, WITH_X(T), .result = result,   \
             __VA_ARGS__)

@@ -36,6 +36,14 @@ static void report_race(const struct lane *lane, size_t at, enum access access, 
             verbs[access], other, earlier->file, earlier->line);
 }
 
+static void report_unwritten(const struct block *block, const struct site *site)
+{
+    finding("barrier", block->short_barrier,
+            "part of the block returned before this barrier, and %s:%" PRId64
+            " then reads shared memory that no thread wrote",
+            site->file, site->line);
+}
+
 static void report_outside(struct lane *lane, size_t at, size_t size, enum access access,
                            const struct site *site)
 {
@@ -51,85 +59,71 @@ static void report_outside(struct lane *lane, size_t at, size_t size, enum acces
             verbs[access], size, (ptrdiff_t)(at - near.offset), what, near.size);
 }
 
-/* `is_silent`: a write of the value that is there already, which no order of the waves changes. */
-static inline void touch(struct lane *lane, size_t at, enum access access, bool is_silent,
-                         const struct site *site)
+#define INLINE static inline __attribute__((always_inline))
+
+/* Whether `size` bytes, at most 8, are the first ones of `bits`. */
+INLINE bool holds(const void *bytes, size_t size, uint64_t bits)
+{
+    return memcmp(bytes, &bits, size) == 0;
+}
+
+/*
+ * Checks and records an access to bytes that have had the same history. `is_silent` is a write of
+ * the value that is there already, which no order of the waves changes.
+ */
+INLINE void touch(struct lane *lane, size_t at, size_t size, enum access access, bool is_silent,
+                  const struct site *site)
 {
     struct shadow *shadow = &lane->block->shadow;
     uint8_t mine = lane->thread.tags, writer = shadow->writers[at], reader = shadow->readers[at];
     bool has_other_writer = writer >= FIRST_WAVE_TAG && (writer & ~ATOMIC) != mine;
+    bool has_other_reader = reader && reader != mine;
     if (is_silent) {
         if (has_other_writer || writer == UNWRITTEN)
-            shadow->writers[at] = AGREED;
+            memset(shadow->writers + at, AGREED, size);
         return;
     }
     if (has_other_writer && !(access == UPDATE && writer & ATOMIC))
         report_race(lane, at, access, "wrote", site);
-    else if (access != READ && reader && reader != mine)
+    else if (access != READ && has_other_reader)
         report_race(lane, at, access, "read", site);
+    else if (access == READ && writer == UNWRITTEN && lane->block->short_barrier)
+        report_unwritten(lane->block, site);
     if (access == READ)
-        shadow->readers[at] = reader && reader != mine ? SEVERAL : mine;
-    else if (access == WRITE)
-        shadow->writers[at] = mine;
+        memset(shadow->readers + at, has_other_reader ? SEVERAL : mine, size);
     else
-        shadow->writers[at] = ATOMIC | (has_other_writer ? SEVERAL : mine);
+        memset(shadow->writers + at,
+               access == WRITE ? mine : ATOMIC | (has_other_writer ? SEVERAL : mine), size);
+    if (access != READ || writer < FIRST_WAVE_TAG)
+        shadow->sites[at / 4] = site;
 }
 
-/* Whether all of up to 8 bytes of the shadow hold the tag that fills `tags`. */
-static inline bool holds(const uint8_t *shadow, size_t size, uint64_t tags)
-{
-    uint64_t word;
-    memcpy(&word, shadow, sizeof word);
-    return size <= 8 && (word ^ tags) << (64 - 8 * size) == 0;
-}
-
-static inline void fill(uint8_t *shadow, size_t size, uint8_t tag)
-{
-    uint64_t word, mask = ~0ULL >> (64 - 8 * size);
-    memcpy(&word, shadow, sizeof word);
-    word = (word & ~mask) | (tag * EVERY_BYTE & mask);
-    memcpy(shadow, &word, sizeof word);
-}
-
-/* Bytes that have had the same history are dealt with at once. */
-static inline void touch_all(struct lane *lane, size_t at, size_t size, enum access access,
-                             bool is_silent, const struct site *site)
-{
-    uint8_t *writers = lane->block->shadow.writers, *readers = lane->block->shadow.readers;
-    for (size_t end = at + size, step; at < end; at += step) {
-        step = end - at < 8 ? end - at : 8;
-        if (!holds(writers + at, step, writers[at] * EVERY_BYTE) ||
-            !holds(readers + at, step, readers[at] * EVERY_BYTE))
-            step = 1;
-        touch(lane, at, access, is_silent, site);
-        uint8_t *changed = (access == READ ? readers : writers) + at;
-        fill(changed, step, *changed);
-    }
-}
-
-static __attribute__((noinline)) void check_shared(struct lane *lane, size_t at, size_t size,
-                                                   enum access access, bool is_silent,
-                                                   const struct site *site)
+/* `bits` is what a store writes, or null. */
+INLINE void check_shared(struct lane *lane, size_t at, size_t size, enum access access,
+                         const uint64_t *bits, const struct site *site)
 {
     struct block *block = lane->block;
     struct shadow *shadow = &block->shadow;
-    if (size > block->shared_size - at || !shadow->writers[at] || !shadow->writers[at + size - 1]) {
+    const uint8_t *writers = shadow->writers, *readers = shadow->readers;
+    if (size > block->shared_size - at || !writers[at] || !writers[at + size - 1]) {
         report_outside(lane, at, size, access, site);
         return;
     }
     if (access == POLL)
         return;
-    if (access == READ && block->short_barrier && shadow->writers[at] == UNWRITTEN)
-        finding("barrier", block->short_barrier,
-                "part of the block returned before this barrier, and %s:%" PRId64
-                " then reads shared memory that no thread wrote",
-                site->file, site->line);
-    touch_all(lane, at, size, access, is_silent, site);
-    for (size_t i = at / 4; !is_silent && i * 4 < at + size; i++)
-        if (access != READ || shadow->writers[at] < FIRST_WAVE_TAG)
-            shadow->sites[i] = site;
+    bool is_silent = bits && holds(block->shared + at, size, *bits);
     shadow->low = at < shadow->low ? at : shadow->low;
     shadow->high = at + size > shadow->high ? at + size : shadow->high;
+    for (size_t end = at + size; at < end;) {
+        bool is_word = end - at >= 4 && at % 4 == 0 &&
+                       holds(writers + at, 4, writers[at] * EVERY_BYTE) &&
+                       holds(readers + at, 4, readers[at] * EVERY_BYTE);
+        if (is_word)
+            touch(lane, at, 4, access, is_silent, site);
+        else
+            touch(lane, at, 1, access, is_silent, site);
+        at += is_word ? 4 : 1;
+    }
 }
 
 static __attribute__((noinline)) void check_global(uintptr_t address, size_t size,
@@ -148,27 +142,18 @@ static __attribute__((noinline)) void check_global(uintptr_t address, size_t siz
         hipsim_self->site = site;
 }
 
-/* What a wave has done to a byte once since the last barrier, it may do again unchecked. */
-static inline void check(const char *pointer, size_t size, enum access access, const uint64_t *bits,
-                         const struct site *site)
+INLINE void check(const char *pointer, size_t size, enum access access, const uint64_t *bits,
+                  const struct site *site)
 {
     struct lane *lane = hipsim_self;
-    const struct block *block = lane->block;
     uintptr_t address = (uintptr_t)pointer;
-    size_t at = address - (uintptr_t)block->shared;
-    if (at >= block->shared_size) {
-        if (address >> 47 || address % PAGE + size > usable_bytes[address / PAGE])
-            check_global(address, size, access, site);
-        return;
-    }
-    const uint8_t *readers = block->shadow.readers + at;
-    if (access == READ &&
-        (holds(readers, size, lane->thread.tags) || holds(readers, size, SEVERAL * EVERY_BYTE)))
-        return;
-    if (access == WRITE && holds(block->shadow.writers + at, size, lane->thread.tags))
-        return;
-    bool is_silent = bits && holds((const uint8_t *)pointer, size, *bits);
-    check_shared(lane, at, size, access, is_silent, site);
+    size_t at = address - (uintptr_t)lane->block->shared;
+    if (at >= lane->block->shared_size)
+        check_global(address, size, access, site);
+    else if (size == 4) /* the common size gets code of its own */
+        check_shared(lane, at, 4, access, bits, site);
+    else
+        check_shared(lane, at, size, access, bits, site);
 }
 
 EXPORT void hipsim_check_read(const char *address, size_t size, const struct site *site)

@@ -66,7 +66,7 @@ static void reserve_stacks(struct block *block, size_t count, size_t size, bool 
     memory_mark(block->stacks, total, true);
     for (size_t i = 0; has_guards && i < block->lane_capacity; i++)
         mprotect(block->stacks + i * block->stack_size, PAGE, PROT_NONE);
-    block->lanes = need(calloc(block->lane_capacity, sizeof *block->lanes));
+    block->lanes = need(calloc(block->lane_capacity + 1, sizeof *block->lanes));
     block->waves = need(calloc(block->lane_capacity / 32 + 1, sizeof *block->waves));
 }
 

@@ -34,6 +34,9 @@ noreturn void fatal_finding(const char *kind, const struct site *site, const cha
     GP_PRINTF(3, 4);
 void launch_finding(const struct kernel *kernel, const char *format, ...) GP_PRINTF(2, 3);
 
+/* False if the caller has no line tables. Otherwise `site->file` is to be freed. */
+bool find_caller(struct site *site);
+
 /* Stops the program at something that is not simulated. */
 EXPORT noreturn void hipsim_lacks(const char *name, const struct site *site);
 
@@ -42,7 +45,14 @@ void *need(void *pointer) __attribute__((returns_nonnull));
 
 /* ---- Memory */
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_MANAGED, MEMORY_REGISTERED, MEMORY_IMAGE };
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_MANAGED,
+    MEMORY_REGISTERED,
+    MEMORY_MAPPED,
+    MEMORY_IMAGE
+};
 
 struct allocation {
     char *start;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_FINDINGS = 256, MESSAGE_SIZE = 2048 };
+enum { MAX_FINDINGS = 256, MAX_HOST_FINDINGS = 32, MESSAGE_SIZE = 2048 };
 
 struct settings settings = {.gpu = gpus};
 
@@ -18,6 +18,7 @@ static struct {
     const struct site *site;
 } reported[MAX_FINDINGS];
 static _Atomic int reported_count;
+static size_t host_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *findings_path;
 
@@ -60,7 +61,11 @@ static void report(const char *kind, const struct site *site, const struct kerne
                        group[1], group[2], id[0], id[1], id[2]);
         kernel = hipsim_self->block->launch->kernel;
     }
-    site = site ? site : kernel ? kernel->site : NULL;
+    struct site caller = {0};
+    if (!site)
+        site = kernel                                               ? kernel->site
+               : strcmp(kind, "error") != 0 && find_caller(&caller) ? &caller
+                                                                    : NULL;
     struct gp_row row = {0};
     gp_row_set(&row, "kind", kind);
     gp_row_set(&row, "file", site ? site->file : "");
@@ -70,6 +75,7 @@ static void report(const char *kind, const struct site *site, const struct kerne
     if (!finding_append(findings_path, &row))
         finding_print(&row);
     gp_row_free(&row);
+    free((char *)caller.file);
 }
 
 void finding(const char *kind, const struct site *site, const char *format, ...)
@@ -77,8 +83,9 @@ void finding(const char *kind, const struct site *site, const char *format, ...)
     if (site && is_reported(kind, site))
         return;
     pthread_mutex_lock(&lock);
-    /* The host's calls have no site; hipsim drops their repeats. */
-    if (reported_count < MAX_FINDINGS && !(site && is_reported(kind, site))) {
+    /* The host's calls have no site yet; hipsim drops their repeats. */
+    if (site ? !is_reported(kind, site)
+             : host_count++ < MAX_HOST_FINDINGS && reported_count < MAX_FINDINGS) {
         reported[reported_count].kind = kind;
         reported[reported_count].site = site;
         reported_count++;
