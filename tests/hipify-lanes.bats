@@ -15,7 +15,7 @@ load hipify
 
 @test "the same check fails shuffles that span the wave" {
     hipify --quiet-warnings "$FIXTURES/idioms.cu" | sed 's/step, 32)/step)/; s/5, 32)/5)/' >idioms.hip
-    run -0 on_waves idioms-main.cc
+    run -0 on_waves idioms-main.cc gfx90a
     [ "$(grep '^wrong ' <<<"$output")" = "wrong old_shuffle 64" ]
 }
 

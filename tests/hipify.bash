@@ -42,9 +42,13 @@ check_cases() {
     [ "$count" -ge 19 ]
 }
 
-# on_waves PROGRAM.cc: builds it for the CPU, where fixtures/hipify/wave plays HIP, and runs it.
+# on_waves PROGRAM.cc [ARCH]...: builds and runs it under hipsim, by default on 32 and 64 lanes.
 on_waves() {
-    clang++-19 -std=c++17 -w -frounding-math -D__HIP__ -I. -I"$FIXTURES/wave" \
-        -I"$(hipify --print-include-dir)" "$FIXTURES/$1" -o program
-    ./program
+    local program=$FIXTURES/$1 arch
+    shift
+    [ $# != 0 ] || set -- gfx1030 gfx90a
+    for arch; do
+        hipsim --arch "$arch" hipcc -O0 -w -I. -I"$(hipify --print-include-dir)" "$program" -o program &&
+            hipsim --arch "$arch" ./program || return
+    done
 }
