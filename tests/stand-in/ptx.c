@@ -74,17 +74,13 @@ static void move_matrices(const void *what, void *const *data, int lanes)
 {
     const struct step *step = what;
     bool is_transposed = strstr(step->name, ".trans"), stores = step->name[0] == 's';
-    uint16_t *rows[32];
-    for (int lane = 0; lane < 8 * step->lists[stores].count; lane++) {
-        const uint64_t *r = data[lane];
-        rows[lane] = (uint16_t *)local_at((uint32_t)ADDRESS(!stores), 16);
-    }
     for (int lane = 0; lane < lanes; lane++)
         for (int i = 0; i < 2 * step->lists[stores].count; i++) {
-            uint64_t *r = data[lane];
             int row = lane / 4, column = 2 * (lane % 4) + i % 2;
-            uint16_t *cell =
-                is_transposed ? &rows[i / 2 * 8 + column][row] : &rows[i / 2 * 8 + row][column];
+            uint64_t *r = data[i / 2 * 8 + (is_transposed ? column : row)];
+            uint16_t *cell = (uint16_t *)local_at((uint32_t)ADDRESS(!stores), 16) +
+                             (is_transposed ? row : column);
+            r = data[lane];
             char *half = (char *)&R(stores, i / 2) + i % 2 * sizeof *cell;
             memcpy(stores ? (char *)cell : half, stores ? half : (char *)cell, sizeof *cell);
         }

@@ -20,12 +20,12 @@ static const struct builtin cdna = {4, .is_signed = true}, cdna_f64 = {4, .alter
 #define MFMA(sets, dtype, k, layout, cycles, name, type)                                           \
     {                                                                                              \
         GP_MFMA, sets, dtype, 16, 16, k, NULL,                                                     \
-            "__builtin_amdgcn_mfma_" name "(as_" type "(a), as_" type "(b), c, 0, 0, 0)", &layout, \
-            cycles                                                                                 \
+            "__builtin_amdgcn_mfma_" name "(as_" type "(a), as_" type "(b), c, 0, 0, 0)",          \
+            &(layout), cycles                                                                      \
     }
 #define WMMA(set, dtype, layout, cycles, call)                                                     \
     {                                                                                              \
-        GP_WMMA, set, dtype, 16, 16, 16, NULL, "__builtin_amdgcn_wmma_" call, &layout, cycles      \
+        GP_WMMA, set, dtype, 16, 16, 16, NULL, "__builtin_amdgcn_wmma_" call, &(layout), cycles    \
     }
 #define DPAS(lanes, dtype, k, name, a, b)                                                          \
     {                                                                                              \

@@ -128,6 +128,9 @@ void gen_builtin_rules(const struct proposal *to, enum gp_product product)
     const struct operands all = operands_of(to->problem);
     for (const struct shape *at = product == GP_DPAS ? intel_shapes : amd_shapes; at->tile_m;
          at++) {
+        /* With 128 accumulators, the compiler for RDNA spills now and then. */
+        if (product == GP_WMMA && at->item_m * at->item_n > 64 * gen_wmma.team)
+            continue;
         bool is_small = at->tile_m * at->tile_n <= 64 * 64 && at->slices == 1;
         propose_rule(to, &all, config_of(product, at, is_small ? 128 : 64, all.bytes));
     }

@@ -32,13 +32,13 @@ static const struct occupancy hopper = {4, 512, 8, 255, 2048, 32, 1024, 0},
 /* Only Hopper has been timed, so the others borrow its costs. */
 #define TARGET(pattern, lanes, acc_bytes, unit, ...)                                               \
     {                                                                                              \
-        pattern, lanes, acc_bytes, &unit, &hopper_costs, __VA_ARGS__                               \
+        pattern, lanes, acc_bytes, &(unit), &hopper_costs, __VA_ARGS__                             \
     }
 #define CDNA(pattern, set)                                                                         \
-    TARGET(pattern, 64, 256, cdna, .sets = set, .least_waves = 2,                                  \
+    TARGET(pattern, 64, 256, cdna, .sets = (set), .least_waves = 2,                                \
            .attribute = "amdgpu_waves_per_eu(2)")
 #define XE(pattern, lanes, unit, set)                                                              \
-    TARGET(pattern, lanes, 256, unit, .sets = set, .least_waves = 2,                               \
+    TARGET(pattern, lanes, 256, unit, .sets = (set), .least_waves = 2,                             \
            .attribute = "intel_reqd_sub_group_size(" #lanes ")",                                   \
            .large_registers = "-cl-intel-256-GRF-per-thread")
 #define MALI(pattern, lanes, unit)                                                                 \
