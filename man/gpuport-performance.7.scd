@@ -98,8 +98,9 @@ f16, and llm-decode (m = 1) 99% and 91%. The f16 matrix of one-column fits in th
 
 # TUNING
 
-On the H200, with every cache cold, 30 s on f32 4096^3 measured 454 candidates, 15 a
-second. Its winner took 2.609 ms, and that of 180 s 2.610 ms, timed in turns.
+On an H100 with 16 cores, *ktune --budget 8* on f32 4096^3 built, verified and timed 175
+candidates in 8.6 s, 20 a second. On the H200, the winner of 30 s took 2.609 ms, and that of
+180 s 2.610 ms, timed in turns.
 
 By replay of recorded spaces, as best time over time found, in the mean of 40 seeds:
 0.992 after 100 evaluations of a GEMM on an RTX 3090, and 0.998 after 200 of a
@@ -158,24 +159,44 @@ Both sides do trmm in place. The triangle of symv fits in the cache.
 
 # CONVOLUTIONS ON AN H200
 
-Batches of 32, untuned, with the layers' times summed by count
-(_tests/bench/routines conv_). cuDNN 9.19 gets the fastest of its algorithms for each
-layer, with TF32 off. Its calls cost the host more than most layers take, so they alone
-are replayed as graphs. "kernels" is a check on that: the sum of cuDNN's kernels in
-PyTorch's profiler, on the same machine, which counts no launch.
+Untuned, by device time. cuDNN 9.19 gets its best for each layer: the fastest of its eight
+legacy algorithms and of the first twelve engines that its graph interface offers, with TF32 off.
+The layers are those of _data/shapes/layers.csv_ (*make bench SHAPES=data/shapes/layers.csv*).
 
 ```
-                            ms    cuDNN  ratio    kernels  ratio
-ResNet-50 v1.5, f32 nchw  6.321   7.232   1.14      8.464   1.34
-  after 55 s of tuning    5.977   7.234   1.21
-ResNet-50 v1.5, f16 nhwc  0.947   0.829   0.88      0.826   0.87
-MobileNet v1, f32 nchw    1.117   1.947   1.74      1.928   1.73
-MobileNet v1, f16 nhwc    0.354   0.371   1.05      0.303   0.86
+f32 nchw, 3 x 3, with Winograd    f16 nhwc
+layer               us  cuDNN     layer               us  cuDNN
+resnet-56         92.4   1.47     diffusion-64      25.7   1.05
+resnet-28         65.5   1.44     diffusion-32      29.4   1.12
+resnet-14         69.4   1.52     diffusion-8       13.7   1.48
+resnet-7          86.0   1.26     unet3d-64        165.2   0.76
+yolo-19          124.3   1.35     c3d-14            49.6   0.78
+yolo-52           22.2   3.35     yolo-19           40.0   0.81
+vgg-224          338.8   2.09     yolo-down          6.1   1.26
+vgg-14            32.5   3.32     vgg-112           66.7   0.68
+diffusion-32     106.8   5.39     deeplab-atrous    28.4   1.90
+densenet-28       19.9   1.40     inception-1x7      9.1   1.06
+esrgan-128        19.2   2.02     vit-patches       73.1   2.25
+                                  convnext-7x7      16.7   1.42
+geometric mean           1.99                              1.14
 ```
 
-In f32 the 3 x 3 layers with stride 1 lose, at 0.57 to 0.72: there cuDNN can use
-transforms that need fewer multiplications, which gpuport lacks. In f16 the worst layers
-reach 0.65 in ResNet and 0.55 in MobileNet, where many take no longer than our launch.
+The median in f16 is 1.09. The two larger diffusion layers had a part in choosing the built-in rules.
+
+ResNet-50 v1.5 at a batch of 32, with its 23 layers summed by count:
+
+[[ *type*
+:< *ms*
+:< *cuDNN*
+:< *worst layer*
+|  f32 nchw, Winograd allowed
+:  4.386
+:  1.66
+:  1.26
+|  f16 nhwc
+:  0.846
+:  0.98
+:  0.62
 
 Through *gpuport-blas*(7), with its copies, a square sgemm ran at 0.7 times the speed of
 OpenBLAS on the 16 cores at size 512, 1.3 at 1024, 2.9 at 4096 and 5.7 at 8192. It also

@@ -172,7 +172,7 @@ stops. No worker outlives kbench.
 # THE SELF-TEST
 
 *--self-test* asks whether all that this device would be given runs right on it. Run it on a
-new device or driver. It takes up to a few minutes, and does this:
+new device or driver. It takes about 15 s on an H200 with 16 cores, and minutes on a small host:
 
 - It verifies the library's pick in every type and op, and for several convolutions.
 - From the search space of each type, it verifies configs that between them take every
