@@ -16,7 +16,7 @@ enum gp_status gp_arguments_widen(const void **args, void *room, size_t size, si
     size_t given = *args ? *(const size_t *)*args : 0;
     if (given == size)
         return GP_OK;
-    if (given < first_size)
+    if (!*args || given < first_size)
         return gp_fail(err, "the arguments must start from %s", maker);
     if (given > size)
         return gp_fail(err, "the program was built for a later libgpuport than %s", gp_version());
