@@ -50,7 +50,8 @@ The sizes and flags mean what they do in the reference BLAS. A prime is a transp
 and for the Hermitian routines a conjugate too. *side* is *left* (the default) or *right*,
 *uplo* is *lower* (the default) or *upper*, and *diag* is *non-unit* (the default) or *unit*.
 The first letter will do. *dtype* is f32, f64, c32, c64 or, but for trsm, f16; with a real type a Hermitian
-routine is its symmetric twin. There is no epilogue.
+routine is its symmetric twin. There is no epilogue. In f16, a rank-2k update rounds C after
+each of its two products.
 
 *order*, *batch* and the leading dimensions, offsets and strides are as for gemm. The
 vectors x and y take the offset and stride of B and C, and *incx* and *incy*, which may

@@ -28,6 +28,11 @@ END
     simulated kbench --timeout 60 --runs 0 --workers 1 jobs.csv | all_ok 5
 }
 
+@test "level 3 is right in f16" {
+    printf '%s\n' op,m,n,k,diag,beta syr2k,,40,33,,1 syrk,,40,33,,0.3 symm,20,30,,,0 trmm,20,30,,unit, |
+        kbench --runs 0 - dtype=f16 config='family=native m0=2 n0=2 k0=2 general=1' | all_ok 4
+}
+
 @test "kbench finds a dropped element, and a write beside the triangle" {
     kgen op=dot n=5000 | sed 's/position < length/position < length - 1/' >dot.cl
     run -1 kbench dot.cl

@@ -70,5 +70,11 @@ void trial_set_tolerance(struct trial *trial)
         allow_for_summing(trial, tolerance);
     else if (is_sixteenths(alpha) && is_sixteenths(trial_scalar(trial, problem->beta)))
         tolerance->exact_below = 0x1p19;
+    /* C is rounded after each of the two products. */
+    if (gp_op_is(problem->op, GP_OP_TWOFOLD) && problem->dtype == GP_F16 &&
+        !gp_problem_is_idle(problem)) {
+        tolerance->rounding += 0x1p-11;
+        tolerance->exact_below = 0;
+    }
     tolerance->absolute *= cabs(alpha);
 }

@@ -168,7 +168,7 @@ static struct gp_config for_product(const struct gp_problem *problem, bool is_cp
     if (!stream.is_along)
         return make_config(128, 1, 128);
     /* More lines leave fewer partial sums across them, and mask more at the edges of a band. */
-    return band < GP_MOST_SIZE && !stream.is_across ? make_config(128, 16, 16)
+    return band < GP_MOST_SIZE && !stream.is_across ? make_config(64, 32, 16)
                                                     : make_config(128, 8, 256 / bytes);
 }
 
@@ -184,15 +184,17 @@ static struct gp_config by_rules(const struct gp_problem *problem, const struct 
     if (row->form == stream_solve)
         return make_config(is_cpu ? 32 : 64, 1, 0);
     if (row->form == stream_transpose)
-        return make_config(is_cpu ? 32 : 256, 1, is_cpu ? 32 : is_small ? 16 : bytes > 4 ? 32 : 64);
+        return make_config(is_cpu ? 32 : 256, 1, is_cpu || is_small || bytes > 4 ? 32 : 64);
     if (is_cpu)
         return row->form == stream_reduce ? make_config(16, 8, 0) : make_config(256, 1, 0);
     if (row->form == stream_reduce)
         return make_config(128, (int)gp_min(16, (row->reads & Y ? 2 : 4) * width), 0);
     if (row->form == stream_flat_map)
-        return make_config(128, row->reads ? width : 1, 0);
-    if (is_small || !row->reads)
+        return make_config(row->writes == (X | Y) ? 64 : 128, row->reads ? width : 1, 0);
+    if (!row->reads || (is_small && row->form == stream_packed_map))
         return make_config(256, 1, 8);
+    if (is_small)
+        return make_config(128, 4, 4);
     if (row->form == stream_packed_map)
         return make_config(128, bytes > 8 ? 4 : 8, 0);
     return bytes > 4 ? make_config(256, 4, 32) : make_config(128, 16, 64);

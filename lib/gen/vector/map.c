@@ -102,6 +102,9 @@ static const char *move_packs(struct stream *s, const char *work, const char **i
         if (row->writes >> i & 1)
             stores = text(g, "%s\n    %s = packed_%s[i].bits;", stores, pack, name);
     }
+    /* In a swap, a store could otherwise meet the load of its own address still in flight. */
+    if (row->writes == (X | Y))
+        work = text(g, "%s\nmem_fence(CLK_GLOBAL_MEM_FENCE);", work);
     const char *loop = "#pragma unroll\nfor (int i = 0; i < ITEM / WIDTH; i++) {";
     return text(g, "%s%s%s\n}\n%s%s", arrays, loop, loads, work,
                 *stores ? text(g, "\n%s%s\n}", loop, stores) : "");
