@@ -50,10 +50,10 @@ void stream_gather(struct stream *s)
 
 /* What one direction adds to the first kernel; an absent one adds nothing. */
 struct direction {
-    const char *before, *start, *use, *end, *after, *collect;
+    const char *before, *start, *use, *end, *after, *bounds, *collect;
 };
 
-static const struct direction absent = {"", "", "", "", "", ""};
+static const struct direction absent = {"", "", "", "", "", "", ""};
 
 static const struct direction along = {
     "value sums[LINES] = {0};\n",
@@ -80,7 +80,7 @@ static const struct direction along = {
     "    ALONG(chunk, line + thread) = whole;\n"
     "}",
     "\n"
-    "const index_t first = FIRST(position / LINES), end = END(position / LINES);\n"
+    "const index_t first = FIRST(position / LINES), end = END(position / LINES);\n",
     "for (index_t chunk = slice; first + chunk * passes * THREADS < end; chunk += slices)\n"
     "    sum += ALONG(chunk, position);",
 };
@@ -99,8 +99,7 @@ static const struct direction across = {
     "\n"
     "const index_t low = max((index_t)0, position - after), high = min(lines - 1, position + "
     "before);\n"
-    "const index_t last = low <= high ? high / LINES : -1;\n"
-    "#pragma unroll 8\n"
+    "const index_t last = low <= high ? high / LINES : -1;\n",
     "for (index_t block = low / LINES + slice; block <= last; block += slices)\n"
     "    sum += ACROSS(block, position);",
 };
@@ -192,6 +191,8 @@ void stream_product(struct stream *s)
 {
     const struct direction *p = s->variant.is_along ? &along : &absent;
     const struct direction *q = s->variant.is_across ? &across : &absent;
+    const char *unroll =
+        s->variant.is_across && !s->g->plan.target->is_cpu ? "#pragma unroll 8\n" : "";
     declare(s);
     declare_parts(s);
     add_multiply(s, p, q);
@@ -211,6 +212,7 @@ void stream_product(struct stream *s)
         "        sum += sums[thread + other * span];\n"
         "    %s\n"
         "}",
-        stream_indent(s, text(s->g, "%s%s", p->collect, q->collect), 1),
+        stream_indent(
+            s, text(s->g, "%s%s%s%s%s", p->bounds, p->collect, q->bounds, unroll, q->collect), 1),
         stream_indent(s, update, 1));
 }
