@@ -60,7 +60,8 @@ system is only tested. The test starts at the top of the copy, so CMake's and
 Meson's programs lie in *build*. If the tree has a Makefile too, make builds it
 unless the test says "build" or "cmake".
 
-Each of hipsim's findings is a row of the kind *finding*, and fails the test. After a
+Each of hipsim's findings is a row of the kind *finding*, and fails the test; if it is
+a function that hipsim lacks, the verdict says that instead. After a
 failure on 64 lanes, all is done again for gfx1030:
 
 ```

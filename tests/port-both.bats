@@ -22,7 +22,7 @@ with_back_end() {
 
 @test "a back end's switch is named first, and all that it covers stays" {
     with_back_end
-    printf '%s\n' 'option(MY_HIP "" OFF)' 'option(MY_CUDA "" ON)' 'enable_language(CUDA)' >src/CMakeLists.txt
+    printf '%s\n' 'option(MY_HIP "" OFF)' 'option(MY_CUDA "" ON)' 'project(my CUDA)' >src/CMakeLists.txt
     run -0 gpuport-port src out
     [ "${lines[0]}" = 'AMD back end already there: cmake -DMY_HIP=ON (CMakeLists.txt)' ]
     [ -z "$(changed)" ]

@@ -165,6 +165,9 @@ END
     run -1 gpuport-port --test 'echo 3 is not 4; exit 5' src out
     [ "$(verdict test)" = 'fails on 64 lanes (gfx90a; exit status 5) and on 32' ]
     grep -q '3 is not 4' out/.gpuport/places.csv
+    echo 'int hipIpcCloseMemHandle(void *); int main(void) { return hipIpcCloseMemHandle(0); }' >src/a.c
+    run -1 gpuport-port --exclude a.c --test 'cc a.c -lamdhip64 && ./a.out' src out
+    [[ $(verdict test) == 'has no verdict: '* ]]
     run -2 gpuport-port --test ./absent src out
     [[ $output == *'./absent: not found'* ]]
     run -2 gpuport-port --test true --arch gfx1 src out

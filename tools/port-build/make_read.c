@@ -97,12 +97,13 @@ bool next_word(struct span within, struct span *word)
 bool next_shell_command(struct span within, struct span *command)
 {
     const char *at = command->end ? command->end + 1 : within.start;
-    if (at >= within.end)
+    if (!at || at >= within.end)
         return false;
-    *command = (struct span){at, find_outside((struct span){at, within.end}, ";&|<>)")};
+    const char *end = find_outside((struct span){at, within.end}, ";&|<>)");
     /* make's $< is no redirection. */
-    while (command->end < within.end && command->end[-1] == '$')
-        command->end = find_outside((struct span){command->end + 1, within.end}, ";&|<>)");
+    while (end > at && end < within.end && end[-1] == '$')
+        end = find_outside((struct span){end + 1, within.end}, ";&|<>)");
+    *command = (struct span){at, end};
     return true;
 }
 

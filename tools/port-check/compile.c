@@ -132,7 +132,7 @@ static void try_compiler(struct check *check)
 /* AMD's ROCm has its own clang. A distribution's lies in /usr, where clang does not look. */
 void find_compiler(struct check *check, const char *name)
 {
-    const char *rocm = getenv("ROCM_PATH") ? getenv("ROCM_PATH") : "/opt/rocm";
+    const char *given = getenv("ROCM_PATH"), *rocm = given ? given : "/opt/rocm";
     char *own = cli_format("%s/llvm/bin/clang++", rocm);
     char *newest = find_path("/usr/bin/clang++-[1-9][0-9]");
     char *bitcode = find_path("/usr/lib/{*,llvm-*/lib/clang/*}/amdgcn/bitcode");
@@ -144,7 +144,7 @@ void find_compiler(struct check *check, const char *name)
     else if (bitcode)
         add_word(&check->compiler, "--rocm-device-lib-path=%s", bitcode);
     /* With -I, the headers in /usr/include would win over those of gpuport-headers. */
-    if (!is_amds && getenv("ROCM_PATH") && strcmp(rocm, "/usr") != 0)
+    if (!is_amds && given && strcmp(rocm, "/usr") != 0)
         add_word(&check->compiler, "-isystem%s/include", rocm);
     free(own);
     free(newest);

@@ -65,9 +65,8 @@ static void take_words(struct reader *reader, char *line)
         if (cli_name_matches(word, "add_compile_definitions target_compile_definitions")) {
             reader->is_in_definitions = true;
             is_target = tolower((unsigned char)*word) == 't';
-        } else if (strncmp(word, "-D", 2) == 0 && word[2] && strncmp(word, "-DCMAKE_", 8) != 0) {
-            add_word(&reader->unit->flags, "%s", word);
-        } else if (is_cxx && cli_name_matches(word, "-std=c++2? -std=gnu++2?")) {
+        } else if ((strncmp(word, "-D", 2) == 0 && word[2] && strncmp(word, "-DCMAKE_", 8) != 0) ||
+                   (is_cxx && cli_name_matches(word, "-std=c++2? -std=gnu++2?"))) {
             add_word(&reader->unit->flags, "%s", word);
         } else if (reader->is_in_definitions &&
                    !cli_name_matches(word, "public private interface")) {
@@ -99,8 +98,9 @@ void take_build_flags(struct source *unit)
 {
     const char *path = unit->path;
     bool has_cmake = false;
-    for (const char *at = path; at; at = strchr(at, '/'), at += at != NULL)
-        has_cmake |= read_build_file(unit, (int)(at - path), "CMakeLists.txt");
+    for (int length = 0; path[length]; length++)
+        if (length == 0 || path[length - 1] == '/')
+            has_cmake |= read_build_file(unit, length, "CMakeLists.txt");
     for (int length = (int)strlen(path); !has_cmake && length >= 0; length--)
         if ((length == 0 || path[length - 1] == '/') &&
             (read_build_file(unit, length, "Makefile") ||

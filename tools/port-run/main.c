@@ -37,7 +37,7 @@ static int64_t default_disk_limit(void)
 {
     struct statvfs disk;
     int64_t most = (int64_t)MOST_MIB << 20;
-    if (statvfs(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", &disk) != 0)
+    if (statvfs(scratch_parent(), &disk) != 0)
         return most;
     int64_t half = (int64_t)(disk.f_bavail * disk.f_frsize / 2);
     return half < most ? half : most;

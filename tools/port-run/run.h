@@ -52,6 +52,7 @@ void write_with_last_line(struct cli_place *place, const char *log);
 int64_t write_findings(const struct run *run, const char *table, const char *log_file);
 
 /* scratch.c */
+const char *scratch_parent(void);
 void scratch_make(struct run *run);
 void scratch_remove(void);
 int64_t scratch_bytes(const struct run *run);

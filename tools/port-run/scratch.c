@@ -49,12 +49,18 @@ static void copy_port(const struct run *run)
     closedir(folder);
 }
 
+const char *scratch_parent(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 void scratch_make(struct run *run)
 {
     scratch_remove();
     free(run->scratch);
     free(run->copy);
-    char *pattern = cli_format("%s/gpuport-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    char *pattern = cli_format("%s/gpuport-XXXXXX", scratch_parent());
     if (!mkdtemp(pattern) || !(run->scratch = realpath(pattern, NULL)))
         cli_die("%s: %m", pattern);
     doomed = pattern;

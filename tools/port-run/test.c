@@ -116,6 +116,9 @@ int test_port(struct request *request)
         cli_remark("--test: %.*s", (int)strcspn(outcome->log, "\n"), outcome->log);
         verdict = cli_format("names a program that is not found from the top of the port");
         status = CLI_TROUBLE;
+    } else if (outcome->status != 0 && strstr(outcome->log, " unsupported: ")) {
+        write_findings(run, trial.findings, outcome->file);
+        verdict = cli_format("has no verdict: it needs something that hipsim does not simulate");
     } else if (outcome->status != 0) {
         verdict = explain_test(request, &trial);
     } else {

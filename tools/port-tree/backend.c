@@ -93,8 +93,10 @@ static void scan_line(struct scan *scan, const char *line)
     } else if (sscanf(line, "# include %*[\"<]%255[^\">]", name) == 1) {
         add_include(scan, name);
     } else if (sscanf(line, "# %7[a-z]", word) == 1) {
-        if (strncmp(word, "if", 2) == 0 && ++scan->depth < DEEPEST)
-            scan->chains[scan->depth] = *scan->macros[scan->depth] = 0;
+        if (strncmp(word, "if", 2) == 0 && ++scan->depth < DEEPEST) {
+            scan->chains[scan->depth] = 0;
+            *scan->macros[scan->depth] = '\0';
+        }
         if (strncmp(word, "if", 2) == 0 || strncmp(word, "elif", 4) == 0)
             scan_condition(scan, line);
         scan->depth -= strcmp(word, "endif") == 0 && scan->depth > 0;
@@ -285,8 +287,8 @@ enum coverage backend_coverage(const struct backend *backend, const char *path, 
 {
     struct source *source;
     HASH_FIND_STR(backend->sources, path, source);
-    *is_a_shim = source->is_shim;
-    return source->is_foreign ? STAYS : source->coverage;
+    *is_a_shim = source && source->is_shim;
+    return !source ? UNCOVERED : source->is_foreign ? STAYS : source->coverage;
 }
 
 void backend_free(struct backend *backend)
