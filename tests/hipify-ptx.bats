@@ -52,6 +52,13 @@ END
     grep -Fx '    if (ptx_p_open1) ptx_t1_open2 = v[1];' a.hip
 }
 
+@test "a comment ends with its line, however that ends" {
+    for end in '\n' '\r\n' '\r'; do
+        printf '__device__ void f() { asm(R"(// first%bmembar.gl;)"); }\n' "$end" >a.cu
+        hipify a.cu | grep -F '{ __threadfence(); }'
+    done
+}
+
 @test "PTX in a macro is translated there, and evaluates its arguments once" {
     cat >a.cu <<'END'
 #define SQUARE(to, from) asm("mul.lo.u32 %0, %1, %1;" : "=r"(to) : "r"(from))
@@ -85,6 +92,8 @@ has a malformed operand|asm("add.s32 3, %0, 1;" : "+r"(a));
 lacks a semicolon, or goes on in another asm statement|asm("add.s32 %0, %0, 1" : "+r"(a));
 jumps to a label that it does not have|asm("bra.uni away; mov.u32 %0, 1;" : "=r"(a));
 declares a register that is malformed, or a vector|asm("{ .reg .u32 t<; }");
+opens a brace that no asm statement closes|asm("{ add.s32 %0, %0, 1;" : "+r"(a));
+closes a brace that no asm statement opens|asm("add.s32 %0, %0, 1; }" : "+r"(a));
 declares registers for other asm statements, where C++ cannot|if (a) asm("{ .reg .u32 t;");
 END
     run -0 said "asm(\"$(printf 'add.s32 %%0, %%0, 1;%.0s' {1..15000})\" : \"+r\"(a));"

@@ -100,6 +100,7 @@ struct ptx_declaration {
 struct ptx_scope {
     struct ptx_declaration *declarations;
     int count, depth, numbers;
+    int last; /* the last token at which a brace may still be open */
 };
 
 /* One reading of an asm statement's text. */

@@ -119,7 +119,7 @@ static void clean_text(char *text)
     for (char *at = text; *at; at++) {
         const char *close = has_prefix(at, "/*") ? strstr(at + 2, "*/") : NULL;
         if (has_prefix(at, "//"))
-            memset(at, ' ', strcspn(at, "\n"));
+            memset(at, ' ', strcspn(at, "\r\n"));
         else if (close)
             memset(at, ' ', close + 2 - at);
         else if (has_prefix(at, "/*"))

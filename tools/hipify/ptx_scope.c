@@ -51,11 +51,26 @@ static void print_variables(FILE *out, const struct ptx_declaration *declaration
     fputs("; ", out);
 }
 
+static void check_braces(struct ptx_scope *scope, const struct unit *unit,
+                         struct ptx_translation *it)
+{
+    struct range tokens = it->statement->tokens;
+    struct range rest = {tokens.last, unit->tokens[unit->tokens[tokens.first].parent].partner};
+    if (it->least_depth < 0 && tokens.first > scope->last)
+        it->fault = "closes a brace that no asm statement opens";
+    else if (it->depth > 0 && !find_any(unit, rest, "asm __asm __asm__"))
+        it->fault = "opens a brace that no asm statement closes";
+    else if (it->depth > 0 && rest.last > scope->last)
+        scope->last = rest.last;
+}
+
 char *ptx_scope_open(struct ptx_scope *scope, const struct unit *unit, struct ptx_translation *it)
 {
     char *text;
     size_t size;
     FILE *out = cli_need(open_memstream(&text, &size));
+    if (!it->fault)
+        check_braces(scope, unit, it);
     int last = block_end(unit, it->statement->tokens), room = MOST_OPEN - scope->count;
     for (int i = 0; i < it->declaration_count; i++) {
         struct ptx_declaration *declaration = &it->declarations[i];
