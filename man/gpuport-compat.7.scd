@@ -136,6 +136,10 @@ types through. *gpuport_dim3* and *gpuport_uint3* convert between the two.
 
 CUB's macros that hipCUB lacks, and the numbers of a lane and of a warp, all for warps of 32.
 
+## gpuport/context.h
+
+CUDA 13's *cuCtxCreate* with a *CUctxCreateParams* that is all zero, in C++. The type has no members.
+
 ## gpuport/graphics.h, gpuport/statuses.h
 
 *cudaGraphicsResourceSetMapFlags*, which only checks its flags, since they are hints. The

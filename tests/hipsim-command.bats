@@ -121,3 +121,20 @@ END
     run -1 hipsim hipcc --genco ptx.hip
     [[ $output == "ptx.hip:1: error: invalid instruction for gfx90a: bar.sync"* ]]
 }
+
+@test "a ported program of the driver API loads what it compiled at run time" {
+    cat >main.cu <<'END'
+#include <cuda.h>
+#include <nvrtc.h>
+int main() {
+    CUcontext context; CUctxCreateParams parameters = {}; CUmodule module; nvrtcProgram program; size_t size;
+    if (cuCtxCreate(&context, &parameters, 0, 0) || nvrtcCreateProgram(&program, "", "", 0, 0, 0) ||
+        nvrtcCompileProgram(program, 0, 0) || nvrtcGetCUBINSize(program, &size)) return 1;
+    char *code = new char[size];
+    return nvrtcGetCUBIN(program, code) || cuModuleLoadData(&module, code) ? 1 : 42;
+}
+END
+    hipify --quiet-warnings main.cu >main.cpp
+    g++ -w -D__HIP_PLATFORM_AMD__ -I"$(hipify --print-include-dir)" -c main.cpp
+    run -42 hipsim sh -c 'hipcc main.o && ./a.out'
+}
