@@ -103,6 +103,8 @@ batched and Ex forms, in S, D, C and Z where they exist, and in half, bfloat16 a
 Other functions that *hipify*(1) knows link, and stop the program when called: among them IPC,
 texture references, hipFFT, hipSPARSE and hipRAND's host API.
 
+A program reserves over 64 GiB of addresses, of which it touches few, so *ulimit -v* must allow that.
+
 # WHAT IT CANNOT SHOW
 
 - *Speed.* Times are the CPU's, and *clock*() only counts its own calls. Registers are not

@@ -155,9 +155,10 @@ struct fat_binary {
 };
 
 /* With separate compilation, every file registers the one bundle that they were linked into. */
+static const void *last_bundle;
+
 EXPORT struct module *__hipRegisterFatBinary(const struct fat_binary *binary)
 {
-    static const void *last_bundle;
     static struct module *last;
     if (binary->bundle != last_bundle)
         last = load(binary->bundle);
@@ -190,7 +191,12 @@ EXPORT void __hipRegisterManagedVar(struct module *module, void **pointer, const
     add_symbol(*pointer)->variable = (struct variable){name, *pointer, size};
 }
 
-SUCCEEDS(__hipUnregisterFatBinary)
+/* Another library may be loaded at the same address. */
+EXPORT void __hipUnregisterFatBinary(void)
+{
+    last_bundle = NULL;
+}
+
 SUCCEEDS(__hipRegisterTexture)
 SUCCEEDS(__hipRegisterSurface)
 
