@@ -230,3 +230,30 @@ refuses() {
         run_examples $page
     done
 }
+
+@test "an f64 matrix instruction never follows itself around a loop, which ptxas gets wrong" {
+    buffers() {
+        kgen --for "$DEVICES/h100.csv" m=64 n=64 k=64 "dtype=$1" \
+            config="product=mma copy=async overlap=1 item_m=16 item_n=$2" |
+            sed -n 's/^ *[a-z0-9]* a_part\[\([0-9]\)\].*;$/\1/p' | head -n 1
+    }
+    for dtype in f32 f64 c32 c64; do
+        [ "$(buffers "$dtype" 8)" = 1 ]
+        [ "$(buffers "$dtype" 16)" = 2 ]
+    done
+}
+
+@test "on Hopper the rules give f32 and complex types the f64 tensor cores, and windows producers" {
+    pick() { GPUPORT_SHIPPED=off kgen --for "$DEVICES/h100.csv" "$@" | sed -n 's/^ \* config: //p'; }
+    for dtype in f32 c32 c64; do
+        [[ $(pick m=3000 n=2000 k=1000 "dtype=$dtype") == *product=mma* ]]
+    done
+    [[ $(pick dtype=bf16 m=8 n=8192 k=4096 trans_b=T) == *swap=1* ]]
+    [[ $(pick dtype=f16 layout=nhwc descriptor=mb8ic256ih28oc256kh3ph1) == *producers=4* ]]
+}
+
+@test "a wait of a pipeline that runs out fails the launch" {
+    run -0 kgen --for "$DEVICES/h100.csv" dtype=f16 m=512 n=512 k=512 \
+        config='product=wgmma copy=tma item_m=64 item_n=64'
+    [[ $(sed -n '/void await/,/^}/p' <<<"$output") == *'"trap;"'*'while (!is_open);'* ]]
+}

@@ -60,11 +60,13 @@ static const char *tile_index(struct gemm *g, const struct side *side, const cha
                     place);
     /* Columns 128 bytes wide, in each line of which the eight vectors trade places. */
     int wide = side->pitch, vector = wide / 8, lines = along_k ? side->tile : g->plan.config.tile_k;
-    return text(
-        g,
-        "(%s) * %d + (%s) / %d * %d + (%s) * %d + ((%s) / %d %% 8 ^ (%s) %% 8) * %d + (%s) %% %d",
-        stage, side->stage_size, place, wide, lines * wide, line, wide, place, vector, line, vector,
-        place, vector);
+    /* Elements that are whole vectors are read four of two lines, or two of four, at a time. */
+    const char *by = vector > 1 ? text(g, "(%s) %% 8", line)
+                                : text(g, "((%s) %% 2 * 4 + (%s) / 2 %% 2 * 2)", line, line);
+    return text(g,
+                "(%s) * %d + (%s) / %d * %d + (%s) * %d + ((%s) / %d %% 8 ^ %s) * %d + (%s) %% %d",
+                stage, side->stage_size, place, wide, lines * wide, line, wide, place, vector, by,
+                vector, place, vector);
 }
 
 const char *gen_tile_at(struct gemm *g, const struct side *side, const char *name,

@@ -24,6 +24,13 @@ void gen_matrix_plan(struct plan *plan)
     struct gp_config *config = &plan->config;
     plan->depth = plan->instruction->k;
     plan->threads = plan->product->team * config->slices;
+    /*
+     * If an f64 instruction begins a loop, ptxas 13.0 does not make it wait for the one that ended
+     * it. That gives wrong sums where both have the same accumulators.
+     */
+    if (plan->instruction->dtype == GP_F64 && plan->sides[LEFT].item == plan->instruction->m &&
+        plan->sides[RIGHT].item == plan->instruction->n)
+        config->overlap = false;
     config->tile_k = (int)gp_round_up(config->tile_k, plan->depth * config->slices);
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         struct side *side = &plan->sides[axis];
@@ -37,6 +44,12 @@ void gen_matrix_plan(struct plan *plan)
         side->layout = along_k ? TILE_ALONG_K : TILE_ACROSS_K;
         side->pitch = (along_k ? config->tile_k : side->tile) + layout->spelling->padding(side);
         side->stage_size = side->pitch * (along_k ? side->tile : config->tile_k);
+        /* Padding slows cp.async. A swizzle costs registers, the fewest for the widest elements. */
+        if (side->format.bytes == VECTOR_BYTES) {
+            side->layout = TILE_SWIZZLED;
+            side->pitch = SWIZZLE_BYTES / VECTOR_BYTES;
+            side->stage_size = side->tile * config->tile_k;
+        }
     }
 }
 
