@@ -53,7 +53,7 @@ A shape that was tuned gets its leaf's config. For any other shape, the leaf's c
 and the winners of the 48 nearest tuned shapes each take the *split* that suits the
 new depth and number of tiles. The generator's cost model then chooses among them,
 with more trust in a config the nearer it won, and most in a leaf that has shapes on
-all sides. The next source is asked if
+all sides. That trust is slight on Hopper, where the model was fitted. The next source is asked if
 no config fits the device, or if the model
 expects the built-in rules to be clearly faster. A poor choice costs time, never
 correctness.

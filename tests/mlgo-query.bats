@@ -176,7 +176,7 @@ pick() {
 
 @test "an unmeasured shape gets a split for its own depth, or the rules if it is unlike any" {
     export GPUPORT_SHIPPED=off
-    tuned='family=tiles copy=async tile_k=32 item_m=8 item_n=4 stages=3'
+    tuned='family=tiles product=mma copy=async tile_k=32 item_m=32 item_n=32 stages=4 overlap=1'
     forest "dtype=f32|$tuned split=128], measured, [64,64,500000,1], 0.2, measured, [4096,4096,256,1" |
         sed 's/1\], <\/heuristic>/1], 0.3, <\/heuristic>/' >f.mlgo
     [ "$(pick f.mlgo m=64 n=64 k=500000)" = "$tuned split=128" ]

@@ -15,16 +15,18 @@
 enum { NEIGHBOURS = 48 };
 
 /*
- * The penalty is a share of the cost, from `most_penalty` without evidence to half of that at
- * `slight_evidence`. Each shape where the config won adds exp(-distance / decay) of evidence.
+ * The penalty is a share of the cost, from the doubt of the model without evidence to half of that
+ * at `slight_evidence`. Each shape where the config won adds exp(-distance / decay) of evidence.
  */
-static const double most_penalty = 0.1, slight_evidence = 0.3, decay = 3;
+static const double slight_evidence = 0.3, decay = 3;
 
-/* The predicted speed-up that another config needs to displace the leaf's own. The second holds
- * where the problem lies within the range of the leaf's measured shapes. */
-static const double margin_leaf = 1.01, margin_inside = 1.2;
-/* The same for the built-in rules, and for another split than the tuned one. */
-static const double margin_rules = 1.02, margin_split = 1.03;
+/*
+ * The predicted speed-up that another config needs to displace the leaf's own. Where the problem
+ * lies within the range of the leaf's measured shapes, it is twice the doubt.
+ */
+static const double margin_leaf = 1.01;
+/* The same for another split than the tuned one. */
+static const double margin_split = 1.03;
 
 struct neighbour {
     const struct gp_sample *sample;
@@ -36,6 +38,7 @@ struct neighbourhood {
     struct neighbour nearest[NEIGHBOURS]; /* the nearest first */
     int count;
     struct neighbour own; /* the nearest of those that the leaf has */
+    double doubt;         /* of the cost model */
     bool is_inside;       /* every size is within the range of the leaf's shapes */
 };
 
@@ -96,7 +99,7 @@ static double penalty_of(const struct neighbourhood *around, uint32_t leaf)
     for (int i = 0; i < around->count; i++)
         if (around->nearest[i].sample->leaf == leaf)
             evidence += exp(-around->nearest[i].distance / decay);
-    return 1 + most_penalty * slight_evidence / (evidence + slight_evidence);
+    return 1 + around->doubt * slight_evidence / (evidence + slight_evidence);
 }
 
 static bool is_first_of_its_leaf(const struct neighbourhood *around, int index)
@@ -128,7 +131,7 @@ static enum gp_status choose_unseen(const struct gp_config *configs,
 {
     const struct gp_sample *winner = around->own.sample;
     double best = retune_split(&pick->config, problem, device) * penalty_of(around, winner->leaf) /
-                  (around->is_inside ? margin_inside : margin_leaf);
+                  (around->is_inside ? 1 + 2 * around->doubt : margin_leaf);
     for (int i = 0; i < around->count; i++) {
         if (!is_first_of_its_leaf(around, i))
             continue;
@@ -147,7 +150,7 @@ static enum gp_status choose_unseen(const struct gp_config *configs,
     struct gp_config by_rules;
     /* Trees from another device of the architecture may suit this one badly, even inside a leaf. */
     if (gp_config_default(problem, device, &by_rules, NULL) == GP_OK &&
-        gp_config_cost(&by_rules, problem, device) * (1 + most_penalty) * margin_rules < best)
+        gp_config_cost(&by_rules, problem, device) * (1 + 1.2 * around->doubt) < best)
         return gp_fail_as(err, GP_UNFIT, "%s was measured on no shape like this one", pick->reason);
     add_reason(pick, winner, winner == around->own.sample, &configs[winner->leaf]);
     return GP_OK;
@@ -158,6 +161,7 @@ enum gp_status gp_pick_nearest(const struct gp_config *configs, const struct gp_
                                struct gp_pick *pick, struct gp_error *err)
 {
     struct neighbourhood around = find_neighbours(pick->tree, leaf->next[0], problem);
+    around.doubt = gp_config_cost_doubt(device);
     bool is_measured = around.own.distance == 0;
     /* A leaf without measurements was written by hand, and is taken at its word. */
     if (around.own.sample && !is_measured && gp_problem_flops(problem) > 0)

@@ -30,7 +30,8 @@ enum gp_tail { GP_TAIL_ROWS = 1, GP_TAIL_COLUMNS = 2 };
 struct gp_config {
     int family, product, copy;
     int tile_m, tile_n, tile_k, item_m, item_n, vector;
-    int producers, stages, overlap, transpose, sweep, slices, split, wave, fuse, swizzle_group;
+    int producers, cached, stages, overlap, transpose, sweep, slices, split, wave, fuse,
+        swizzle_group;
     int swap, pack_a, pack_b, general, mirror, whole, winograd, registers;
     int m0, n0, k0, v0, h0, interleave_lhs, interleave_rhs, transpose_rhs, export_cl_image, half;
     int store, edge, tail, staged, preload, inlined, keep;
@@ -85,6 +86,9 @@ enum gp_status gp_config_list(const struct gp_problem *problem, const struct gp_
 /* A model's guess at the seconds that a config which fits will take. */
 double gp_config_cost(const struct gp_config *config, const struct gp_problem *problem,
                       const struct gp_device *device);
+
+/* The share by which a timing on a like shape outweighs that guess: little where it was fitted. */
+double gp_config_cost_doubt(const struct gp_device *device);
 
 /* Gives the config the split-K that the model likes best, and returns its cost; infinite if unfit.
  */

@@ -51,6 +51,7 @@ const struct gp_param gp_params[] = {
     {KEY(stages), 1, 16, 2, TILES | WEIGHTS, NULL, "tiles that local memory holds at once", false},
     {KEY(producers), 0, 4, 0, TILES, NULL, "warps that only copy, for wgmma with copy async",
      false},
+    {KEY(cached), 0, 3, 0, TILES, tails, "sides that producers read through the L1 cache", false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},

@@ -6,15 +6,19 @@
 
 enum { LINE_VECTORS = SWIZZLE_BYTES / VECTOR_BYTES };
 
-static void define_copy(struct gemm *g)
+static const char *define_copy(struct gemm *g, bool is_cached)
 {
-    if (!gp_helper(g->out, "void", "copy_or_zero",
+    const char *name = is_cached ? "cached_copy_or_zero" : "copy_or_zero";
+    if (!gp_helper(g->out, "void", name,
                    "__local void *to, __global const void *from, int is_there"))
-        return;
-    gp_line(g->out, "asm volatile(\"{ .reg .pred p; setp.eq.s32 p, %%2, 0;\"\n"
-                    "    \" cp.async.cg.shared.global.L2::128B [%%0], [%%1], 16, p; }\"\n"
-                    "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there) : \"memory\");");
+        return name;
+    gp_line(g->out,
+            "asm volatile(\"{ .reg .pred p; setp.eq.s32 p, %%2, 0;\"\n"
+            "    \" cp.async.%s.shared.global.L2::128B [%%0], [%%1], 16, p; }\"\n"
+            "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there) : \"memory\");",
+            is_cached ? "ca" : "cg");
     gp_close(g->out);
+    return name;
 }
 
 static void copy_side(struct gemm *g, int axis)
@@ -34,8 +38,9 @@ static void copy_side(struct gemm *g, int axis)
     gp_if(g->out, "%s < %d && %s < %d", place, length, line, lines);
     const char *offset = gen_tile_at(g, side, "to", "stage", along_k ? "own_line" : place,
                                      along_k ? place : "own_line", in_x, in_k);
-    gp_line(g->out, "copy_or_zero(to + $(%s), %s + $(%s),\n    $(%s < %s && %s < k_end && %s));",
-            offset, gen_view_memory(g, side, &side->view).pointer,
+    gp_line(g->out, "%s(to + $(%s), %s + $(%s),\n    $(%s < %s && %s < k_end && %s));",
+            define_copy(g, g->plan.config.cached >> axis & 1), offset,
+            gen_view_memory(g, side, &side->view).pointer,
             gen_view_index(g, side, &side->view, x, k), x, side->extent, k,
             gen_view_mask(g, &side->view, x, k));
     gen_debug_load(g, side, x, k, width);
@@ -45,7 +50,6 @@ static void copy_side(struct gemm *g, int axis)
 static void emit(struct gemm *g)
 {
     int copiers = g->plan.group_size - g->plan.threads;
-    define_copy(g);
     gp_define(g->out, "copier", text(g, "thread - %d", g->plan.threads), 0, copiers - 1, false);
     gp_let(g->out, "own_line", "copier / %d", LINE_VECTORS);
     gp_let(g->out, "own_vector", "copier %% %d", LINE_VECTORS);

@@ -25,6 +25,8 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
         GP_TRY(gen_plan_blocks(plan, err));
     if (config->copy != GP_COPY_ASYNC || !plan->product->wait)
         config->producers = config->copy == GP_COPY_TMA;
+    if (config->copy != GP_COPY_ASYNC || !config->producers)
+        config->cached = 0;
     plan->copy_align = config->producers ? VECTOR_BYTES : 1;
     plan->product->plan(plan);
     plan->group_size = plan->threads;

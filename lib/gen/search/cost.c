@@ -80,6 +80,11 @@ double gen_cost(const struct plan *plan)
     return is_for_cpu == plan->target->is_cpu ? seconds : 30 * seconds;
 }
 
+double gp_config_cost_doubt(const struct gp_device *device)
+{
+    return gen_target(device)->is_fitted ? 0.01 : 0.1;
+}
+
 static void try_split(struct plan *plan, int64_t split, int wave, struct gp_config *best,
                       double *least)
 {

@@ -118,6 +118,9 @@ static double wgmma_cycles(const struct plan *plan, double busy)
     double products = products_of(plan), bytes = left->format.bytes;
     double stored = (left->tile + right->tile) * config->tile_k *
                     (config->copy == GP_COPY_TMA ? 1 : fit.async_store);
+    for (int axis = LEFT; axis <= RIGHT; axis++)
+        stored += (config->cached >> axis & 1) * fit.cached_store * plan->sides[axis].tile *
+                  config->tile_k;
     double local = (products / right->item + products / 64 + stored) * bytes / 128;
     bool is_lone = plan->threads == plan->product->team || !config->overlap;
     return pipelined(fit.wgmma * products * bytes / 8192 * (1 + fit.throttle * busy),
@@ -179,8 +182,22 @@ int gen_line_alignment(const struct plan *plan, enum gp_operand operand)
     return gen_width((layout->ld | layout->offset) * bytes, SWIZZLE_BYTES);
 }
 
-/* A misaligned line touches two of the cache. One that starts inside a sector fetches each twice.
+/*
+ * An asynchronous copy of a line that starts inside a sector fetches each sector twice, unless it
+ * goes through the L1 cache. It is worse if all groups want the same few lines.
  */
+static double split_sectors(const struct plan *plan, const struct side *side)
+{
+    double tiles = ceil((double)gp_max(gen_extent(plan, side), 1) / side->tile);
+    if (plan->config.cached >> (side - plan->sides) & 1)
+        return fit.split_sector_cached;
+    if (plan->config.copy == GP_COPY_TMA)
+        return fit.split_sector + fit.hot_sector / tiles;
+    return (side->view.along_k ? fit.split_sector_async : fit.split_sector_across) +
+           fit.hot_sector_async / tiles;
+}
+
+/* The share by which a side costs more than whole lines of the cache would. */
 static double misalignment(const struct plan *plan, const struct side *side)
 {
     int align = gen_line_alignment(plan, side->operand);
@@ -188,7 +205,7 @@ static double misalignment(const struct plan *plan, const struct side *side)
         align = gen_width(side->tile * side->format.bytes, align);
     if (align == VECTOR_BYTES && plan->config.copy != GP_COPY_REGISTERS &&
         side->width * side->format.bytes == VECTOR_BYTES)
-        return fit.split_sector;
+        return split_sectors(plan, side);
     if (align < VECTOR_BYTES)
         return plan->config.copy == GP_COPY_REGISTERS ? fit.ragged_line : fit.ragged_line_async;
     return (side->view.along_k ? fit.split_line : fit.split_line_across) *
@@ -304,17 +321,23 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     return join(working, waiting);
 }
 
-/* Groups that come after the last full wave have fewer others beside them to hide their waits. */
+/*
+ * Groups that come after the last full wave have fewer others beside them to hide their waits. And
+ * where they leave room, some units get one more than their share.
+ */
 static double gpu_cycles(const struct plan *plan, int64_t works, double steps, bool is_cut)
 {
+    int64_t units = plan->device->compute_units, wave = units * plan->occupancy;
     bool is_by_waves = !plan->is_persistent && !plan->schedule->has_item_tiles;
-    int64_t rest = is_by_waves ? works % (plan->device->compute_units * plan->occupancy) : 0;
-    double whole = wave_cycles(plan, (double)works, steps, is_cut);
-    if (rest == 0 || rest == works)
-        return whole;
-    double apart = wave_cycles(plan, (double)(works - rest), steps, is_cut) +
-                   wave_cycles(plan, (double)rest, steps, is_cut);
-    return whole + fit.last_wave * fmax(apart - whole, 0);
+    int64_t rest = is_by_waves ? works % wave : 0;
+    double even = wave_cycles(plan, (double)works, steps, is_cut), cycles = even;
+    if (rest > 0 && works > wave)
+        cycles += fit.last_wave * fmax(wave_cycles(plan, (double)(works - rest), steps, is_cut) +
+                                           wave_cycles(plan, (double)rest, steps, is_cut) - even,
+                                       0);
+    if (rest > 0 && works > units && rest + units <= wave)
+        cycles += fit.uneven * (wave_cycles(plan, (double)(works + units), steps, is_cut) - even);
+    return cycles;
 }
 
 /* What it takes to add the parts of split-K up, by their last warps or by a second kernel. */
@@ -369,7 +392,9 @@ double gen_gpu_seconds(const struct plan *plan)
             (double)gen_extent(plan, side) * k * side->format.bits / 8 * (double)problem->batch;
         bytes += operand;
         fetched += operand * passes_over(plan, side != left) *
-                   (1 + fit.misaligned_stream * misalignment(plan, side));
+                   (1 + (plan->config.copy == GP_COPY_TMA ? fit.misaligned_stream_tma
+                                                          : fit.misaligned_stream) *
+                            misalignment(plan, side));
     }
     double cached = cached_share(plan, bytes);
     cycles = (plan->is_persistent ? pipelined : overlapped)(

@@ -1,7 +1,7 @@
 /* The built-in rules for NVIDIA's wgmma and f64 matrix instructions. */
 #include "gen/search/vendors.h"
 
-enum { MOST_STAGES_WORTH = 8, FEW_ROWS = 1024, SMALL_TILE = 64 * 128 };
+enum { PRODUCERS = 4, MOST_STAGES_WORTH = 8, FEW_ROWS = 1024, SMALL_TILE = 64 * 128 };
 
 /* The warp groups of a tile, and the widths that their accumulators allow. */
 static const struct team {
@@ -19,7 +19,7 @@ static const struct double_rule {
                   {64, 128, 32, 64, 1, 3},
                   {96, 64, 48, 32, 1, 3},
                   {64, 64, 32, 32, 1, 3},
-                  {48, 64, 48, 32, 1, 3},
+
                   {64, 32, 32, 16, 1, 3},
                   {32, 64, 16, 32, 1, 3},
                   {32, 32, 16, 16, 1, 3},
@@ -65,6 +65,28 @@ static int most_stages(const struct plan *plan)
     return (int)gp_min(plan->config.stages + (room - plan->local_bytes) / stage, MOST_STAGES_WORTH);
 }
 
+/* Lines that start inside a sector may go faster by producer warps, which have a cache. */
+static void offer_producers(const struct proposal *to, struct gp_config config,
+                            const struct plan *plan)
+{
+    int split_sides = 0;
+    for (int axis = LEFT; axis <= RIGHT; axis++)
+        split_sides |= (gen_line_alignment(plan, plan->sides[axis].operand) == VECTOR_BYTES)
+                       << axis;
+    if (!split_sides || plan->consumer_registers || config.copy != GP_COPY_TMA)
+        return;
+    config.copy = GP_COPY_ASYNC;
+    config.producers = PRODUCERS;
+    if (to->take(to->context, config))
+        gen_offer_copies(to, config);
+    /* That cache is what local memory leaves, and serves the side that more groups read. */
+    config.stages -= config.stages > 4;
+    config.cached = split_sides & 1 << (gen_extent(plan, &plan->sides[RIGHT]) <
+                                        gen_extent(plan, &plan->sides[LEFT]));
+    if (config.cached)
+        to->take(to->context, config);
+}
+
 /* With a deep ring; and a small tile also with long steps, and with room for a second group. */
 static void offer_tile(const struct proposal *to, struct gp_config config)
 {
@@ -78,6 +100,8 @@ static void offer_tile(const struct proposal *to, struct gp_config config)
         config.stages = most_stages(&plan);
         if (to->take(to->context, config))
             gen_offer_copies(to, config);
+        if (config.tile_k == depth)
+            offer_producers(to, config, &plan);
         config.stages = 4;
         if (is_small && config.tile_k == depth)
             to->take(to->context, config);
@@ -92,7 +116,7 @@ void gen_wgmma_rules(const struct proposal *to)
     struct gp_config config = gp_config_make(GP_TILES);
     config.product = GP_WGMMA;
     config.copy = has_maps ? GP_COPY_TMA : GP_COPY_ASYNC;
-    config.producers = has_maps ? 0 : 4;
+    config.producers = has_maps ? 0 : PRODUCERS;
     config.tile_k = SWIZZLE_BYTES / gp_dtype_bytes(twin.dtype);
     config.overlap = true;
     config.staged = gp_dtype_bytes(twin.out_dtype) <= 2;

@@ -23,10 +23,10 @@ static const struct occupancy hopper = {4, 512, 8, 255, 2048, 32, 1024, 0},
                               valhall = {2, 1024, 32, 64, 1024, 64, 0, 0},
                               adreno = {2, 384, 4, 128, 2048, 16, 0, 0};
 
-#define NVIDIA(prefix, all, slow)                                                                  \
+#define NVIDIA(prefix, all, slow, ...)                                                             \
     {                                                                                              \
         prefix, 32, 512, &hopper, &hopper_costs, all, slow, "-cl-nv-maxrregcount",                 \
-            .unrolls_rounds = true                                                                 \
+            .unrolls_rounds = true, __VA_ARGS__                                                    \
     }
 
 /* Only Hopper has been timed, so the others borrow its costs. */
@@ -47,7 +47,7 @@ static const struct occupancy hopper = {4, 512, 8, 255, 2048, 32, 1024, 0},
 /* The first that matches is the device's. */
 static const struct target targets[] = {
     NVIDIA("sm_80", SET_AMPERE | SET_AMPERE_F64, 0),
-    NVIDIA("sm_90", SET_AMPERE | SET_HOPPER_F64 | SET_HOPPER, 0),
+    NVIDIA("sm_90", SET_AMPERE | SET_HOPPER_F64 | SET_HOPPER, 0, .is_fitted = true),
     NVIDIA("sm_1*", SET_AMPERE | SET_HOPPER_F64, SET_HOPPER_F64),
     NVIDIA("sm_*", SET_AMPERE | SET_AMPERE_F64, SET_AMPERE_F64),
     CDNA("gfx90a", SET_CDNA2),

@@ -43,12 +43,13 @@ struct target {
     const struct costs *costs;
     unsigned sets, slow_sets;    /* enum instruction_set: all, and those no faster than fma */
     const char *register_option; /* the build option that caps registers, if there is one */
-    bool unrolls_rounds;         /* its compiler schedules a whole unrolled step without spills */
-    bool is_cpu;                 /* local memory is the core's cache, and a group is one thread */
-    unsigned features;           /* that the family has, whatever its driver reports */
-    int least_waves;             /* for each scheduler, in a plan that is worth running */
-    bool is_mobile;              /* Arm's families suit it, and tiles in local memory do not */
-    bool reads_images;           /* faster than buffers */
+    bool is_fitted;      /* its costs come from timings of this family, and are not borrowed */
+    bool unrolls_rounds; /* its compiler schedules a whole unrolled step without spills */
+    bool is_cpu;         /* local memory is the core's cache, and a group is one thread */
+    unsigned features;   /* that the family has, whatever its driver reports */
+    int least_waves;     /* for each scheduler, in a plan that is worth running */
+    bool is_mobile;      /* Arm's families suit it, and tiles in local memory do not */
+    bool reads_images;   /* faster than buffers */
     /* For its vendor's compiler, which a device with the matrix instructions has: */
     const char *attribute;       /* of every kernel */
     const char *large_registers; /* the build option for more than one granule of registers */
