@@ -156,7 +156,9 @@ ROCM_PATH=*_dir_ tests with newer headers and their libraries.
 A rule is a row of a table in _data/rules_; *gpuport-rules*(5) has the columns, and the
 scripts there derive rows from CUDA's and ROCm's headers. What a rename cannot do is
 a pass in _tools/hipify_, which adds edits on the original bytes. Add the case to
-_tests/hipify.bats_.
+_tests/hipify.bats_. A PTX instruction is a row (*gpuport-ptx*(7)) and a function in _data/include_.
+Give it, like any device function, a probe in _tests/fixtures/probes_, whose _record_ takes the
+expected results from an NVIDIA GPU.
 
 The rules for builds are tables in _data/build_: nvcc's flags, libraries, CMake's names, a
 project's switches for a GPU, each build system's command, and the messages of failures.

@@ -232,6 +232,89 @@ The times are medians of five runs on a shared host, where the first ratio range
 9.3 to 13.0. *gpuport-port* takes about a second for the 9.6 MB, with its merge and its
 report. Ten such trees take 8 times as long, in the same 140 MB of memory.
 
+# DEVICE CODE AFTER PORTING
+
+A probe calls one function or PTX instruction on 1024 edge and random inputs. Its results on an
+H200 (CUDA 13.0) are compared with those of its port under *hipsim*(1) for gfx90a: bit for bit, with
+all NaNs as one, or for an approximate function within its error. *make test-probes* repeats this,
+on the first 64 inputs of the approximate ones.
+
+[[ *probes*
+:] *count*
+:] *agree*
+:] *differ, warned of*
+:] *not ported*
+:[ *HIP*
+|  mathematics
+:  246
+:  219
+:  27
+:  0
+:  5.2, 7.2
+|  other intrinsics
+:  419
+:  419
+:  0
+:  0
+:  5.2, 7.2
+|  half
+:  230
+:  225
+:  5
+:  0
+:  5.2, 7.2
+|  bfloat16
+:  230
+:  222
+:  8
+:  0
+:  7.2
+|  complex, FP8
+:  46
+:  19
+:  27
+:  0
+:  7.2
+|  inline PTX
+:  1219
+:  1207
+:  0
+:  12
+:  7.2
+|  wmma
+:  57
+:  57
+:  0
+:  0
+:  7.2
+|  groups, libcu++
+:  87
+:  87
+:  0
+:  0
+:  5.2
+
+None differs without a warning. Under their own names in HIP, 199 of the probes that agree would
+differ or not compile, and 139 more have no function. Both releases used the device libraries of 5.2.
+
+*tests/bench/ptx* _dir_ counts the *asm* statements that an AMD build reaches, and those translated:
+
+[[ HeCBench, programs a to l
+:] 30 of 30
+|  ggml's CUDA back end
+:  42 of 44
+|  llm-awq
+:  53 of 56
+|  Marlin
+:  10 of 10
+|  sppark
+:  323 of 323
+
+These of cuda-samples v13.0 pass under hipsim with HIP 6.4: the five _TensorCoreGemm_ samples (matrices of
+128 by 128, with *CPU_DEBUG* and *SHARED_MEMORY_LIMIT_64K*), and at small sizes globalToShmemAsyncCopy,
+simpleAWBarrier, inlinePTX and stereoDisparity. The simple kernel of bf16TensorCoreGemm swaps the row
+and column of B, and passes once that is corrected.
+
 # NEVER MEASURED
 
 No kernel has run on an AMD, Intel, Mali or Adreno GPU, nor on an NVIDIA GPU before Hopper.
