@@ -29,7 +29,7 @@ change places, so that a config has the same memory traffic in both.
 |  *vector*
 :  A matrix times a few vectors. Work-items read straight into registers.
 |  *weights*
-:  Quantised weights on NVIDIA's tensor cores; see *gpuport-quantised*(7). The weights are always the rows, so *tile_m* counts columns of op(B) and *tile_n* rows of op(A). It takes *product* (mma or wgmma), *stages*, and the sizes but *vector*, *swap* and *registers*. *tile_k* is rounded up to a power of two, of at least 64 for each slice.
+:  Quantised weights on NVIDIA's tensor cores; see *gpuport-quantised*(7). The weights are always the rows, so *tile_m* counts columns of op(B) and *tile_n* rows of op(A). It takes *product* (mma or wgmma), *stages*, *producers*, and the sizes but *vector*, *swap* and *registers*. *tile_k* is rounded up to a power of two, of at least 64 for each slice.
 |  *depthwise*
 :  Convolutions with one channel to a group.
 |  *stream*

@@ -105,8 +105,10 @@ Every family of *gpuport-config*(5) takes every format, except as follows.
 :< Needs NVIDIA's mma.sync, f16 or bf16 activations, and weights that run along k. They pass through local memory as they are stored, and are unpacked in registers into the fragments of mma.sync or wgmma. With few rows, the codes themselves are multiplied, and each group's sums are scaled.
 |  *vector*, *native*, *panels*
 :  Standard OpenCL C. They unpack each weight as they read it.
-|  *tiles*, *reshaped*, *reshaped-only-rhs*
-:  A first kernel unpacks B to scratch, which pays where there are many rows. Tiles read an fp8 dtype in place, and so does *product=fma* with weights in floating point.
+|  *tiles*
+:  With *copy=registers* and a tile of up to 64 rows of A, weights are unpacked on their way to local memory. Otherwise a first kernel unpacks B to scratch, which pays where there are many rows. An fp8 dtype is read in place, and with *product=fma* so are weights in floating point.
+|  *reshaped*, *reshaped-only-rhs*
+:  Their packing kernel unpacks B.
 
 *b_tag* keeps no unpacked copy. Trees have the label *format_b*, and one without it answers
 for no format. Weights that an application streams from memory are best tuned with *--cold*.

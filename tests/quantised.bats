@@ -84,6 +84,7 @@ refuses() {
 
 @test "an H100 unpacks in registers for few rows, and multiplies fp8 by wgmma" {
     for_h100 m=1 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=mma'
+    for_h100 m=128 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=wgmma'
     for_h100 m=512 n=4096 k=4096 trans_b=T dtype=e4m3 format_b=e5m2 out_dtype=f16 | grep -F 'k32.f32.e4m3.e5m2'
 }
 

@@ -77,9 +77,9 @@ int64_t gp_extra_count(const struct gp_problem *problem, enum gp_extra extra)
     int64_t lines = extra == GP_A_SCALES ? problem->m : problem->n;
     if (!gp_problem_has_extra(problem, extra))
         return 0;
-    return coding->scaling == GP_PER_TENSOR    ? 1
-           : coding->scaling == GP_PER_CHANNEL ? lines
-                                               : lines * (problem->k / coding->scaling);
+    if (coding->scaling > 0)
+        return lines * (problem->k / coding->scaling);
+    return coding->scaling == GP_PER_TENSOR ? 1 : lines;
 }
 
 int64_t gp_extra_stride(const struct gp_problem *problem, enum gp_extra extra)

@@ -134,9 +134,15 @@ static const char *fma_pairs(struct gemm *g, const char *a, const char *b, const
     return text(g, "fma_pairs(%s, %s, %s)", a, b, c);
 }
 
+bool gen_takes_two_vectors(const struct plan *plan)
+{
+    return traits_of(plan)->bits != 4 || gen_has_minimums(plan);
+}
+
 static const char *pair_at(struct gemm *g, int byte)
 {
-    return text(g, "*(__local const ushort *)(from + %d + place * 2)", byte);
+    return text(g, "*(__local const ushort *)(%s + %d + place * 2)", byte < 16 ? "from" : "later",
+                byte % 16);
 }
 
 /* A byte holds a pair. The four lanes of a row read the same words, and each takes its own byte. */
@@ -191,6 +197,23 @@ static void codes_of_bytes(struct gemm *g, unsigned magic)
     }
 }
 
+/* e5m2 is the high byte of a half. From sm_89 on, one instruction turns two e4m3 into halves. */
+static const char *pair_of_fp8(struct gemm *g, const char *pair)
+{
+    enum gp_dtype dtype = traits_of(&g->plan)->dtype, wanted = g->plan.variant.dtype;
+    if (dtype == GP_E4M3 && gp_device_sm(g->plan.device) < 89)
+        return gen_encode(g, wanted, 2, gen_decode(g, dtype, 2, text(g, "as_uchar2(%s)", pair)));
+    if (dtype == GP_E4M3 && gp_helper(g->out, "uint", "to_halves", "ushort pair")) {
+        gp_line(g->out, "uint halves;");
+        gp_line(g->out, "asm(\"cvt.rn.f16x2.e4m3x2 %%0, %%1;\" : \"=r\"(halves) : \"h\"(pair));");
+        gp_line(g->out, "return halves;");
+        gp_close(g->out);
+    }
+    const char *halves =
+        dtype == GP_E4M3 ? text(g, "to_halves(%s)", pair) : gen_permute(g, pair, "0", "0x1404");
+    return wanted == GP_F16 ? halves : gen_encode(g, wanted, 2, gen_decode(g, GP_F16, 2, halves));
+}
+
 static void apply_factors(struct gemm *g, int j, bool has_groups)
 {
     const struct plan *plan = &g->plan;
@@ -213,7 +236,7 @@ static void define_unpack(struct gemm *g, bool has_groups)
 {
     const struct plan *plan = &g->plan;
     const struct gp_format_traits *format = traits_of(plan);
-    const char *type = gen_factor_type(g), *fp8[4];
+    const char *type = gen_factor_type(g), *fp8[4] = {0};
     bool is_interleaved = gen_is_interleaved(plan);
     if (!gen_late_depth(plan) || (format->bits == 8 && !is_f16(plan)))
         define_instruction(g, "fma_pairs", is_f16(plan) ? "fma.rn.f16x2" : "fma.rn.bf16x2", "");
@@ -222,11 +245,12 @@ static void define_unpack(struct gemm *g, bool has_groups)
     if (format->bits == 4)
         define_instruction(g, "and_or", "lop3.b32", ", 0xea");
     for (int j = 0; j < 4 && !format->bits; j++)
-        fp8[j] = gen_encode(
-            g, plan->variant.dtype, 2,
-            gen_decode(g, format->dtype, 2, text(g, "as_uchar2(%s)", pair_at(g, 8 * j))));
+        fp8[j] = pair_of_fp8(g, pair_at(g, 8 * j));
     if (!gp_helper(g->out, "void", "unpack", "uint *words, %s%s%s",
-                   is_interleaved ? "uint codes" : "__local const uchar *from, int place",
+                   is_interleaved ? "uint codes"
+                   : gen_takes_two_vectors(plan)
+                       ? "__local const uchar *from, __local const uchar *later, int place"
+                       : "__local const uchar *from, int place",
                    gen_has_minimums(plan) ? ", int is_odd" : "",
                    has_groups ? text(g, ", %s first, %s second", type, type) : ""))
         return;

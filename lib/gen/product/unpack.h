@@ -24,6 +24,9 @@ int gen_late_depth(const struct plan *plan);
 /* Whether a lane's pairs are (k, k + 4), which a mask takes from a word of eight nibbles. */
 bool gen_is_interleaved(const struct plan *plan);
 
+/* Where a byte lies in its line of the tile of weights. */
+const char *gen_swizzled(struct gemm *g, const char *line, const char *byte);
+
 void gen_weights_begin(struct gemm *g);
 /*
  * Multiplies the tiles of `stage`. `factors` points to those of the lane's first row and slice, and
@@ -37,6 +40,9 @@ void gen_weights_multiply(struct gemm *g, int pitch);
 int gen_factor_words(const struct plan *plan);
 const char *gen_factor_type(struct gemm *g);
 const char *gen_factors(struct gemm *g, const char *scale_and_shift);
+
+/* Whether the codes of UNPACK_DEPTH values spread over 32 bytes. `from` is then two pointers. */
+bool gen_takes_two_vectors(const struct plan *plan);
 
 /*
  * Sets words[j] to this lane's pair of weights at k + 8 j + lane % 4 * 2. `from` points to the code

@@ -27,13 +27,13 @@ void gen_weights_begin(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
     int warps = g->plan.product->team / 32, each = left->teams * right->teams * warps;
-    gp_line(g->out, "int warp = thread / 32;");
+    gp_line(g->out, "int warp = (uint)thread / 32;");
     if (g->plan.product->wait)
         gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
-    gp_declare(g->out, "warp", 0, g->plan.threads / 32 - 1);
-    gp_let(g->out, "lane", "thread %% 32");
+    gp_declare(g->out, "warp", 0, g->plan.group_size / 32 - 1);
+    gp_define(g->out, "lane", "thread & 31", 0, 31, false);
     gp_let(g->out, "slice", "warp / %d", each);
-    gp_let(g->out, "member", "thread %% %d", each * 32);
+    gp_let(g->out, "member", "warp %% %d * 32 + lane", each);
     gp_let(g->out, "row_team", "warp %% %d * %d", left->teams * warps, left->item / warps);
     gp_let(g->out, "column_team", "warp %% %d / %d * %d", each, left->teams * warps, right->item);
     gp_let(g->out, "row_base", "row_team + lane / 4 * %d", left->axis.run);
@@ -61,11 +61,31 @@ static void load_matrices(struct gemm *g, int count, const char *words, const ch
     gp_line(g->out, "%s(%s, %s);", name, words, from);
 }
 
-/* The pointer to the codes at k of the slice, in the lane's row i. */
-static const char *codes_at(struct gemm *g, const char *i, const char *k)
+const char *gen_swizzled(struct gemm *g, const char *line, const char *byte)
 {
-    return text(g, "codes + $((%s) * %d + %s - (%s))", i, 8 * g->plan.sides[LEFT].pitch,
-                gen_code_at(g, k), gen_code_at(g, "0"));
+    return g->plan.sides[LEFT].layout == TILE_SWIZZLED
+               ? text(g, "((%s) ^ (%s) %% 8 * 16)", byte, line)
+               : byte;
+}
+
+/* The pointer to `more` bytes past the code at k of the slice, in a line of the block i of 8. */
+static const char *codes_at(struct gemm *g, const char *i, const char *line, const char *k,
+                            const char *more)
+{
+    const char *first = gen_code_at(g, text(g, "slice * %d", gen_slice_depth(&g->plan)));
+    const char *byte =
+        text(g, "%s + %s - (%s) + %s", first, gen_code_at(g, k), gen_code_at(g, "0"), more);
+    return text(g, "codes + $(((%s) * 8 + %s) * %d + %s)", i, line, g->plan.sides[LEFT].pitch,
+                gen_swizzled(g, line, byte));
+}
+
+static void unpack(struct gemm *g, const char *words, const char *i, const char *k,
+                   const char *const factors[2])
+{
+    const char *from = codes_at(g, i, "lane / 4", k, "0");
+    if (gen_takes_two_vectors(&g->plan))
+        from = text(g, "%s,\n    %s", from, codes_at(g, i, "lane / 4", k, "16"));
+    gen_unpack(g, words, from, k, factors);
 }
 
 static const char *factor_at(struct gemm *g, int pitch, const char *i, const char *k)
@@ -109,26 +129,25 @@ static void for_activations(struct gemm *g)
 }
 
 /* Sets `sums` to those of the codes of one group, in the block i of rows. */
-static void sum_codes(struct gemm *g, bool is_corrected)
+static void sum_codes(struct gemm *g)
 {
     int depth = gen_late_depth(&g->plan), rounds = depth / UNPACK_DEPTH;
     int blocks = g->plan.sides[RIGHT].item / 8;
     bool is_interleaved = gen_is_interleaved(&g->plan);
-    gp_line(g->out, "float sums[%d][4];", blocks);
+    gp_line(g->out, "float sums[%d][4] = {{0}};", blocks);
     gp_line(g->out, "uint %sb_part[2][%d][4];",
             is_interleaved ? text(g, "b_codes[2][%d], ", rounds) : "", rounds);
-    gp_for(g->out, "j", GP_UNROLLED, "%d", blocks);
-    gp_for(g->out, "e", GP_UNROLLED, "4");
-    gp_line(g->out, "sums[$(j)][$(e)] = %s;", is_corrected ? "correction[$(j)][$(e)]" : "0");
-    gen_close(g, 2);
     gp_for(g->out, "low", GP_UNROLLED, "2");
     const char *k = text(g, "part * %d + r * %d", depth, UNPACK_DEPTH);
     if (is_interleaved)
         load_matrices(g, rounds, "b_codes[$(low)]",
-                      codes_at(g, "i * 2 + low", text(g, "part * %d", depth)));
+                      codes_at(g, "i * 2 + low", "lane % 8", text(g, "part * %d", depth),
+                               text(g, "lane / 8 %% %d * 16", rounds)));
     gp_for(g->out, "r", GP_UNROLLED, "%d", rounds);
-    gen_unpack(g, "b_part[$(low)][$(r)]",
-               is_interleaved ? "b_codes[$(low)][$(r)]" : codes_at(g, "i * 2 + low", k), k, NULL);
+    if (is_interleaved)
+        gen_unpack(g, "b_part[$(low)][$(r)]", "b_codes[$(low)][$(r)]", k, NULL);
+    else
+        unpack(g, "b_part[$(low)][$(r)]", "i * 2 + low", k, NULL);
     gen_close(g, 2);
     for_activations(g);
     gp_for(g->out, "h", GP_UNROLLED, "2");
@@ -157,15 +176,16 @@ static void multiply_late(struct gemm *g, int pitch)
     gen_close(g, 2);
 
     gp_for(g->out, "i", GP_UNROLLED, "%d", plan->sides[LEFT].axis.count / 2);
-    sum_codes(g, has_correction && !shift_varies);
+    sum_codes(g);
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_line(g->out, "const %s factor = %s;", gen_factor_type(g),
             pitch ? factor_at(g, pitch, "i * 2 + low", text(g, "part * %d", depth)) : "1");
     gp_for(g->out, "j", GP_UNROLLED, "%d", blocks * 2);
     const char *acc = "acc[$(i * 2 + low)][$(j)]", *at = "[$(j / 2)][$(low * 2 + j % 2)]";
     gp_line(g->out, "%s = fma(factor%s, sums%s, %s);", acc, shift_varies ? ".x" : "", at, acc);
-    if (shift_varies)
-        gp_line(g->out, "%s = fma(factor.y, correction%s, %s);", acc, at, acc);
+    if (has_correction)
+        gp_line(g->out, "%s = fma(factor%s, correction%s, %s);", acc, shift_varies ? ".y" : "", at,
+                acc);
     gen_close(g, 4);
 }
 
@@ -234,12 +254,8 @@ void gen_weights_multiply(struct gemm *g, int pitch)
 {
     const struct plan *plan = &g->plan;
     const struct side *left = &plan->sides[LEFT];
-    const char *first = gen_code_at(g, text(g, "slice * %d", gen_slice_depth(plan)));
-    int matrices = gen_is_interleaved(plan) ? gen_late_depth(plan) / UNPACK_DEPTH : 0;
-    gp_line(g->out,
-            "__local const uchar *codes = b_tile + $(stage * %d + (row_team + %s) * %d + %s);",
-            left->stage_size, matrices ? "lane % 8" : "lane / 4", left->pitch,
-            matrices ? text(g, "%s + lane / 8 %% %d * 16", first, matrices) : first);
+    gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + row_team * %d);",
+            left->stage_size, left->pitch);
     if (gen_late_depth(plan)) {
         multiply_late(g, pitch);
         return;
@@ -249,7 +265,7 @@ void gen_weights_multiply(struct gemm *g, int pitch)
         factors[half] = factor_at(g, pitch, "i", text(g, "%s + %d", k, 16 * half));
     gp_for(g->out, "round", GP_UNROLLED, "%d", gen_slice_depth(plan) / UNPACK_DEPTH);
     gp_for(g->out, "i", GP_UNROLLED, "%d", left->axis.count);
-    gen_unpack(g, "b_part[$(round % 2)][$(i)]", codes_at(g, "i", k), k, pitch ? factors : NULL);
+    unpack(g, "b_part[$(round % 2)][$(i)]", "i", k, pitch ? factors : NULL);
     gp_close(g->out);
     (plan->product->wait ? multiply_by_wgmma : multiply_by_mma)(g);
     gp_close(g->out);

@@ -5,6 +5,8 @@
 #include "gen/view/quantised.h"
 #include "gen/routine/routine.h"
 
+enum { FEW_ROWS = 64 };
+
 static void describe(const struct gp_problem *call, const struct gp_problem *gemm,
                      const struct gp_config *config, struct variant *variant)
 {
@@ -53,8 +55,9 @@ static const char *combine(struct gemm *g, const struct spot *spot, const char *
 }
 
 /*
- * A ring of tiles holds plain numbers. Where those may be B's own, B is copied as it is; else it
- * is first unpacked to scratch. Every other schedule unpacks B as it reads it.
+ * A ring of tiles holds plain numbers. Where those may be B's own, B is copied as it is. Else it is
+ * unpacked on its way through registers, or for a tile of many rows beforehand, to scratch. Every
+ * other schedule unpacks B as it reads it.
  */
 static void plan_views(struct plan *plan)
 {
@@ -74,7 +77,8 @@ static void plan_views(struct plan *plan)
         b->source.align = GP_LEAST_GROUP;
     if (!is_packed)
         b->view = b->source;
-    if (!is_packed && has_ring)
+    if (!is_packed && has_ring &&
+        (plan->config.copy != GP_COPY_REGISTERS || gen_side_of(plan, GP_A)->tile > FEW_ROWS))
         gen_plan_pack(b, b->source.along_k);
     if (plan->config.family == GP_VECTOR)
         b->format.bits = (int)gp_problem_stored(plan->problem, GP_B, 256) *

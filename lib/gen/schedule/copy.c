@@ -163,7 +163,7 @@ static void fetch_side(struct gemm *g, int axis, const char *step, const char *s
     for_vectors(g, side, &in_x, &in_k);
     const char *x = clamped(g, axis, in_x),
                *k = text(g, "(%s) * %d + %s", step, g->plan.config.tile_k, in_k);
-    const char *index = gen_view_index(g, side, &side->view, x, k);
+    const char *index = side->view.kind->decode ? NULL : gen_view_index(g, side, &side->view, x, k);
     const char *mask = gen_view_mask(g, &side->view, x, k);
     if (g->plan.config.whole)
         mask = text(g, "%s < %d && k_end > 0 && %s", k, (int)g->plan.problem->k, mask);
@@ -179,12 +179,13 @@ static void fetch_side(struct gemm *g, int axis, const char *step, const char *s
         const char *offset = gen_tile_at(g, side, "to", stage, own_x, own_k, in_x, in_k);
         copy_async(g, side, text(g, "to + $(%s)", offset),
                    text(g, "%s + $(%s)", memory.pointer, index), is_masked ? mask : NULL);
-    } else if (is_masked) {
-        gp_line(g->out, "%c_next[$(i)][$(j)] = $(%s)\n    ? %s : %s;", side->letter, mask,
-                gen_load(g, &memory, index, side->width), gen_blank(g, side, side->width));
     } else {
-        gp_line(g->out, "%c_next[$(i)][$(j)] = %s;", side->letter,
-                gen_load(g, &memory, index, side->width));
+        const char *raw = index ? gen_load(g, &memory, index, side->width)
+                                : gen_encode(g, memory.dtype, side->width,
+                                             gen_view_value(g, side, x, k, side->width));
+        if (is_masked)
+            raw = text(g, "$(%s)\n    ? %s : %s", mask, raw, gen_blank(g, side, side->width));
+        gp_line(g->out, "%c_next[$(i)][$(j)] = %s;", side->letter, raw);
     }
     /* Registers could not hold a whole window. */
     if (g->plan.config.whole)

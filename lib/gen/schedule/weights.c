@@ -5,6 +5,8 @@
  *
  * Any row of weights can stand for any row of a fragment, so each work-item is given adjacent ones,
  * and stores its results as vectors. The ring holds them in the order of the fragments.
+ *
+ * A warp waits while the memory accepts its copies. With `producers`, further warps make them all.
  */
 #include "gen/product/unpack.h"
 #include "gen/schedule/schedule.h"
@@ -14,6 +16,11 @@ enum { MOST_EPOCH = 8, LEAST_DEPTH = 64, LINE_BYTES = 128, MOST_UNPACKS = 256, M
 static bool is_async(const struct plan *plan)
 {
     return plan->product->wait;
+}
+
+static int copiers(const struct plan *plan)
+{
+    return plan->config.producers ? plan->config.producers * 32 : plan->threads;
 }
 
 /* The bytes of one line of weights in a step. */
@@ -31,7 +38,7 @@ static int step_factors(const struct plan *plan)
 static int epoch_steps(const struct plan *plan)
 {
     int steps = MOST_EPOCH;
-    while (steps > 1 && steps * plan->sides[LEFT].tile * step_factors(plan) > 4 * plan->threads)
+    while (steps > 1 && steps * plan->sides[LEFT].tile * step_factors(plan) > 4 * copiers(plan))
         steps /= 2;
     return steps;
 }
@@ -54,7 +61,7 @@ static int factors_at(const struct plan *plan)
 
 static int factor_rounds(const struct plan *plan)
 {
-    return (int)gp_ceil_div((int64_t)plan->sides[LEFT].tile * line_factors(plan), plan->threads);
+    return (int)gp_ceil_div((int64_t)plan->sides[LEFT].tile * line_factors(plan), copiers(plan));
 }
 
 static void plan_sides(struct plan *plan)
@@ -73,6 +80,12 @@ static void plan_sides(struct plan *plan)
     /* The left side's sizes are in bytes. */
     left->width = gen_width(step_bytes(plan), plan->variant.align[GP_B]);
     left->pitch = (int)(gp_ceil_div(step_bytes(plan), VECTOR_BYTES) | 1) * VECTOR_BYTES;
+    /* cp.async is fastest into whole lines of banks, so those are swizzled and not padded. */
+    if (left->width == VECTOR_BYTES && step_bytes(plan) % SWIZZLE_BYTES == 0 &&
+        !gp_formats[gen_coding(plan)->format].own_group) {
+        left->layout = TILE_SWIZZLED;
+        left->pitch = step_bytes(plan);
+    }
     left->stage_size = left->tile * left->pitch;
     left->at = config->stages * right->stage_size * right->format.bytes;
 }
@@ -93,11 +106,11 @@ static enum gp_status plan_weights(struct plan *plan, struct gp_error *err)
     plan->depth = plan->instruction->k;
     plan->is_raw = true;
     plan->threads = left->teams * right->teams * config->slices * plan->product->team;
-    plan->group_size = plan->threads;
+    plan->group_size = plan->threads + config->producers * 32;
     plan_sides(plan);
-    int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / plan->threads;
+    int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / copiers(plan);
     if (left->axis.count * gen_slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS ||
-        copies > MOST_COPIES)
+        copies + factor_rounds(plan) > MOST_COPIES)
         return unfit(err, "tile_k %d makes a step too long to unroll", config->tile_k);
     plan->local_bytes =
         factors_at(plan) + 2 * left->tile * factor_pitch(plan) * 4 * gen_factor_words(plan);
@@ -132,11 +145,11 @@ static struct spread spread_of(const struct plan *plan, int axis)
     struct spread spread = {side->width * unit, .across = 1};
     spread.vectors = (axis == LEFT ? step_bytes(plan) : plan->config.tile_k) / side->width;
     /* Whole lines of the cache, and no work-item idle. */
-    for (int across = 2; across <= gp_min(spread.vectors, plan->threads); across++)
+    for (int across = 2; across <= gp_min(spread.vectors, copiers(plan)); across++)
         if (spread.vectors % across == 0 && (spread.across * spread.bytes < LINE_BYTES ||
-                                             plan->threads / spread.across > side->tile))
+                                             copiers(plan) / spread.across > side->tile))
             spread.across = across;
-    spread.down = plan->threads / spread.across;
+    spread.down = copiers(plan) / spread.across;
     spread.rounds_down = (int)gp_ceil_div(side->tile, spread.down);
     return spread;
 }
@@ -147,8 +160,8 @@ static void for_lines(struct gemm *g, int axis)
 {
     struct spread spread = spread_of(&g->plan, axis);
     gp_for(g->out, "i", GP_UNROLLED, "%d", spread.rounds_down);
-    gp_let(g->out, "line", "thread / %d + i * %d", spread.across, spread.down);
-    gp_let(g->out, "own", "thread %% %d * %d", spread.across, g->plan.sides[axis].width);
+    gp_let(g->out, "line", "copier / %d + i * %d", spread.across, spread.down);
+    gp_let(g->out, "own", "copier %% %d * %d", spread.across, g->plan.sides[axis].width);
 }
 
 /* The elements of a line that hold the first `depth` values of k, a multiple of the block. */
@@ -201,7 +214,7 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
     int leap = spread.across * side->width;
     const char *place = text(g, "own + j * %d", leap), *offset = text(g, "j * %d", leap);
     for_lines(g, axis);
-    gp_if(g->out, "thread < %d && line < %d && %s + line < %s", spread.across * spread.down,
+    gp_if(g->out, "copier < %d && line < %d && %s + line < %s", spread.across * spread.down,
           side->tile, gen_origin(g, axis), side->extent);
     if (g->options.debug & GP_DEBUG_LOADS) {
         gp_if(g->out, "own == 0");
@@ -211,8 +224,9 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
     }
     gp_for(g->out, "j", GP_UNROLLED, "%d", spread.vectors / spread.across);
     if (axis == LEFT)
-        gp_line(g->out, "__local uchar *to = b_tile + $((%s) * %d + %s * %d + own);", stage,
-                side->stage_size, line_of(g, "line"), side->pitch);
+        gp_line(g->out, "__local uchar *to = b_tile + $((%s) * %d + %s * %d + %s);", stage,
+                side->stage_size, line_of(g, "line"), side->pitch,
+                gen_swizzled(g, line_of(g, "line"), "own"));
     else
         offset = gen_tile_at(g, side, "to", stage, column_of(g), "own", column_of(g), place);
     copy_vector(g, spread.bytes, text(g, "to + $(%s)", offset),
@@ -228,6 +242,7 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
 static void fetch(struct gemm *g, const char *step, const char *stage)
 {
     gp_let(g->out, "rest", "k_end - (%s) * %d", step, g->plan.config.tile_k);
+    gp_if(g->out, "is_copier");
     gp_if(g->out, "rest >= %d", g->plan.config.tile_k);
     fetch_side(g, LEFT, stage, NULL);
     fetch_side(g, RIGHT, stage, NULL);
@@ -237,6 +252,7 @@ static void fetch(struct gemm *g, const char *step, const char *stage)
     fetch_side(g, RIGHT, stage, "rest");
     gen_close(g, 2);
     gp_line(g->out, "asm volatile(\"cp.async.commit_group;\");");
+    gp_close(g->out);
 }
 
 /*
@@ -248,7 +264,7 @@ static void move_scales(struct gemm *g, const char *epoch, bool stores)
     const struct plan *plan = &g->plan;
     int count = line_factors(plan), tile = plan->sides[LEFT].tile;
     gp_for(g->out, "i", GP_UNROLLED, "%d", factor_rounds(plan));
-    gp_let(g->out, "entry", "thread + i * %d", plan->threads);
+    gp_let(g->out, "entry", "copier + i * %d", copiers(plan));
     gp_if(g->out, "entry < %d", tile * count);
     const char *row = text(g, "entry / %d", count);
     const char *k = text(g, "min(step_begin * %d + ((%s) * %d + entry %% %d) * %d, k_end - 1)",
@@ -277,7 +293,7 @@ static void begin_scales(struct gemm *g)
     for (int part = 0; part < 2 && raw.types[part]; part++)
         gp_line(g->out, "%s next_%s[%d];", raw.types[part], part ? "zero" : "scale",
                 factor_rounds(&g->plan));
-    gp_if(g->out, "k_end > 0");
+    gp_if(g->out, "k_end > 0 && is_copier");
     move_scales(g, "0", false);
     gp_close(g->out);
 }
@@ -286,8 +302,8 @@ static void next_factors(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
     int steps = epoch_steps(plan);
-    gp_define(g->out, "taken", "$(step - step_begin)", 0, gen_most_index(g), false);
-    gp_if(g->out, "taken %% %d == 0", steps);
+    gp_define(g->out, "taken", "($(step - step_begin)) & INT_MAX", 0, gen_most_index(g), false);
+    gp_if(g->out, "taken %% %d == 0 && is_copier", steps);
     move_scales(g, text(g, "taken / %d", steps), true);
     move_scales(g, text(g, "taken / %d + 1", steps), false);
     gp_close(g->out);
@@ -315,7 +331,9 @@ static void emit_k_loop(struct gemm *g, int ahead)
         plan->product->publish(g);
     gen_barrier(g);
     fetch(g, text(g, "step + %d", ahead), "filling");
+    gp_if(g->out, "warp < %d", plan->threads / 32);
     gen_weights_multiply(g, 8 * factor_pitch(plan));
+    gp_close(g->out);
     gp_line(g->out, "stage = stage == %d ? 0 : stage + 1;", stages - 1);
     gp_line(g->out, "filling = filling == %d ? 0 : filling + 1;", stages - 1);
     gp_close(g->out);
@@ -333,6 +351,12 @@ static void emit(struct gemm *g)
     gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
     gen_grid_work(g);
     gen_phase(g, "Fill the ring.");
+    int first = plan->group_size - copiers(plan);
+    gp_let(g->out, "is_copier", "thread >= %d", first);
+    /* NVIDIA's compiler knows no range of `thread`, and signed division takes it five instructions.
+     */
+    gp_define(g->out, "copier", text(g, "($(max(thread - %d, 0))) & 1023", first), 0,
+              copiers(plan) - 1, false);
     aim(g, LEFT);
     aim(g, RIGHT);
     if (gen_factor_depth(plan))
@@ -346,7 +370,10 @@ static void emit(struct gemm *g)
     emit_k_loop(g, ahead);
     if (is_async(plan))
         plan->product->end(g);
-    gen_finish(g);
+    gen_add_slices(g);
+    gp_if(g->out, "warp < %d", plan->threads / 32);
+    gen_finish_tile(g);
+    gp_close(g->out);
     gp_close(g->out);
 }
 

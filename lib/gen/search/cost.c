@@ -75,6 +75,8 @@ double gen_cost(const struct plan *plan)
         return solve_seconds(plan);
     bool is_for_cpu = plan->schedule->has_cpu_vectors;
     double seconds = is_for_cpu ? cpu_seconds(plan) : gen_gpu_seconds(plan);
+    if (!is_for_cpu && gen_side_of(plan, GP_B)->view.kind->decode)
+        seconds += gen_decode_seconds(plan);
     if (plan->variant.winograd.tile)
         seconds += gen_winograd_seconds(plan);
     return is_for_cpu == plan->target->is_cpu ? seconds : 30 * seconds;

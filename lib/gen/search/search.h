@@ -28,6 +28,8 @@ void gen_weights_rules(const struct gp_problem *problem, const struct gp_device 
 void gen_weights_space(const struct gp_problem *problem, const struct gp_device *device,
                        gen_offer *offer, void *context);
 double gen_weights_seconds(const struct plan *plan);
+/* What another family spends on unpacking B as it reads it. */
+double gen_decode_seconds(const struct plan *plan);
 
 /* Winograd, where the problem allows it. These replace `best` if it is slower, and list configs. */
 double gen_winograd_seconds(const struct plan *plan); /* of the transforms */

@@ -1,21 +1,31 @@
 /* Family weights: its candidates, and a model of their time. */
 #include "gen/search/search.h"
 
-#include "gen/view/quantised.h"
+#include "gen/product/unpack.h"
 
 #include <math.h>
 
+#define fit (*plan->target->costs)
+
 struct shape {
     enum gp_product product;
-    int tile_m, item_m, slices, tile_k, stages;
+    int tile_m, item_m, slices, tile_k, stages, producers;
 };
 
 /* The rules' shapes. Each takes the `tile_n` that suits the rows of activations. */
 static const struct shape proven[] = {
-    {GP_MMA, 16, 16, 4, 512, 4},   {GP_MMA, 32, 32, 4, 512, 3},     {GP_MMA, 32, 32, 8, 512, 4},
-    {GP_MMA, 64, 32, 2, 256, 4},   {GP_MMA, 64, 32, 4, 512, 3},     {GP_MMA, 128, 32, 2, 128, 4},
-    {GP_MMA, 32, 16, 2, 128, 3},   {GP_WGMMA, 64, 64, 1, 256, 4},   {GP_WGMMA, 128, 64, 1, 128, 5},
-    {GP_WGMMA, 128, 64, 1, 64, 5}, {GP_WGMMA, 256, 128, 1, 128, 4}, {GP_WGMMA, 128, 64, 1, 256, 3},
+    {GP_MMA, 32, 32, 4, 512, 3, 0},    {GP_MMA, 32, 32, 4, 1024, 2, 0},
+    {GP_MMA, 32, 32, 4, 512, 4, 2},    {GP_MMA, 32, 32, 8, 2048, 3, 4},
+    {GP_MMA, 32, 32, 8, 1024, 4, 4},   {GP_MMA, 48, 48, 4, 512, 3, 0},
+    {GP_MMA, 48, 48, 8, 1024, 3, 4},   {GP_MMA, 64, 64, 4, 512, 3, 0},
+    {GP_MMA, 64, 32, 2, 256, 4, 0},    {GP_MMA, 80, 80, 4, 512, 4, 4},
+    {GP_MMA, 96, 48, 4, 512, 3, 0},    {GP_MMA, 96, 48, 4, 512, 4, 4},
+    {GP_MMA, 112, 112, 8, 512, 4, 0},  {GP_MMA, 128, 64, 2, 256, 4, 0},
+    {GP_MMA, 144, 48, 4, 512, 3, 4},   {GP_MMA, 192, 48, 2, 256, 5, 4},
+    {GP_MMA, 32, 16, 2, 128, 3, 0},    {GP_WGMMA, 64, 64, 1, 256, 3, 0},
+    {GP_WGMMA, 64, 64, 1, 128, 4, 2},  {GP_WGMMA, 128, 64, 1, 256, 3, 0},
+    {GP_WGMMA, 128, 64, 1, 256, 4, 4}, {GP_WGMMA, 128, 64, 1, 128, 4, 4},
+    {GP_WGMMA, 192, 64, 1, 128, 4, 0}, {GP_WGMMA, 128, 64, 1, 64, 5, 0},
 };
 
 /* A few widths, so that an application whose rows vary needs few builds. */
@@ -30,7 +40,10 @@ static void offer_shape(const struct gp_problem *problem, const struct gp_device
 {
     struct gp_config config = gp_config_make(GP_WEIGHTS);
     int widest = shape->product == GP_MMA ? 64 : 256 * 64 / shape->item_m, before = 0;
-    if (!gen_fast_instruction(shape->product, problem->dtype, device))
+    /* mma.sync is the slower by far on many rows, if the device has both. */
+    bool is_outrun = shape->product == GP_MMA && problem->m > 64 &&
+                     gen_fast_instruction(GP_WGMMA, problem->dtype, device);
+    if (is_outrun || !gen_fast_instruction(shape->product, problem->dtype, device))
         return;
     config.product = shape->product;
     config.tile_m = shape->tile_m;
@@ -38,6 +51,8 @@ static void offer_shape(const struct gp_problem *problem, const struct gp_device
     config.slices = shape->slices;
     config.tile_k = shape->tile_k;
     config.stages = shape->stages;
+    /* ggml's scales come from memory at every step, and a few warps cannot hide that. */
+    config.producers = gp_formats[problem->coding[GP_B].format].own_group ? 0 : shape->producers;
     for (int most = widest; most >= widest / 2; most -= widest / 4) {
         config.tile_n = config.item_n = width_for(problem->m, most);
         if (config.tile_n != before)
@@ -73,47 +88,106 @@ void gen_weights_rules(const struct gp_problem *problem, const struct gp_device 
         offer_shape(problem, device, &proven[i], offer, context);
 }
 
+static void offer_rings(const struct gp_problem *problem, const struct gp_device *device,
+                        struct shape shape, gen_offer *offer, void *context)
+{
+    for (shape.tile_k = 64 * shape.slices; shape.tile_k <= 256 * shape.slices; shape.tile_k *= 2)
+        for (shape.stages = 2 + (shape.product == GP_WGMMA); shape.stages <= 5; shape.stages++)
+            for (shape.producers = 0; shape.producers <= 4; shape.producers += 2)
+                offer_shape(problem, device, &shape, offer, context);
+}
+
 void gen_weights_space(const struct gp_problem *problem, const struct gp_device *device,
                        gen_offer *offer, void *context)
 {
-    static const struct shape teams[] = {
-        {GP_MMA, 16, .item_m = 16},     {GP_MMA, 32, .item_m = 16},
-        {GP_MMA, 32, .item_m = 32},     {GP_MMA, 48, .item_m = 48},
-        {GP_MMA, 64, .item_m = 16},     {GP_MMA, 64, .item_m = 32},
-        {GP_MMA, 64, .item_m = 64},     {GP_MMA, 96, .item_m = 48},
-        {GP_MMA, 128, .item_m = 32},    {GP_MMA, 128, .item_m = 64},
-        {GP_WGMMA, 64, .item_m = 64},   {GP_WGMMA, 128, .item_m = 64},
-        {GP_WGMMA, 192, .item_m = 64},  {GP_WGMMA, 128, .item_m = 128},
-        {GP_WGMMA, 256, .item_m = 128},
-    };
-    for (size_t i = 0; i < GP_COUNT(teams) && problem->coding[GP_B].format; i++) {
-        struct shape shape = teams[i];
-        bool is_mma = shape.product == GP_MMA;
-        for (shape.slices = 1; shape.slices <= (is_mma ? 16 : 1); shape.slices *= 2) {
-            int warps = shape.tile_m / shape.item_m * shape.slices;
-            if (is_mma && (warps < 4 || warps > 16))
-                continue;
-            for (shape.tile_k = 64 * shape.slices; shape.tile_k <= 256 * shape.slices;
-                 shape.tile_k *= 2)
-                for (shape.stages = 3; shape.stages <= 6; shape.stages++)
-                    offer_shape(problem, device, &shape, offer, context);
+    static const int mma_teams[][2] = {{16, 16},  {32, 16},  {32, 32}, {48, 48},   {64, 32},
+                                       {64, 64},  {80, 80},  {96, 48}, {112, 112}, {128, 32},
+                                       {128, 64}, {144, 48}, {192, 48}};
+    static const int wgmma_teams[][2] = {{64, 64}, {128, 64}, {192, 64}, {256, 64}, {256, 128}};
+    if (!problem->coding[GP_B].format)
+        return;
+    for (size_t i = 0; i < GP_COUNT(wgmma_teams); i++)
+        offer_rings(problem, device,
+                    (struct shape){GP_WGMMA, wgmma_teams[i][0], wgmma_teams[i][1], .slices = 1},
+                    offer, context);
+    for (size_t i = 0; i < GP_COUNT(mma_teams); i++)
+        for (int slices = 1; slices <= 8; slices *= 2) {
+            int warps = mma_teams[i][0] / mma_teams[i][1] * slices;
+            if (warps >= 4 && warps <= 12)
+                offer_rings(
+                    problem, device,
+                    (struct shape){GP_MMA, mma_teams[i][0], mma_teams[i][1], .slices = slices},
+                    offer, context);
         }
-    }
+}
+
+/* How long one step keeps a compute unit busy: with its product, and with its copies. */
+struct step_time {
+    double product, feed;
+};
+
+static struct step_time step_cycles(const struct plan *plan)
+{
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    bool is_late = gen_late_depth(plan), is_wgmma = plan->product->wait;
+    double tile_k = plan->config.tile_k, weights = left->tile * tile_k;
+    double rows = fmin(right->tile, (double)plan->problem->m);
+    double each = (is_late ? fit.unpack_late : fit.unpack_early) * right->teams +
+                  (is_wgmma ? fit.unpack_wgmma : fit.unpack_mma) * right->tile;
+    double fragments = is_wgmma ? 0 : fit.unpack_fragment * right->tile * tile_k * left->teams;
+    double rate = left->layout == TILE_SWIZZLED ? fit.unpack_feed_swizzled : fit.unpack_feed;
+    double factors = gen_factor_depth(plan) ? weights / gen_factor_depth(plan) : 0;
+    double feed = fit.unpack_factor * factors +
+                  (left->stage_size + fit.unpack_line * left->tile) / rate +
+                  rows * tile_k * 2 / fit.unpack_feed_rows;
+    return (struct step_time){weights * each + fragments + fit.unpack_warp * plan->threads / 32,
+                              feed};
+}
+
+/* The time of `works` pieces of work, each `steps` long, that have the device to themselves. */
+static double work_cycles(const struct plan *plan, double works, double steps)
+{
+    double each = ceil(works / (double)plan->device->compute_units);
+    double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
+    struct step_time time = step_cycles(plan);
+    double step = hypot(time.product, time.feed),
+           update = size * plan->config.slices / fit.unpack_update;
+    double ahead = plan->config.stages - 1 - (plan->product->wait != NULL);
+    /* In a group that has the unit to itself, copies hold up the warps that make them. */
+    double product = time.product * (1 + fit.unpack_few_warps * 32 / plan->threads);
+    int producers = plan->config.producers;
+    double lone_step =
+        (producers ? hypot(product, time.feed * (1 + fit.unpack_few_producers / producers))
+                   : product + fit.unpack_blocking * time.feed) +
+        fit.unpack_step + fit.unpack_latency / ahead / ahead;
+    double start = fit.unpack_start + fit.unpack_first * step + update;
+    return fmax(each * (steps * step + update) + (each > 0) * start,
+                ceil(each / plan->occupancy) * (steps * lone_step + start));
 }
 
 double gen_weights_seconds(const struct plan *plan)
 {
     const struct work work = gen_work(plan);
-    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
-    double units = (double)plan->device->compute_units, tile_k = plan->config.tile_k;
-    double each = ceil((double)work.works / units), steps = (double)work.chunk / tile_k;
-    double weights = left->tile * tile_k;
-    double bytes = left->stage_size + fmin(right->tile, (double)plan->problem->m) * tile_k * 2;
-    double issue = weights * right->teams * 3 / 128 + bytes / 256;
-    double tensor = weights * right->tile / (plan->product->wait ? 2048 : 1300);
-    double step = fmax(fmax(issue, tensor), bytes / 40) + 0.3 * fmin(issue, tensor) + 50;
-    double memory = (double)gp_problem_elements(plan->problem, GP_B) / units / 12;
-    double busy = each * (steps * step + left->tile * right->tile / 16.0);
-    return (fmax(busy, memory) + 0.2 * fmin(busy, memory) + 4000 + (work.cut_tiles ? 2500 : 0)) /
-           gen_hertz(plan->device);
+    double tile_k = plan->config.tile_k, units = (double)plan->device->compute_units;
+    double whole = (double)(work.tiles - work.cut_tiles), parts = (double)work.works - whole;
+    double steps = ceil((double)plan->problem->k / tile_k),
+           part_steps = (double)work.chunk / tile_k;
+    double cycles = work_cycles(plan, whole, steps) + work_cycles(plan, parts, part_steps);
+    double memory = (double)gp_problem_elements(plan->problem, GP_B) / units / fit.unpack_memory;
+    double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
+    cycles = cbrt(pow(cycles, 3) + pow(memory, 3)) + fit.unpack_launch;
+    if (parts > 0)
+        cycles +=
+            fit.unpack_split + size * ((double)work.splits + parts / units) / fit.unpack_parts;
+    return cycles / gen_hertz(plan->device);
+}
+
+double gen_decode_seconds(const struct plan *plan)
+{
+    const struct gp_problem *problem = plan->problem;
+    const struct side *a = gen_side_of(plan, GP_A), *b = gen_side_of(plan, GP_B);
+    double passes = ceil((double)problem->m / (plan->schedule->has_ring ? a->tile : a->item));
+    double weights = passes * (double)problem->n * (double)problem->k * (double)problem->batch;
+    return weights * (fit.unpack_value + fit.unpack_vector / b->width) /
+           (double)plan->device->compute_units / gen_hertz(plan->device);
 }

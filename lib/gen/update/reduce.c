@@ -143,12 +143,22 @@ static void reduce_fused(struct gemm *g, const struct memory *partials, const ch
     gen_close(g, 2);
 }
 
+void gen_add_slices(struct gemm *g)
+{
+    if (g->plan.config.slices > 1)
+        reduce_slices(g);
+}
+
 void gen_finish(struct gemm *g)
+{
+    gen_add_slices(g);
+    gen_finish_tile(g);
+}
+
+void gen_finish_tile(struct gemm *g)
 {
     const struct gp_config *config = &g->plan.config;
     const char *holds = config->slices > 1 ? "slice == 0" : "1";
-    if (config->slices > 1)
-        reduce_slices(g);
     if (config->split > 1) {
         gen_phase(g, config->fuse
                          ? "Split-K: store this part; the last warp to arrive adds them all."

@@ -12,6 +12,9 @@ void gen_plan_block(struct plan *plan);
 
 /* Adds up slices and the parts of split-K, and updates C. Every schedule with a grid ends so. */
 void gen_finish(struct gemm *g);
+/* Its two halves. The whole group takes part in the first. */
+void gen_add_slices(struct gemm *g);
+void gen_finish_tile(struct gemm *g);
 extern const struct stage gen_reduce_stage; /* adds the parts, unless gen_finish does */
 
 /* Declares the pointer `c` to the batch item `item`. */
