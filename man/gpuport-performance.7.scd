@@ -287,15 +287,14 @@ on the first 64 inputs of the approximate ones.
 :  0
 :  0
 :  7.2
-|  groups, libcu++
+|  libcu++, groups
 :  87
 :  87
 :  0
 :  0
 :  5.2
 
-None differs without a warning. Under their own names in HIP, 199 of the probes that agree would
-differ or not compile, and 139 more have no function. Both releases used the device libraries of 5.2.
+None differs without a warning. Both releases used the device libraries of 5.2.
 
 *tests/bench/ptx* _dir_ counts the *asm* statements that an AMD build reaches, and those translated:
 

@@ -2,7 +2,7 @@ gpuport-ptx(7)
 
 # NAME
 
-gpuport-ptx - how hipify turns inline PTX into C++
+gpuport-ptx - how hipify translates inline PTX
 
 # DESCRIPTION
 
@@ -77,13 +77,13 @@ Each key begins with "ptx ". The first row that fits an instruction is used.
 :[ *hip*
 |  instruction
 :  the opcode and its groups of modifiers, then the operands
-:  the C++
+:  the C++ statement
 |  set
 :  a name in capitals, for use in a group
 :  its words, joined by |
 |  register
 :  a type, such as .u32
-:  the type in C++
+:  the C++ type
 |  word, modifier
 :  any other word with its dot
 :  what stands for it

@@ -48,7 +48,7 @@ Warps
 	than that, or one that has an *#else* and guards PTX with no translation, is left and
 	warned of: AMD GPUs take the other branch.
 
-Inline PTX, tensor cores and libcu++
+Inline PTX, libcu++ and tensor cores
 	PTX becomes C++; see *gpuport-ptx*(7). *nvcuda::wmma*, libcu++, cooperative groups, and device
 	functions that mean something else in HIP come from *gpuport-compat*(7).
 
