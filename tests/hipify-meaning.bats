@@ -170,3 +170,12 @@ void f(int n) { n = n R(R(R(R(R(R(R(R(R(+n))))))))); cudaFree(0); }' | tee a.cu 
     grep -q hipFree out/b.cu
     grep -qF '{int(n)}' out/c.cu
 }
+
+@test "CUDA 13's empty parameters of a context compile, and OpenGL's header brings the runtime's" {
+    echo '#include <cuda.h>
+CUresult make(CUcontext *c) { CUctxCreateParams none = {}; return cuCtxCreate(c, &none, 0, 0); }' >a.cpp
+    hipify --quiet-warnings --compat-dir compat a.cpp -o b.cpp
+    g++ -D__HIP_PLATFORM_AMD__ -fsyntax-only b.cpp
+    [ "$(echo '#include <cuda_gl_interop.h>' >a.cpp && hipify a.cpp | xargs)" = \
+        '#include <hip/hip_runtime.h> #include <hip/hip_gl_interop.h>' ]
+}

@@ -155,7 +155,7 @@ portable();
 @test "what HIP will not compile is warned of, and a CPU's assembly is not" {
     keeps 'void pause() { asm volatile("pause"); }
 __global__ void k(int n) { k<<<1, 1>>>(n); }
-__device__ void f(int n) { float a[n] = {0}; }
+void f(int n) { float a[n] = {1}; } __device__ void g() { const int n = std::min(1, 2); float a[n] = {0}; }
 #include <cuda/semaphore>'
     [ "$warnings" = $'3 dynamic parallelism launch\n4 variable-sized array review\n5 cuda/semaphore header' ]
     ports 'int f(int e) { switch (e) { case CUDA_SUCCESS:

@@ -99,10 +99,21 @@ static void check_unknown_values(struct unit *unit, int open)
 
 /* ---- Arrays of variable size */
 
+/* A constant that the parse could not evaluate looks variable. nvcc has none in device code. */
+static bool is_surely_constant(struct unit *unit, int size)
+{
+    int node = find_node(unit, size, CXCursor_DeclRefExpr);
+    CXCursor variable = clang_getCursorReferenced(unit->ast->nodes[node].cursor);
+    return (!unit->tokens[size].directive && (spaces_at(unit, size) & ON_DEVICE)) ||
+           (node && find_any(unit, tokens_of(unit, clang_getCursorExtent(variable)), "constexpr"));
+}
+
 /* `T a[n] = {0};` is cleared by a statement of its own. The token lies in the first size. */
 static void clear_array(struct unit *unit, int token)
 {
     int open = token;
+    if (is_surely_constant(unit, token))
+        return;
     while (open && !is(unit, open, "["))
         open = unit->tokens[open].parent;
     while (open && is(unit, open - 1, "]"))

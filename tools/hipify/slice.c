@@ -148,7 +148,7 @@ void slicer_add(struct slicer *slicer, const struct unit *unit, int token, size_
     else if (!is_whole && !it->directive)
         declaration = declaration_at(slicer, unit, token);
     begin_piece(slicer, offset, declaration);
-    if (slicer->open && !it->directive && ends_declaration(slicer, unit, token))
+    if (!is_whole && !it->directive && ends_declaration(slicer, unit, token))
         slicer->open = NULL;
     if (it->kind != NAME || in_directive(unit, token, "undef"))
         return;
