@@ -43,7 +43,8 @@ it, also through response files; no other flag is, and its compiler is not run.
 Paths into the source are moved into _tree_, and the CUDA toolkit's are dropped.
 
 For a file that no database lists, the standard is C++17, and each header that it
-includes is looked for in the tree. Of several with one name, the nearest wins.
+includes is looked for in the tree. Of several with one name, the nearest wins,
+unless it lies in a folder with a build of its own.
 Macros come from the nearest Makefile, or the *CMakeLists.txt* files above it: those
 that are set always, or under the switch for the GPU. A switch for HIP that the
 sources test, such as *USE_ROCM*, is defined, and named in a remark.

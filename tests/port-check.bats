@@ -70,6 +70,14 @@ END
     grep -q -- " -I./two/inc/ ./two/src/a.cu\$" commands
 }
 
+@test "a shared header wins over another program's copy of it" {
+    mkdir -p src/common src/apps/a src/apps/b
+    echo '#include <help.h>' >src/apps/a/a.cu
+    echo '#error' >src/apps/b/help.h
+    touch src/common/help.h src/apps/b/Makefile
+    run -0 gpuport-port --check src out
+}
+
 @test "host files that use CUDA are checked too, with the macros that the build sets" {
     mkdir src
     printf 'F = -DALWAYS=1\nifeq ($(GPU), 1)\nF += -DGPU\nendif\nifdef DEBUG\nF += -DNEVER\nendif\n' >src/Makefile

@@ -23,10 +23,24 @@ static struct source *find_in(const struct check *check, const char *folder, con
     return source;
 }
 
-/* Shared folders count for, and further ones against. */
+/* Whether the folder of `header` has a build of its own, and `unit` lies outside it. */
+static bool is_another_programs(const char *unit, const char *header)
+{
+    static const char *const builds[] = {"CMakeLists.txt", "Makefile"};
+    int length = strrchr(header, '/') ? (int)(strrchr(header, '/') + 1 - header) : 0;
+    bool is = false;
+    for (size_t i = 0; i < GP_COUNT(builds) && strncmp(unit, header, (size_t)length) != 0; i++) {
+        char *path = cli_format("%.*s%s", length, header, builds[i]);
+        is |= access(path, F_OK) == 0;
+        free(path);
+    }
+    return is;
+}
+
+/* Shared folders count for, and further ones against. Another program's copy comes last. */
 static int nearness(const char *path, const char *other)
 {
-    int score = 0;
+    int score = is_another_programs(path, other) ? -1000000 : 0;
     size_t at = 0;
     for (; path[at] && path[at] == other[at]; at++)
         score += path[at] == '/' ? 1000 : 0;

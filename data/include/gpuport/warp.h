@@ -84,8 +84,13 @@ template <class T> __device__ inline T gpuport_read_lane(T value, int lane)
     return value;
 }
 
+/* clang 15 cannot mangle the built-in trait, so it must not stand in a function's type. */
+template <class T> struct gpuport_is_integral {
+    static constexpr bool value = __is_integral(T);
+};
+
 /* CUDA has no shuffles for integers narrower than int, so those are promoted. */
-template <class T, bool = __is_integral(T)> struct gpuport_promoted {
+template <class T, bool = gpuport_is_integral<T>::value> struct gpuport_promoted {
     typedef T type;
 };
 
