@@ -28,7 +28,7 @@ instruction() {
 
 @test "mma.sync is right in each type, and two exchanged lanes are caught" {
     instruction a100 'product=mma copy=async stages=3' f16 bf16 tf32 f64 qasymm8
-    instruction h100 product=mma f64
+    instruction h100 product=mma f64 f32 c32 c64
 }
 
 @test "so is MFMA" {

@@ -162,7 +162,9 @@ void gen_kernel(struct gemm *g, const char *name, const char *groups, int group_
     for (const struct argument *at = g->arguments; at < g->arguments + g->argument_count; at++)
         if (at->most > at->least)
             gp_declare(g->out, at->name, at->least, at->most);
-    gp_define(g->out, "thread", "get_local_id(0)", 0, group_size - 1, false);
+    /* NVIDIA's compiler knows no range of it, and would divide it as a signed number. */
+    gp_define(g->out, "thread", g->plan.has_ptx ? "get_local_id(0) & 1023" : "get_local_id(0)", 0,
+              group_size - 1, false);
 }
 
 static void print_arguments(const struct gemm *g, FILE *stream)
