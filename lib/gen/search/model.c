@@ -272,6 +272,20 @@ static double shortage(const struct plan *plan, double cap)
     return fmax(fit.registers * registers / cap - 1, 0);
 }
 
+/* The share of these bytes that stays in the cache. Drivers report the wrong level of it, if any.
+ */
+static double cached_share(const struct plan *plan, double bytes)
+{
+    double ratio = bytes / ((double)plan->device->compute_units * fit.cache_bytes);
+    return 1 / (1 + ratio * ratio * ratio * ratio);
+}
+
+static double side_bytes(const struct plan *plan, const struct side *side)
+{
+    return (double)gen_extent(plan, side) * (double)plan->problem->k * side->format.bits / 8 *
+           (double)plan->problem->batch;
+}
+
 /* The time of `works` pieces of work, each `steps` long, that have the device to themselves. */
 static double wave_cycles(const struct plan *plan, double works, double steps, bool is_cut)
 {
@@ -311,13 +325,14 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     for (int s = LEFT; s <= RIGHT && !plan->schedule->has_ring; s++)
         ahead =
             fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
+    double held = side_bytes(plan, &plan->sides[LEFT]) + side_bytes(plan, &plan->sides[RIGHT]);
+    double latency = fit.latency + fit.memory_latency * (1 - cached_share(plan, held));
     double rounds = each / together, starts = plan->is_persistent ? 1 : rounds;
     /* While one group updates C, the others on its unit multiply. */
     double working = each * (steps * step + update / (1 + fit.update_hidden * (together - 1))) +
                      start * fmax(1, starts / together);
-    double waiting =
-        starts * start +
-        ceil(rounds) * (steps * (fit.latency / ahead + fit.step_latency * step) + update);
+    double waiting = starts * start +
+                     ceil(rounds) * (steps * (latency / ahead + fit.step_latency * step) + update);
     return join(working, waiting);
 }
 
@@ -354,14 +369,6 @@ static double reduce_cycles(const struct plan *plan, const struct work *work)
            fmax(1, cut / units) * splits * tile / fit.split_serial;
 }
 
-/* The share of these bytes that stays in the cache. Drivers report the wrong level of it, if any.
- */
-static double cached_share(const struct plan *plan, double bytes)
-{
-    double ratio = bytes / ((double)plan->device->compute_units * fit.cache_bytes);
-    return 1 / (1 + ratio * ratio * ratio * ratio);
-}
-
 /* How often a side comes from memory: once for each wave that needs it, unless it stays cached. */
 static double passes_over(const struct plan *plan, int axis)
 {
@@ -388,8 +395,7 @@ double gen_gpu_seconds(const struct plan *plan)
                     gpu_cycles(plan, parts, (double)work.chunk / tile_k, true);
     double bytes = m * n * plan->out.bytes * (double)problem->batch, fetched = bytes * fit.written;
     FOR_SIDES (side, plan) {
-        double operand =
-            (double)gen_extent(plan, side) * k * side->format.bits / 8 * (double)problem->batch;
+        double operand = side_bytes(plan, side);
         bytes += operand;
         fetched += operand * passes_over(plan, side != left) *
                    (1 + (plan->config.copy == GP_COPY_TMA ? fit.misaligned_stream_tma

@@ -129,7 +129,7 @@ void gen_wgmma_rules(const struct proposal *to)
             config.tile_m = team->tile_m, config.item_m = team->item_m;
             for (const int *n = widths; n < widths + GP_COUNT(widths) && *n <= team->most_n; n++) {
                 int64_t columns = gp_ceil_div(extent[!config.swap], *n);
-                bool is_useful = columns != before && (*n >= 64 || columns <= 2);
+                bool is_useful = columns != before && (*n >= 64 || columns == 1);
                 if (*n < team->least_n || (!is_useful && *n % 64) || before == 1)
                     continue;
                 config.tile_n = config.item_n = *n;
