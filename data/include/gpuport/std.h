@@ -17,6 +17,10 @@
 #include <cuda/std/span>
 #include <cuda/std/tuple>
 
+#elif __cplusplus < 201402L
+
+#error "libcu++ needs C++14 or later: compile with -std=c++17, as nvcc does unasked"
+
 #else
 
 #if defined(__HIP__)
