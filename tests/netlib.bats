@@ -10,12 +10,11 @@ TYPES=${FULL:+s d c z}
 # The calls are many and tiny, and this device of PoCL's makes them without waking a thread.
 export POCL_DEVICES=basic
 
-# tester PROGRAM INPUT: runs one, and prints what it says. Unless FULL is set, only those of type s
-# run level 1 and all of level 2 on the device.
+# tester PROGRAM INPUT: runs one, and prints what it says. Without FULL, the streaming ops are
+# handed on, since each is a build.
 tester() {
     rm -f ./*.out
-    GPUPORT_BLAS_VECTORS=$([[ $TYPES || $type == s ]] && echo on) LD_LIBRARY_PATH=$TESTERS \
-        LD_PRELOAD=$BLAS "$TESTERS/$1" <"$TESTERS/$2"
+    GPUPORT_BLAS_VECTORS=${FULL:+on} LD_LIBRARY_PATH=$TESTERS LD_PRELOAD=$BLAS "$TESTERS/$1" <"$TESTERS/$2"
     cat ./*.out 2>/dev/null || true
 }
 
@@ -34,14 +33,14 @@ level_2_routines() {
     case $1 in [sd]) echo 16 ;; *) echo 17 ;; esac
 }
 
-@test "Netlib's testers of level 1 pass, on the device" {
-    for type in ${TYPES:-s}; do
+@test "Netlib's testers of level 1 pass" {
+    for type in s d c z; do
         for program in "xblat1$type" "x${type}cblat1"; do
             GPUPORT_LOG=trace run -0 --separate-stderr tester "$program" sin2
             [ "$(grep -c -e '- PASS -' <<<"$output")" -eq "$(grep -c 'Test of subprogram' <<<"$output")" ]
             [[ $output != *FAIL* && $stderr != *'libgpuport-blas: warning'* ]]
             for op in swap scal copy axpy nrm2 asum iamax dot; do
-                [[ $stderr == *"gpuport call: op=$op"* ]]
+                [[ -z ${FULL:-} || $stderr == *"gpuport call: op=$op"* ]]
             done
         done
     done

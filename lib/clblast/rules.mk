@@ -72,10 +72,13 @@ LIBS_clblast := -lgpuport-clblast
 
 test-programs: $(BUILD)/tests/bench-clblast
 
-.PHONY: bench-clblast test-clblast
+.PHONY: bench-clblast test-clblast test-blas
 bench-clblast: $(BUILD)/tests/bench-clblast $(DATA) ## time every routine beside CLBlast (SHAPES=)
 	@$< $(or $(SHAPES),data/shapes/clblast.csv)
 
 test-clblast: programs ## run all of CLBlast's own testers on libgpuport-clblast (ROUTINES=)
 	@mkdir -p $(BUILD)/clblast-testers && cd $(BUILD)/clblast-testers && \
 		$(CURDIR)/tests/clblast-testers $(abspath $(CLBLAST)) $(ROUTINES)
+
+test-blas: ## run Netlib's testers and our own on every routine, in every type
+	@FULL=1 $(MAKE) -s test SUITES='tests/netlib.bats tests/vectors.bats tests/clblast.bats'
