@@ -197,7 +197,9 @@ static struct gp_config by_rules(const struct gp_problem *problem, const struct 
         return make_config(128, 4, 4);
     if (row->form == stream_packed_map)
         return make_config(128, bytes > 8 ? 4 : 8, 0);
-    return bytes > 4 ? make_config(256, 4, 32) : make_config(128, 16, 64);
+    if (bytes > 4)
+        return make_config(256, 4, 32);
+    return make_config(128, row->factors && !gp_op_is(problem->op, GP_OP_HALVED) ? 8 : 16, 64);
 }
 
 static enum gp_status choose(const struct gp_problem *problem, const struct gp_device *device,
