@@ -75,7 +75,7 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 |  *stages* (2)
 :  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*. With *copy=blocks*, the cache is filled this many steps less one ahead.
 |  *producers* (0)
-:  With wgmma and *copy=async*, this many more warps only copy tiles, and a group stays for many tiles, as with *copy=tma*. This serves convolutions, whose windows the copy engine cannot read.
+:  With wgmma and *copy=async*, this many more warps only copy tiles, and a group stays for many tiles, as with *copy=tma*. This serves convolutions, whose windows the copy engine cannot read. In family weights they make all copies, with either product.
 |  *cached* (none)
 :  *rows*, *columns* or *both*: producers read that side through the L1 cache. It pays where lines start 16 bytes into a sector of 32, which other copies fetch twice.
 |  *overlap* (0)

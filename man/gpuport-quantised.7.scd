@@ -112,7 +112,6 @@ Every family of *gpuport-config*(5) takes every format, except as follows.
 
 *b_tag* keeps no unpacked copy. Trees have the label *format_b*, and one without it answers
 for no format. Weights that an application streams from memory are best tuned with *--cold*.
-*gpuport-performance*(7) has the figures.
 
 # EXIT STATUS
 

@@ -93,7 +93,8 @@ which are 0 or 1:
 :  The scratch still holds this B from the last call.
 
 Every kernel of the file takes the list *ARGUMENTS*. Offsets and strides count
-elements. Where alpha is 0, pass k = 0, so that A and B are not read. Where k is 0,
+elements, or bytes in some formats of *gpuport-quantised*(7), which also has *a_scales*, *b_scales*
+and *b_zeros*. Where alpha is 0, pass k = 0, so that A and B are not read. Where k is 0,
 pass alpha = 0, unless the type is qasymm8. Where m, n or batch is 0, launch nothing. A header line may have 1024 bytes, and a file 8 launches.
 On a CPU, the families panels and depthwise do nothing in a launch in two dimensions,
 by which the library has the driver load them.

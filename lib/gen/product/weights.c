@@ -156,10 +156,10 @@ static void sum_codes(struct gemm *g)
     gen_close(g, 3);
 }
 
-static void multiply_late(struct gemm *g, int pitch)
+static void multiply_late(struct gemm *g, int depth, int pitch)
 {
     const struct plan *plan = &g->plan;
-    int depth = gen_late_depth(plan), blocks = plan->sides[RIGHT].item / 8;
+    int blocks = plan->sides[RIGHT].item / 8;
     bool shift_varies = gen_factor_words(plan) == 2, has_correction = gen_correction(g, 0);
     gp_for(g->out, "part", GP_UNROLLED, "%d", gen_slice_depth(plan) / depth);
     gp_line(g->out, "uint a_part[%d][%d][4];", blocks, depth / UNPACK_DEPTH);
@@ -256,8 +256,9 @@ void gen_weights_multiply(struct gemm *g, int pitch)
     const struct side *left = &plan->sides[LEFT];
     gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + row_team * %d);",
             left->stage_size, left->pitch);
-    if (gen_late_depth(plan)) {
-        multiply_late(g, pitch);
+    int late_depth = gen_late_depth(plan);
+    if (late_depth) {
+        multiply_late(g, late_depth, pitch);
         return;
     }
     const char *k = text(g, "round * %d", UNPACK_DEPTH), *factors[2];

@@ -18,20 +18,20 @@ static const struct shape proven[] = {
     {GP_MMA, 32, 32, 4, 512, 4, 2},    {GP_MMA, 32, 32, 8, 2048, 3, 4},
     {GP_MMA, 32, 32, 8, 1024, 4, 4},   {GP_MMA, 48, 48, 4, 512, 3, 0},
     {GP_MMA, 48, 48, 8, 1024, 3, 4},   {GP_MMA, 64, 64, 4, 512, 3, 0},
-    {GP_MMA, 64, 32, 2, 256, 4, 0},    {GP_MMA, 80, 80, 4, 512, 4, 4},
-    {GP_MMA, 96, 48, 4, 512, 3, 0},    {GP_MMA, 96, 48, 4, 512, 4, 4},
-    {GP_MMA, 112, 112, 8, 512, 4, 0},  {GP_MMA, 128, 64, 2, 256, 4, 0},
-    {GP_MMA, 144, 48, 4, 512, 3, 4},   {GP_MMA, 192, 48, 2, 256, 5, 4},
-    {GP_MMA, 32, 16, 2, 128, 3, 0},    {GP_WGMMA, 64, 64, 1, 256, 3, 0},
-    {GP_WGMMA, 64, 64, 1, 128, 4, 2},  {GP_WGMMA, 128, 64, 1, 256, 3, 0},
-    {GP_WGMMA, 128, 64, 1, 256, 4, 4}, {GP_WGMMA, 128, 64, 1, 128, 4, 4},
-    {GP_WGMMA, 192, 64, 1, 128, 4, 0}, {GP_WGMMA, 128, 64, 1, 64, 5, 0},
+    {GP_MMA, 64, 32, 2, 256, 4, 0},    {GP_MMA, 96, 48, 4, 512, 3, 0},
+    {GP_MMA, 96, 48, 4, 512, 4, 4},    {GP_MMA, 112, 112, 8, 512, 4, 0},
+    {GP_MMA, 128, 64, 2, 256, 4, 0},   {GP_MMA, 144, 48, 4, 512, 3, 4},
+    {GP_MMA, 192, 48, 2, 256, 5, 4},   {GP_MMA, 32, 16, 2, 128, 3, 0},
+    {GP_WGMMA, 64, 64, 1, 256, 3, 0},  {GP_WGMMA, 64, 64, 1, 128, 4, 2},
+    {GP_WGMMA, 128, 64, 1, 256, 3, 0}, {GP_WGMMA, 128, 64, 1, 256, 4, 4},
+    {GP_WGMMA, 128, 64, 1, 128, 4, 4}, {GP_WGMMA, 192, 64, 1, 128, 4, 0},
+    {GP_WGMMA, 128, 64, 1, 64, 5, 0},
 };
 
 /* A few widths, so that an application whose rows vary needs few builds. */
 static int width_for(int64_t rows, int most)
 {
-    int64_t each = gp_ceil_div(gp_max(rows, 1), gp_ceil_div(gp_max(rows, 1), most));
+    int64_t each = gp_ceil_div(gp_max(rows, 1), gp_ceil_div(gp_max(rows, 1), gp_max(most, 8)));
     return (int)gp_round_up(each, each <= 16 ? 8 : each <= 64 ? 16 : 32);
 }
 
