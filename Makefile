@@ -217,6 +217,12 @@ test-slurm: ## as root: test nightly.mk on a two-node Slurm on the loopback addr
 	@$(MAKE) -s -j$(JOBS) all test-programs
 	@BUILD=$(abspath $(BUILD)) tests/slurm/cluster tests/run tests/slurm/nightly.bats
 
+.PHONY: test-rules
+test-rules: programs ## compile the porting rules against the headers under ROCM=DIR and CUDA=DIR
+	@test -d '$(ROCM)' -a -d '$(CUDA)' || { echo 'usage: make test-rules ROCM=DIR CUDA=DIR' >&2; exit 2; }
+	@export PATH="$(abspath $(BUILD))/bin:$$PATH" && tests/rules/targets '$(ROCM)' && \
+		tests/rules/calls '$(ROCM)' '$(CUDA)'
+
 conformance: all test-programs ## check against the reference material in REFERENCE=DIR
 	@test -d "$(REFERENCE)" || { echo 'usage: make conformance REFERENCE=DIR' >&2; exit 2; }
 	@BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) REFERENCE=$(abspath $(REFERENCE)) \
