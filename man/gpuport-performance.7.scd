@@ -157,6 +157,67 @@ symv                20.9   1.41   14.73      16.5   1.75   18.51
 
 Both sides do trmm in place. The triangle of symv fits in the cache.
 
+# THROUGH CLBLAST'S INTERFACE ON AN H200
+
+*make bench-clblast* makes the same calls on libgpuport-clblast and on CLBlast 1.5.3 as shipped,
+both untuned, checks that the results agree, and takes their device times. _data/shapes/clblast.csv_ has the calls:
+vectors of 2^27 elements, matrices of order 16384, bands of 1024 diagonals, and level 3 at 3000, in f32
+or c32. "CLBlast" is its time over ours. "memory" is the share of 4258 GB/s, the fastest copy in the same run.
+
+```
+routine            us CLBlast memory   routine            us CLBlast memory
+swap              511    1.00   0.99   trsv             4154   56.75   0.03
+scal              253    1.00   1.00   ger               554    1.24   0.91
+copy              252    1.00   1.00   geru             1051    1.05   0.96
+axpy              370    1.00   1.02   gerc             1119    0.98   0.90
+had               486    1.00   1.04   syr               321    1.26   0.78
+dot               243    1.15   1.04   spr               269    2.07   0.94
+nrm2              125    1.50   1.01   syr2              319    1.43   0.79
+asum              125    1.57   1.01   spr2              328    1.79   0.77
+iamax             129    1.48   0.98   her               543    1.11   0.93
+axpy, offsets     451    1.28   0.84   hpr               525    2.00   0.96
+gemv              248    2.00   1.02   her2              585    1.38   0.86
+gemv T            241    2.51   1.04   hpr2              578    2.31   0.87
+gbmv              154   31.80   0.82   omatcopy          530    0.96   0.95
+gbmv T            148   65.10   0.86   im2col            190    1.07   0.64
+gbmv, 64 wide     291       -   0.45   col2im            329    1.59   0.40
+gbmv, 8 wide      174       -   0.91   symm              931    2.06      -
+symv              166    8.44   0.76   hemm             3541    2.39      -
+hemv              360   17.57   0.70   syrk              514    2.34      -
+spmv              176    6.21   0.72   herk             1873    2.42      -
+hpmv              378   10.82   0.67   syr2k            1086    2.06      -
+sbmv              202   42.79   0.63   her2k            3752    2.51      -
+hbmv              410   37.25   0.62   trmm              509    4.00      -
+trmv              144   10.45   0.88   trsm             1297   12.39      -
+tbmv              154   63.92   0.82   conv              138    5.57      -
+tpmv              148   13.97   0.85   gemm, offsets     767    1.54      -
+```
+
+Level 1 reaches 0.96 of that bandwidth or more, also in f64 and f16. Much of level 2 stays below 0.85: a
+symmetric product writes partial sums, and a solve is bound by its launches.
+
+On 30 fresh f32 shapes (*bench-gemm --fresh 1912 --list*), GEMM is 2.7 times as fast as CLBlast's in
+the geometric mean. Three shapes are below 2, and the worst is 1.89.
+
+At 10,000 elements and order 500, reductions, products and solves are 1.9 to 26 times as fast as CLBlast's. Maps
+of a vector take 2.2 us, at 0.90 to 1.0 of its speed. Rank updates and copies of a full matrix
+lose: syr takes 3.3 us for CLBlast's 3.1, and a transposition 3.0 for 2.7. A batch of 64 products of
+order 32 by offsets is at 0.98.
+
+# WAITING FOR BUILDS ON AN H200
+
+_build/tests/bench-stall data/shapes/prompts.csv_ calls one f16 layer at 26 prompt lengths, which need 15 kernels.
+The times are from the call to its result, with no cache of the user's own.
+
+```
+                                          first call   slowest other
+GPUPORT_BUILD=background                     1778 ms          1.2 ms
+GPUPORT_KERNELS, and the driver's cache         6 ms          2.6 ms
+GPUPORT_KERNELS alone                          66 ms          138 ms
+```
+
+In the last case nothing is compiled, but NVIDIA's driver assembles each kernel's PTX.
+
 # CONVOLUTIONS ON AN H200
 
 Untuned, by device time. cuDNN 9.19 gets its best for each layer: the fastest of its eight
@@ -319,7 +380,7 @@ and column of B, and passes once that is corrected.
 No kernel has run on an AMD, Intel, Mali or Adreno GPU, nor on an NVIDIA GPU before Hopper.
 *gpuport-targets*(7) says what was compiled and simulated for each. No ported code has run on an
 AMD GPU. On a GPU, the routines beside GEMM have been
-verified in all four types, and timed in f32 only.
+verified in all four types, and timed in those that the tables name.
 
 # EXIT STATUS
 
