@@ -193,7 +193,7 @@ tbmv              154   63.92   0.82   conv              138    5.57      -
 tpmv              148   13.97   0.85   gemm, offsets     767    1.54      -
 ```
 
-Level 1 reaches 0.96 of that bandwidth or more, also in f64 and f16. Much of level 2 stays below 0.85: a
+On one vector, level 1 reaches 0.96 of that bandwidth or more, also in f64 and f16. Much of level 2 stays below 0.85: a
 symmetric product writes partial sums, and a solve is bound by its launches.
 
 On 30 fresh f32 shapes (*bench-gemm --fresh 1912 --list*), GEMM is 2.7 times as fast as CLBlast's in

@@ -37,7 +37,7 @@ END
     kgen op=dot n=5000 | sed 's/position < length/position < length - 1/' >dot.cl
     run -1 kbench dot.cl
     [[ $output == *",wrong,"*"index 0 of A's buffer is "*"with integers"* ]]
-    kgen op=syr n=9 | sed 's/<= after)/<= after + 1)/' >syr.cl
+    kgen op=syr n=9 | sed 's/position - after)/position - after - 1)/' >syr.cl
     run -1 kbench syr.cl
     [[ $output == *"outside the result, at index 1 of A's buffer"* ]]
 }
