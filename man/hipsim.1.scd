@@ -95,7 +95,7 @@ There is one device, with the named GPU's properties and limits, and at most the
 It has device, pinned, registered, managed, pooled and virtual memory, streams, events, symbols,
 graphs and stream capture, modules, hipRTC and occupancy. Texture and surface objects have
 filtering, address modes, layers, cube maps and mipmaps.
-Memory that a graph allocates is never freed. A call does its work before it returns.
+A call does its work before it returns.
 
 hipBLAS runs on the system's _libblas.so.3_: level 1, gemv, ger, geam, trsm, and gemm in its
 batched and Ex forms, in S, D, C and Z where they exist, and in half, bfloat16 and int8.

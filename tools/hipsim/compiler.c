@@ -77,7 +77,8 @@ static int add_argument(struct command *command, const char *word, const char *n
 
 static void add_variable(struct command *command, const char *name)
 {
-    char *rest = getenv(name) ? cli_need(strdup(getenv(name))) : NULL;
+    const char *value = getenv(name);
+    char *rest = value ? cli_need(strdup(value)) : NULL;
     for (char *word; (word = strsep(&rest, " \t\n"));)
         if (*word)
             add_argument(command, word, NULL);

@@ -68,11 +68,9 @@ int hipFree(void *pointer)
 ALIAS(hipHostFree, hipFree);
 ALIAS(hipFreeHost, hipFree);
 
-/* Memory that a graph allocates keeps its address from one launch to the next, so it is not freed.
- */
 API hipMallocAsync(void **pointer, size_t size, struct stream *stream)
 {
-    int status = hipMalloc(pointer, size);
+    int status = allocate(pointer, size, is_capturing(stream) ? MEMORY_OF_GRAPH : MEMORY_DEVICE, 0);
     return status == SUCCESS ? submit(stream, &(struct operation){ALLOCATE, .data = *pointer})
                              : status;
 }
@@ -225,7 +223,8 @@ API hipPointerGetAttributes(struct pointer_attributes *attributes, const void *p
     if (!find_live(pointer, &found))
         return is_before_hip_6() ? fail(INVALID_VALUE)
                                  : ANSWER(attributes, ((struct pointer_attributes){.device = -2}));
-    bool is_device = found.kind == MEMORY_DEVICE || found.kind >= MEMORY_MAPPED;
+    bool is_device =
+        found.kind == MEMORY_DEVICE || found.kind == MEMORY_OF_GRAPH || found.kind >= MEMORY_MAPPED;
     bool is_managed = found.kind == MEMORY_MANAGED;
     int type = is_before_hip_6() ? is_device
                : is_device       ? ON_DEVICE

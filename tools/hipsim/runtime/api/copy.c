@@ -1,12 +1,14 @@
 /* Copying and filling memory. As on AMD's GPUs, the addresses decide the direction. */
 #include "array.h"
 
-/* Memory that the device does not know is the host's own, and cannot be checked. */
+/* Memory that the device does not know is the host's own, and cannot be checked. Nor can a
+ * graph's between its launches, when nodes are still added for it. */
 static bool is_in_bounds(struct region region, struct size3 size, const char *what)
 {
     struct allocation found;
     size_t span = (size.z - 1) * region.slice + (size.y - 1) * region.pitch + size.x;
-    if (!memory_find(region.start, &found) || found.kind == MEMORY_REGISTERED)
+    if (!memory_find(region.start, &found) || found.kind == MEMORY_REGISTERED ||
+        (found.kind == MEMORY_OF_GRAPH && found.is_freed))
         return region.start;
     /* Mappings may adjoin. */
     for (struct allocation next;

@@ -84,7 +84,7 @@ static int allocation(struct operation *operation, struct allocation_parameters 
 {
     if (!p)
         return fail(INVALID_VALUE);
-    p->pointer = memory_allocate(p->size, MEMORY_DEVICE, 0);
+    p->pointer = memory_allocate(p->size, MEMORY_OF_GRAPH, 0);
     return p->pointer ? about(operation, ALLOCATE, p->pointer) : fail(OUT_OF_MEMORY);
 }
 

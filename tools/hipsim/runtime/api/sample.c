@@ -20,10 +20,9 @@ static int4 size_of(const struct array *array)
 /* Null outside the array, or if its memory is gone. */
 static char *texel_at(const struct array *array, int4 at)
 {
-    int4 size = size_of(array);
-    for (int i = 0; i < 3; i++)
-        if (at[i] < 0 || at[i] >= size[i])
-            return NULL;
+    int4 is_outside = (at < 0) | (at >= size_of(array));
+    if (is_outside[0] | is_outside[1] | is_outside[2])
+        return NULL;
     char *texel =
         array_region(array, (struct size3){at[0] * array->texel_size, at[1], at[2]}).start;
     uintptr_t address = (uintptr_t)texel;
@@ -37,6 +36,8 @@ static float4 decode(const struct texture *texture, const char *texel)
     const struct channels *channels = &texture->mipmap.levels[0].channels;
     int bits = channels->bits[0], unused = 32 - bits;
     bool is_signed = channels->kind == SIGNED;
+    if (texel && bits == 32 && !channels->bits[1])
+        return (float4){*(const float *)texel};
     int4 words = {0};
     float4 values = {0};
     for (int i = 0; texel && i < 4 && channels->bits[i]; i++, texel += bits / 8) {
@@ -48,9 +49,10 @@ static float4 decode(const struct texture *texture, const char *texel)
     if (bits == 32 || (channels->kind != FLOATING && !texture->sampler.normalizes_values))
         return (float4)words;
     for (int i = 0; i < 4; i++)
-        values[i] = channels->kind == FLOATING
-                        ? half_to_float(words[i])
-                        : fmaxf((float)words[i] / (UINT32_MAX >> (unused + is_signed)), -1);
+        values[i] =
+            channels->kind == FLOATING
+                ? half_to_float(words[i])
+                : fmaxf((float)words[i] / ((bits == 8 ? UINT8_MAX : UINT16_MAX) >> is_signed), -1);
     return values;
 }
 
@@ -117,7 +119,8 @@ static int4 locate(const struct lookup *lookup, const struct array *array, bool 
         float x = lookup->at[i] * (lookup->sampler->has_normalized_coordinates ? size[i] : 1);
         x = !(x > -1e9F) ? -1e9F : x > 1e9F ? 1e9F : x - (is_linear ? 0.5F : 0);
         first[i] = (int)x - (x < (int)x);
-        (*weights)[i] = floorf((x - first[i]) * WEIGHT_STEPS + 0.5F) / WEIGHT_STEPS;
+        int half_steps = (x - first[i]) * 2 * WEIGHT_STEPS;
+        (*weights)[i] = (float)((half_steps + 1) >> 1) / WEIGHT_STEPS;
     }
     return first;
 }
@@ -156,8 +159,8 @@ static float4 sample_levels(const struct lookup *lookup, float level)
 
 static float4 sample(const struct texture *texture, float4 at, int axes, float layer, float level)
 {
-    return sample_levels(&(struct lookup){texture, &texture->sampler, at, axes, lroundf(layer)},
-                         level);
+    return sample_levels(
+        &(struct lookup){texture, &texture->sampler, at, axes, layer ? lroundf(layer) : 0}, level);
 }
 
 /* The longest component of the direction chooses the face. */

@@ -77,6 +77,10 @@ void perform(const struct operation *operation)
         operation->function(operation->data);
     } else if (operation->kind == CHILD) {
         graph_run(operation->data);
+    } else if (operation->kind == ALLOCATE) {
+        memory_revive(operation->data);
+    } else if (operation->kind == RELEASE) {
+        hipFree(operation->data);
     } else if (operation->kind == RECORD) {
         struct event *event = operation->data;
         event->is_recorded = true;

@@ -59,7 +59,7 @@ static bool look_up(const struct link_map *object, uintptr_t address, struct sit
 bool find_caller(struct site *site)
 {
     void *frames[FRAMES];
-    struct link_map *own, *object;
+    struct link_map *own, *object, *first = NULL;
     Dl_info info;
     int count = backtrace(frames, FRAMES), tried = 0;
     dladdr1(&settings, &info, (void **)&own, RTLD_DL_LINKMAP);
@@ -67,7 +67,8 @@ bool find_caller(struct site *site)
     for (int i = 0; i < count && tried < 3; i++) {
         if (!dladdr1(frames[i], &info, (void **)&object, RTLD_DL_LINKMAP) || object == own)
             continue;
-        if (look_up(object, (uintptr_t)frames[i] - 1, site))
+        first = first ? first : object;
+        if (object == first && look_up(object, (uintptr_t)frames[i] - 1, site))
             return true;
         tried++;
     }

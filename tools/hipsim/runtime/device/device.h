@@ -49,6 +49,7 @@ enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_PINNED,
     MEMORY_MANAGED,
+    MEMORY_OF_GRAPH, /* keeps its address when it is freed, for the next launch */
     MEMORY_REGISTERED,
     MEMORY_MAPPED,
     MEMORY_IMAGE
@@ -70,6 +71,9 @@ bool memory_adopt(void *start, size_t size, enum memory_kind kind, unsigned flag
 
 /* Ends either. False unless `start` begins a live allocation. */
 bool memory_release(void *start);
+
+/* Makes freed memory of a graph live and poisoned again. */
+void memory_revive(void *start);
 
 /* The allocation, live or lately freed, whose bytes or margins hold `address`. */
 bool memory_find(const void *address, struct allocation *found);

@@ -115,13 +115,15 @@ static void forget(struct allocation *allocation)
 
 static void retire(struct allocation *allocation)
 {
+    allocation->is_freed = true;
+    used -= allocation->size;
+    madvise(allocation->start, allocation->size, MADV_DONTNEED);
+    if (allocation->kind == MEMORY_OF_GRAPH)
+        return;
     struct allocation **slot = &quarantine[freed_count++ % QUARANTINE];
     if (*slot)
         forget(*slot);
     *slot = allocation;
-    allocation->is_freed = true;
-    used -= allocation->size;
-    madvise(allocation->start, allocation->size, MADV_DONTNEED);
 }
 
 bool memory_release(void *start)
@@ -135,6 +137,18 @@ bool memory_release(void *start)
     }
     pthread_mutex_unlock(&lock);
     return is_live;
+}
+
+void memory_revive(void *start)
+{
+    pthread_mutex_lock(&lock);
+    struct allocation *allocation = find(start);
+    if (allocation && allocation->is_freed && allocation->kind == MEMORY_OF_GRAPH) {
+        allocation->is_freed = false;
+        used += allocation->size;
+        memory_mark(memset(start, POISON, allocation->size), allocation->size, true);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 bool memory_find(const void *address, struct allocation *found)
