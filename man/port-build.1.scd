@@ -50,7 +50,8 @@ unless *-G* is given.
 	The GPUs to compile for, separated by commas. By default the machine's first
 	one, or else gfx90a.
 
-Where objects follow sources in one command, they get *-x none*. Links after *-dc* or
+Where objects follow sources in one command, they get *-x none*, and C's standard
+follows C++'s where a C file is compiled. Links after *-dc* or
 *-rdc=true* link the device code, and *-dlink* gives an object, as nvcc does. A variable
 for the architecture, as in *-arch=$(ARCH)*, may now be set to an AMD GPU's name.
 

@@ -194,6 +194,16 @@ device_flags() {
     [ "$(make -sn ROCM_PATH=/r)" = '/r/bin/hipcc -I/r/x /usr/a.cu' ]
 }
 
+@test "make: a C file is not given C++'s standard" {
+    printf 'F = -std=c++17\nall: a.o b.o\n%%.o: %%.c\n\tnvcc $(F) -c $<\n%%.o: %%.cu\n\tnvcc $(F) -c $<\n' >given
+    touch a.c b.cu
+    port-build given >Makefile
+    [ "$(make -sn)" = $'hipcc -std=c++17 -c a.c -std=gnu17\nhipcc -std=c++17 -c b.cu' ]
+    port-build Makefile | cmp - Makefile
+    port-build --keep-cuda --o-tree out given
+    [ "$(out/gpuport_compat/cuda/bin/nvcc -std=c++17 -c a.c && echo *.o)" = a.o ]
+}
+
 @test "make: a variable for the architecture may name an AMD GPU" {
     printf 'ARCH = sm_60\nall:\n\tnvcc -arch=$(ARCH) a.cu\n' | port-build >Makefile
     [ "$(make -n GPU_TARGETS=gfx90a)" = 'hipcc --offload-arch=gfx90a a.cu' ]

@@ -121,10 +121,13 @@ enum fact {
     HAS_DLINK = 1 << 5,
     HAS_LOW_LEVEL = 1 << 6, /* of optimisation */
     HAS_DEBUG = 1 << 7,     /* -G */
-    CONTENTS = (1 << 8) - 1,
-    FOR_NVCC = 1 << 8,
-    IN_STRING = 1 << 9,   /* CMake: blanks separate its flags, not semicolons */
-    IN_OPTIONS = 1 << 10, /* CMake: it reaches COMPILE_OPTIONS */
+    HAS_C_SOURCE = 1 << 8,
+    HAS_CXX_STANDARD = 1 << 9,
+    HAS_LANGUAGE = 1 << 10, /* -x */
+    CONTENTS = (1 << 11) - 1,
+    FOR_NVCC = 1 << 11,
+    IN_STRING = 1 << 12,  /* CMake: blanks separate its flags, not semicolons */
+    IN_OPTIONS = 1 << 13, /* CMake: it reaches COMPILE_OPTIONS */
     USES = FOR_NVCC | IN_STRING | IN_OPTIONS
 };
 unsigned variable_facts(struct variable *variables, struct span name);

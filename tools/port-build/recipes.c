@@ -81,6 +81,9 @@ static void port_invocation(struct invocation *call)
         append(call, flag);
         free(flag);
     }
+    /* nvcc keeps C++'s standard from a C file. clang refuses it, but reads only the last. */
+    if (facts & HAS_C_SOURCE && facts & HAS_CXX_STANDARD && !(facts & (HAS_SOURCE | HAS_LANGUAGE)))
+        append(call, "-std=gnu17");
     /* nvcc's -O is for the host. */
     if (facts & HAS_LOW_LEVEL && !(facts & HAS_DEBUG) && facts & (HAS_SOURCE | HAS_NO_LINK))
         append(call, "-Xarch_device -O3");
@@ -109,7 +112,8 @@ void port_recipe(struct file *file, const struct scope *scope, const struct line
         call.facts = word_facts(scope->variables, compiler);
         struct span inputs = line->rule.start ? prerequisites(line->rule) : line->rule;
         for (struct span word = {0}; inputs.start && next_word(inputs, &word);) {
-            unsigned facts = word_facts(scope->variables, word) & (HAS_SOURCE | HAS_OBJECT);
+            unsigned facts =
+                word_facts(scope->variables, word) & (HAS_SOURCE | HAS_C_SOURCE | HAS_OBJECT);
             call.first_input = call.first_input ? call.first_input : facts | FOR_NVCC;
             call.all_inputs |= facts;
         }

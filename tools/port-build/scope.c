@@ -13,6 +13,7 @@ static const struct {
     {"-dlink --device-link", HAS_DLINK},
     {"-O0 -O1 -Og -Os", HAS_LOW_LEVEL},
     {"-G --device-debug", HAS_DEBUG},
+    {"-x -x=cu --x", HAS_LANGUAGE},
 };
 
 /* By the suffixes anywhere in the word: it may be $(wildcard *.cu), or $(SOURCES:.cu=.o). */
@@ -23,6 +24,7 @@ static unsigned suffix_facts(struct span word)
         if (name.start[-1] == '.' && *name.end != '/')
             facts |= span_among(name, "o obj a so")        ? HAS_OBJECT
                      : span_among(name, "cu cpp cc cxx C") ? HAS_SOURCE
+                     : span_is(name, "c")                  ? HAS_C_SOURCE
                                                            : 0;
     return facts & HAS_OBJECT ? HAS_OBJECT : facts;
 }
@@ -47,6 +49,8 @@ static unsigned literal_facts(struct span word)
     for (size_t i = 0; *word.start == '-' && i < GP_COUNT(flag_facts); i++)
         if (span_among(word, flag_facts[i].words))
             return flag_facts[i].facts;
+    if (span_starts(word, "-std=c++") || span_starts(word, "--std=c++"))
+        return HAS_CXX_STANDARD;
     if (span_starts(word, "$(shell") || *word.start == '`') {
         bool is_search = span_holds(word, "which nvcc") || span_holds(word, "-v nvcc");
         if (is_search && !span_holds(word, "dirname") && !span_holds(word, "sed"))
@@ -62,7 +66,7 @@ static unsigned inherited(struct span word)
     if (*word.start == '-' || span_starts(word, "$(shell") || span_starts(word, "$(dir"))
         return 0;
     if (suffix_facts(word))
-        mask &= ~(unsigned)(HAS_SOURCE | HAS_OBJECT);
+        mask &= ~(unsigned)(HAS_SOURCE | HAS_C_SOURCE | HAS_OBJECT);
     return mask;
 }
 

@@ -87,7 +87,7 @@ static bool explain_by_table(struct reader *reader, char *text, const char *targ
 
 static bool explain_by_compiler(struct reader *reader, char *text, const char *target)
 {
-    if (!strstr(text, " error: "))
+    if (!strstr(text, " error: ") && !strstr(text, "\nerror: "))
         return false;
     struct cli_place place = {.file = target};
     char *root = cli_format("%s/", reader->run->copy), *name = diagnose(text, root, &place);
