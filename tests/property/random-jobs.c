@@ -139,6 +139,8 @@ static void print_jobs(const struct gp_row *header, int index, int shapes, const
         choose_coding(&problem, index % (GP_FORMAT_Q4_K + 1), family);
     else
         choose_variant(&problem, index % GP_I32);
+    if ((problem.dtype == GP_F64 || problem.dtype == GP_C64) && !(device.features & GP_FEATURE_F64))
+        return;
     struct gp_config config = choose_config(&problem, family, unit);
     uint64_t key = gp_kernel_key(&problem, &config);
     for (int attempt = 0; attempt < ATTEMPTS && shapes > 0; attempt++) {

@@ -33,5 +33,5 @@ $(TARGETS)/intel:
 test-runtimes: test-programs | $(TARGETS)/sid $(TARGETS)/intel ## run random jobs on Intel's CPU runtime and on Mesa's (needs micromamba)
 	@$(WITH_TARGETS) tests/run tests/targets/runtimes.bats
 
-test-compilers: test-programs | $(TARGETS)/sid ## compile default kernels for other GPUs (DEVICES= SEED= COUNT=)
+test-compilers: test-programs | $(TARGETS)/sid ## compile default kernels for other GPUs (DEVICES= DTYPES= SEED= COUNT=)
 	@$(WITH_TARGETS) tests/targets/report $(TARGETS) $(or $(SEED),1) $(or $(COUNT),30) $(DEVICES)
