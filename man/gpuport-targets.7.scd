@@ -145,6 +145,53 @@ Mesa's llvmpipe. *make test-compilers* compiles the default kernels of fresh sha
 vendor's compiler, and fails on a spill. Both download Debian's unstable packages, and the first
 also Intel's proprietary runtime from conda-forge.
 
+# COMPILED KERNELS
+
+These are the default kernels of fresh shapes, by *make test-compilers SEED=17*: 30 shapes in f16 and
+in f32, 30 in f64 on gfx90a and gfx942, and 3 in each other type that the device has. Mesa had 3 in each
+type. All compile, none spills, and the matrix instruction is in the disassembly wherever the device
+has one for the type.
+
+[[ *compiled for*
+:> *most registers*
+:> *fewest waves on a SIMD*
+|  gfx90a, gfx942
+:  228
+:  2
+|  gfx1030
+:  242
+:  3
+|  gfx1100, gfx1201
+:  231
+:  3
+|  dg2, pvc, bmg
+:  256
+:  4
+|  Navi 21 under Mesa
+:  256
+:  not counted
+|  Adreno 740 under Mesa
+:  128
+:  not counted
+
+The next table is an *estimate*, for the default kernel of 4096^3 with no transposes. It gives the share
+of the inner loop's cycles in which one wave keeps the matrix unit busy, by llvm-mca 19
+(_tests/targets/busy_). That model has fixed latencies, and no caches or second wave. By the stand-in's
+count, the reads of local memory in these six loops have no bank conflict.
+
+[[ *architecture*
+:> *f16*
+:> *f32*
+:> *f64*
+|  gfx90a
+:  93%
+:  97%
+:  85%
+|  gfx942
+:  87%
+:  93%
+:  88%
+
 # EXAMPLES
 
 In the source tree, after *make test-programs*:

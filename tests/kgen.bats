@@ -135,8 +135,8 @@ refuses() {
     [ "$(in_loop hoist)" = 0 ]
     [ "$(count hoist 'thread / 16\b')" -gt 1 ]
     [ "$(count share 'thread / 16\b')" = 1 ]
-    [ "$(count share 'const int index[_0-9]* = index[_0-9]*;')" -gt 0 ]
-    [ "$(count tidy 'const int index[_0-9]* = index[_0-9]*;')" = 0 ]
+    [ "$(count share 'const int [ab]_tile_offset_1 = [ab]_tile_offset;')" -gt 0 ]
+    [ "$(count tidy 'const int [ab]_tile_offset_1 = [ab]_tile_offset;')" = 0 ]
 }
 
 @test "passes keep the value of random expressions, and an assertion names its place" {
