@@ -63,6 +63,16 @@ using namespace ::std;
 
 /* ---- What libcu++ has in C++17, and the host's library has for kernels only in C++20 */
 
+/* Numbers come back by value, since rocThrust would keep a reference to its own temporary. */
+struct identity {
+    template <class T>
+    GPUPORT_ANYWHERE constexpr conditional_t<is_arithmetic<decay_t<T>>::value, decay_t<T>, T &&>
+    operator()(T &&value) const
+    {
+        return static_cast<T &&>(value);
+    }
+};
+
 /* As objects, these are not joined by the host's functions of that name when they are called. */
 #define GPUPORT_FUNCTION(name, types, parameters, ...)                                             \
     constexpr struct name##_function {                                                             \
