@@ -113,6 +113,54 @@ Every family of *gpuport-config*(5) takes every format, except as follows.
 *b_tag* keeps no unpacked copy. Trees have the label *format_b*, and one without it answers
 for no format. Weights that an application streams from memory are best tuned with *--cold*.
 
+# SPEED
+
+On an H200 with driver 580.178 and cuBLAS 13, by device time, with the method of
+*gpuport-performance*(7). The shapes are language models' linear layers. For quantised weights,
+cuBLAS multiplies plain matrices of the activations' type, and both sides rotate through 256 MiB
+of weights, so that no cache holds them. Above 1 means that gpuport is faster.
+
+u4 in groups of 128 with f16 activations, untuned, over 9 shapes a row:
+
+[[ *Rows*
+:< *Against cuBLAS*
+:< *Worst*
+|  1
+:  2.26
+:  1.58
+|  16
+:  1.89
+:  1.55
+|  2048
+:  0.83
+:  0.78
+
+Small layers gain least, since a launch costs as much as reading 12 MB. Other cases, untuned, with
+n = 14336 and k = 4096:
+
+[[ *Rows*
+:< *Weights and activations*
+:< *Against cuBLAS*
+|  1
+:  q4_0, q4_k and q8_0, f16
+:  1.62, 1.47 and 1.11
+|  1
+:  u8, f16
+:  1.67
+|  1
+:  q4_k and f16, f32
+:  1.59 and 1.83
+|  64, 256 and 768
+:  u4, f16
+:  1.31, 0.80 and 0.72
+
+No other GPU has run these kernels. To measure them:
+
+```
+build/tests/bench-gemm --csv --peers cublas --fresh SEED --format u4 | tests/bench/torch-int4
+build/tests/bench-gemm --peers cublas --fresh SEED --dtypes e4m3
+```
+
 # EXIT STATUS
 
 A tool exits with 2, and *gp_gemm*(3) returns GP_INVALID, on a k that the group size or
