@@ -33,129 +33,91 @@ loads its peers at run time and so can be built elsewhere.
 
 # GEMM ON AN H200
 
-Driver 580.178, cuBLAS 13, CLBlast 1.5.3, 16 cores. The suite was tuned from nothing
-by *gpuport-tune*(1): 120 s in f32, 120 s in f16, and 45 s for "portable", which is f32
-in standard OpenCL (*GPUPORT_DISABLE=ptx,large-local*). The cost model is fitted on an H200;
-this search used an earlier fit. "tuned" is CLBlast with the
-parameters that its own tuner found on an H200 in 420 s; it is timed in a second pass.
+Driver 580.178, cuBLAS 13, 16 cores, *SEED=1798520931*. Each figure is cuBLAS's time over ours.
+"Untuned" is the library as it ships, and "tuned" follows *gpuport-tune*(1) on those shapes, for at most 3 s each.
 
-```
-                    ------------- f32 --------------  portable  ---- f16 ----
-shape                     us  cuBLAS  CLBlast  tuned    cuBLAS       us cuBLAS
-square-512              11.2    2.47     4.08   2.84      2.44      9.4   1.44
-square-1024             48.5    1.17     2.94   2.94      1.13      9.2   1.93
-square-2048            347.8    0.98     2.49   2.19      0.98     25.7   0.96
-square-4096           2686.9    1.02     1.90   1.54      0.99    191.0   1.03
-square-4096-nt        2687.5    1.04     2.00   1.60      1.03    188.6   1.04
-square-4096-tn        2630.4    1.03     1.87   1.56      1.00    186.1   1.04
-square-8192          21115.9    1.04     1.62   1.39      1.00   1539.7   1.06
-odd-1k                  60.2    1.17     2.73   2.74      1.05     22.8   1.37
-odd-3k                1153.4    1.09     2.05   2.00      1.03    107.0   4.58
-wide                   341.2    1.02     2.73   2.53      1.01     32.5   2.11
-few-rows                11.0    1.97     6.85   6.77      2.09      8.3   1.87
-few-columns             11.0    2.63     3.99   3.51      2.38      8.8   1.61
-one-column              21.9    1.39     6.22   6.17      1.35     10.8   1.47
-deep                   264.1    2.14    89.57  89.35      2.17    135.3   1.04
-medium                  18.1    1.54     3.44   3.40      1.53     11.5   2.18
-llm-decode              48.4    1.20     5.98   5.92      1.17     26.4   1.12
-llm-decode-16           62.1    2.06     4.91   4.94      1.87     28.7   1.02
-llm-prefill           7106.9    1.07     1.82   1.52      1.04    490.9   1.10
-attention-scores        97.5    1.38     2.67   2.65      1.36     25.0   0.98
-attention-context       83.7    1.17     2.76   2.75      1.17     22.6   1.08
-geometric mean                  1.35     3.56   3.27      1.32            1.37
-```
-
-Read the small shapes with care. On this virtual machine a call costs the host about
-9 us in gpuport and 14 to 28 us in cuBLAS, so they compare the cost of a launch more
-than that of the kernels. Over the shapes where cuBLAS takes more than 35 us, the mean
-is 1.20 in f32, 1.17 portable and 1.38 in f16. In f16 that owes much to odd-3k
-and wide, whose leading dimensions keep cuBLAS off its fast kernels. Large f16 samples
-spread by up to 15%.
-
-[[ *4096^3*
-:< *TFLOP/s*
-:< *cuBLAS*
-:< *tuned for*
-|  f32
-:  52.5
-:  1.04
-:  30 s
-|  bf16
-:  758
-:  0.99
-:  60 s for these three
-|  f64
-:  50.7
-:  0.91
-: 
-|  tf32
-:  364
+[[ *shapes*
+:] *untuned*
+:] *worst, untuned*
+:] *tuned*
+|  random f32
+:  1.31
+:  1.10
+:  1.35
+|  random f16
+:  0.92
+:  0.80
+:  0.93
+|  llm, bf16
 :  0.94
-: 
+:  0.78
+:  0.99
+|  random f64
+:  1.02
+:  0.85
+:  1.10
+|  random c32
+:  1.13
+:  0.97
+:  1.18
+|  random c64
+:  0.91
+:  0.82
+:  0.93
+|  random f32, standard OpenCL
+:  1.02
+:  0.74
+:  
 
-Against a measured 4.2 TB/s of memory, one-column (n = 1) reaches 86% in f32 and 87% in
-f16, and llm-decode (m = 1) 99% and 91%. The f16 matrix of one-column fits in the cache.
+- f32 and c32 are multiplied by the f64 matrix instructions, and so pass cuBLAS, which uses fma. They
+  lose no precision by it.
+- The last row has no trees and no PTX (*GPUPORT_SHIPPED=off GPUPORT_DISABLE=ptx,large-local*). It is the
+  nearest measure of what other GPUs get untuned. Its worst picks have work-items of 8 by 4.
+- c64 was timed with trees trained just before that run. The shipped c64 trees are untimed.
+- On 60 f16 shapes of another seed, the untuned mean was 0.89 and the worst 0.71.
+
+16-bit types lose in two ways. Lines that start 16 bytes into a sector of the cache are fetched twice,
+and OpenCL has no clusters that could share a tile. And a kernel takes about 1 us to start, which cuBLAS hides behind
+the end of the last one. Skewed copies, a mix of the copy engine and cp.async, asynchronous stores and L2 promotion gained nothing.
+
+*gpuport-quantised*(7) has the figures for 4-bit weights and fp8.
 
 # TUNING
 
 On an H100 with 16 cores, *ktune --budget 8* on f32 4096^3 built, verified and timed 175
-candidates in 8.6 s, 20 a second. On the H200, the winner of 30 s took 2.609 ms, and that of
-180 s 2.610 ms, timed in turns.
+candidates in 8.6 s, 20 a second.
 
 By replay of recorded spaces, as best time over time found, in the mean of 40 seeds:
 0.992 after 100 evaluations of a GEMM on an RTX 3090, and 0.998 after 200 of a
 convolution on an A100.
 
-# SHAPES THAT WERE NOT TUNED
+The shipped Hopper trees cover every type but fp8 and quantised weights. They were trained on the random shapes of
+_data/heuristics/regenerate_, and the cost model was fitted on an H200. _tests/bench/heuristics_ compares
+trees with the rules and with the tuned best, on shapes that they have not seen.
 
-On the H200, in f32, trees were trained for 125 s on 100 DeepBench, BERT and Llama
-shapes. They were tried on two sets of 20 from other families, each then tuned for 200 s
-in all. Set A is that of _tests/bench/heuristics held-out_, and its shapes had a part in
-fitting the cost model. Set B is a random 20 of those left over, and had none.
-
-```
-                      of the tuned best     of cuBLAS
-geometric mean             A       B        A       B
-tuned best                 1       1     1.43    1.47
-the trees' pick        0.935   0.970     1.37    1.41
-built-in rules          0.91    0.92     1.33    1.30
-best single config      0.32    0.51     0.47    0.73
-```
-
-The worst picks reach 0.77 and 0.73 of the tuned best. Launches of 7 to 10 us vary
-enough to move a mean by 0.015 between two timings of the same picks.
-
-With the shipped trees, 50 shapes whose sizes are log-uniform from 1 to 8192 run at 1.52
-times cuBLAS's speed, and 1.49 with the rules alone (_tests/bench/heuristics random_).
-But 45 of them take under 12 us, and compare launches. The three with more than 0.5 GFLOP,
-whose edges fill no tile, reach 0.73, 0.83 and 0.93: tune such shapes.
-
-The shipped Hopper trees were trained on the suite, the 140 shapes above, and random
-ones from another seed in f32 and f16. In other types than f32 they have been timed only on the
-shapes that they were trained on.
-
-A repeated call of *gp_gemm*(3) takes the host 5% longer than setting the kernel's
+The first call of a shape spends up to 1.3 ms on the host to pick its kernel. A repeated call of
+*gp_gemm*(3) takes the host 5% longer than setting the kernel's
 arguments and enqueuing it does, and 6 to 11% on PoCL (*make bench-dispatch*).
 
 # OTHER ROUTINES ON AN H200
 
-f32, column-major, every size 4096, by _tests/bench/routines blas_. All eight were tuned
-in 30 s together. CLBlast is as shipped.
+The other routines of level 3, untuned, with every size 2048, against cuBLAS. _tests/bench/routines blas_ times them.
 
-```
-                  ------ untuned ------    ------- tuned -------
-routine               us cuBLAS CLBlast        us cuBLAS CLBlast
-symm              3054.8   1.16    1.67    2866.7   1.24    1.79
-syrk              1670.1   0.97    1.66    1504.2   1.07    1.68
-syr2k             3419.4   0.97    1.60    3097.9   1.07    1.73
-trmm              1641.2   1.31    3.28    1450.9   1.48    3.66
-trsm              3106.2   0.85   11.19    2912.4   0.91   11.89
-gemv                21.1   0.92    6.97      21.1   0.92    6.97
-gemv, transposed    19.7   1.21    5.70      19.4   1.20    5.76
-symv                20.9   1.41   14.73      16.5   1.75   18.51
-```
-
-Both sides do trmm in place. The triangle of symv fits in the cache.
+[[ *type*
+:] *geometric mean*
+:[ *worst*
+|  f32
+:  1.13
+:  syrk 0.78
+|  f64
+:  0.92
+:  syr2k 0.52, syrk 0.57
+|  c32
+:  1.41
+:  trsm 0.97
+|  c64
+:  0.97
+:  trsm 0.71
 
 # THROUGH CLBLAST'S INTERFACE ON AN H200
 

@@ -154,6 +154,8 @@ n = 14336 and k = 4096:
 :  u4, f16
 :  1.31, 0.80 and 0.72
 
+In e4m3, on those layers from 128 rows, the mean is 0.89 of cuBLASLt's fp8 untuned, and 0.91 tuned.
+
 No other GPU has run these kernels. To measure them:
 
 ```

@@ -17,13 +17,13 @@ tune  logs -- kshapes --> shapes -- ktune --> results -- mlgo-train --> trees
 ```
 
 They serve different programs. Ported code calls AMD's libraries. Tuning serves
-programs that call OpenCL: through *gp_gemm*(3), the BLAS library, a kernel that *kgen*(1)
+programs that call OpenCL: through *gp_gemm*(3), CLBlast's interface, the BLAS library, a kernel that *kgen*(1)
 prints, or a file for Arm Compute Library.
 
 # SETTING UP
 
-In a checkout, *make demo* installs what is missing on Debian 12 or Ubuntu 24.04, and
-runs both jobs. Then either *make install* (with *PREFIX* and *DESTDIR* as usual), or
+In a checkout, *make demo* installs what is missing with apt, and runs both jobs. The tests
+run on Debian 12. Debian 13 has been tried once, and Ubuntu never. Then either *make install* (with *PREFIX* and *DESTDIR* as usual), or
 *make deb*, or use the build in place:
 
 ```
@@ -39,13 +39,17 @@ name in _/etc/OpenCL/vendors/nvidia.icd_.
 
 # PORTING
 
-*gpuport-port --check* _src_ _out_ copies the tree, ports its sources, CMake files and
-Makefiles, and compiles each source for an AMD GPU. It needs no CUDA and no GPU. Its
+*gpuport-port --check* _src_ _out_ copies the tree, ports its sources and build
+files, and compiles each source for an AMD GPU. It needs no CUDA and no GPU. Its
 last line reads "N of M compile".
 
-Open _out/.gpuport/report.html_. It ranks what is left by the files that it holds up,
-and gives each place with its reason and remedy. Read the warnings about lanes even
-where a file compiles: a wave on AMD's data-centre GPUs has 64.
+*--build* also runs the project's own build system. *--test* _command_ then runs your tests on a
+simulated AMD GPU, *hipsim*(1), which finds faults such as a mask of 32 bits on a wave of 64 lanes.
+*--keep-cuda* makes one tree that builds for both vendors. A project that needs a newer HIP or ROCm's
+libraries gets their headers from *gpuport-headers*(1).
+
+Open _out/.gpuport/report.html_. It lists what may be wrong, then what stops the build, then
+what is slow, and gives each place with its reason and remedy.
 
 Mend the rest in _out_. When upstream moves on, run the same command: your edits are
 merged with its changes, and conflicts are marked.
