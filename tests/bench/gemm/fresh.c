@@ -21,6 +21,11 @@ static const struct model {
     {5120, 15360, 13824}, /* Llama 2 13B */
 };
 
+/* Every row has these, in this order, so that a list of them is one table. */
+static const char *const columns[] = {"set",       "name",     "dtype",     "m",
+                                      "n",         "k",        "trans_a",   "trans_b",
+                                      "out_dtype", "format_b", "scaling_a", "scaling_b"};
+
 struct set {
     const struct fresh *fresh;
     enum gp_dtype dtype;
@@ -36,12 +41,6 @@ static void offer(struct set *set, const int64_t sizes[3], bool trans_a, bool tr
     gp_row_print(&set->row, "m", "%" PRId64, sizes[0]);
     gp_row_print(&set->row, "n", "%" PRId64, sizes[1]);
     gp_row_print(&set->row, "k", "%" PRId64, sizes[2]);
-    /* A list takes its header from the first row. */
-    for (const char *const *name =
-             (const char *[]){"out_dtype", "format_b", "scaling_a", "scaling_b", NULL};
-         *name; name++)
-        if (!gp_row_has(&set->row, *name))
-            gp_row_set(&set->row, *name, "");
     gp_row_set(&set->row, "trans_a", trans_a ? "T" : "N");
     gp_row_set(&set->row, "trans_b", trans_b ? "T" : "N");
     set->take(&set->row);
@@ -141,6 +140,8 @@ void fresh_draw(const struct fresh *fresh, void (*take)(struct gp_row *row))
             int usual = slow & 1u << dtype ? 10 : 30;
             struct set set = {fresh, dtype, fresh->count ? fresh->count : usual,
                               gp_random_next(&seed) + 2 * dtype + kind, .take = take};
+            for (size_t i = 0; i < GP_COUNT(columns); i++)
+                gp_row_set(&set.row, columns[i], "");
             if (kinds[kind].dtypes & 1u << dtype)
                 kinds[kind].draw(&set);
             gp_row_free(&set.row);
