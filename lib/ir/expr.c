@@ -116,8 +116,10 @@ struct gp_variable *gp_variable_make(struct gp_pool *pool, const char *name, int
 {
     struct gp_variable *variable = gp_pool_take(pool, sizeof *variable);
     GP_ASSERT(pool, least <= most);
-    *variable = (struct gp_variable){
-        .name = name, .id = pool->variable_count++, .least = least, .most = most};
+    *variable = (struct gp_variable){.name = name,
+                                     .id = pool->variable_count++,
+                                     .least = saturate(least),
+                                     .most = saturate(most)};
     return variable;
 }
 
