@@ -13,6 +13,8 @@ export GPUPORT_DEVICE=${GPUPORT_TEST_DEVICE:-cpu}
 # PoCL's and our own kernel caches are shared by all suites, and kept out of the user's home.
 export XDG_CACHE_HOME=$BUILD/test-cache
 unset GPUPORT_LOG
+# The tests run make too, and that is no part of the make that runs them.
+unset MAKEFLAGS MFLAGS MAKELEVEL
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return

@@ -199,7 +199,7 @@ refuses() {
     on h100 "${job[@]}" dtype=f64 | grep 'mma.sync.*f64'
     on h100 "${job[@]}" dtype=qasymm8 | grep 'mma.sync.*u8'
     on h100 "${job[@]}" >f32.cl
-    run -1 grep mma f32.cl
+    run -1 grep tf32 f32.cl
     GPUPORT_DISABLE=tma on h100 "${job[@]}" dtype=f16 >wgmma.cl
     grep wgmma.mma_async wgmma.cl
     run -1 grep cp.async.bulk wgmma.cl

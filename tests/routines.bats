@@ -127,7 +127,7 @@ refused() {
     refused 'lda 3 is less than 4, the length of a row of A' op=symm m=3 n=4 side=right lda=3
     refused 'ldb 3 is less than 4, the length of a row of B' op=trmm m=3 n=4 ldb=3
     refused 'incx must not be 0' op=gemv m=3 n=4 incx=0
-    refused 'op symm takes dtype f32, f64, c32 or c64, not f16' op=symm m=3 n=4 dtype=f16
+    refused 'op symm takes dtype f16, f32, f64, c32 or c64, not bf16' op=symm m=3 n=4 dtype=bf16
     refused 'op syrk does not conjugate' op=syrk n=3 k=4 dtype=c32 trans_a=C
     refused 'alpha must be real for op herk' op=herk n=3 k=4 dtype=c32 alpha=1+1i
     refused 'op gemv takes no epilogue' op=gemv m=3 n=4 epilogue=relu
