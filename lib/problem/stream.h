@@ -59,11 +59,12 @@ enum gp_diagonal { GP_DIAGONAL_PLAIN, GP_DIAGONAL_UNIT, GP_DIAGONAL_APART, GP_DI
  * l + after, at offset_a + l * lda + bend * l * (l + 1) / 2 + p. That covers full, band and packed
  * storage. A product adds a * x[p] to y[l] if `is_along`, and a * x[l] to y[p] if `is_across`.
  */
-#define GP_STREAM_NUMBERS(X)                                                                       \
-    X(lines)                                                                                       \
-    X(length) X(before) X(after) X(bend) X(by_rows) X(is_along) X(is_across) X(diagonal)           \
-        X(conjugate) X(conjugate_across) X(in_place) X(transposes) X(has_items) X(ih) X(oh) X(kh)  \
-            X(sh) X(ph) X(dh) X(iw) X(ow) X(kw) X(sw) X(pw) X(dw)
+/* clang-format off */
+#define GP_STREAM_NUMBERS(X) \
+    X(lines) X(length) X(before) X(after) X(bend) X(by_rows) X(is_along) X(is_across) X(diagonal) \
+    X(conjugate) X(conjugate_across) X(in_place) X(transposes) X(has_items) \
+    X(ih) X(oh) X(kh) X(sh) X(ph) X(dh) X(iw) X(ow) X(kw) X(sw) X(pw) X(dw)
+/* clang-format on */
 
 struct gp_stream {
 #define X(name) int64_t name;

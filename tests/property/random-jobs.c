@@ -47,7 +47,7 @@ static void choose_shape(struct gp_problem *p, int64_t unit)
         p->n = 1 + p->n % 12;
         p->k %= 100;
     }
-    p->k = gp_round_up(p->k, gp_max(coding->scaling, format->block));
+    p->k = gp_round_up(p->k, gp_max(1, gp_max(coding->scaling, format->block)));
     choose_layouts(p, format->own_group ? gp_max(unit, 2) : unit);
     for (enum gp_extra extra = 0; extra < GP_EXTRAS; extra++)
         p->extra_offset[extra] = gp_problem_has_extra(p, extra) ? below(3) : 0;
