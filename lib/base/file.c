@@ -114,6 +114,9 @@ enum gp_status gp_file_replace(const char *path, const void *data, size_t size, 
 
 enum gp_status gp_folder_make(const char *path, unsigned mode, struct gp_error *err)
 {
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+        return GP_OK;
     char *prefix = strdup(path);
     if (!prefix)
         return gp_fail_memory(err);
@@ -126,7 +129,6 @@ enum gp_status gp_folder_make(const char *path, unsigned mode, struct gp_error *
         prefix[end] = path[end];
     }
     free(prefix);
-    struct stat info;
     if (status == GP_OK && (stat(path, &info) != 0 || !S_ISDIR(info.st_mode)))
         return gp_fail(err, "%s: is not a folder", path);
     return status;

@@ -23,6 +23,7 @@ struct run {
     struct rules rules;
     struct clang clang;
     struct own_header *own_headers;
+    struct words copied_headers;
     struct stats total;
     struct stats_printer terminal, csv;
     struct report stats, warnings, names;
@@ -81,8 +82,9 @@ static enum gp_status port_source(struct run *run, struct unit *unit, struct gp_
     char *text = apply_edits(unit, &size);
     report_warnings(unit, run->warnings.stream);
     run->needs_include_dir |= unit->compat_files.count && !compat;
-    enum gp_status status =
-        run->options.no_output ? GP_OK : output_write(unit, output, text, size, err);
+    enum gp_status status = run->options.no_output
+                                ? GP_OK
+                                : output_write(unit, &run->copied_headers, output, text, size, err);
     free(text);
     free(compat);
     free(output);
@@ -227,6 +229,7 @@ static int port_files(struct run *run)
     finish_reports(run);
     stats_free(&run->total);
     own_headers_free(run->own_headers);
+    words_free(&run->copied_headers);
     shims_free();
     outlines_free(&run->clang);
     clang_disposeTranslationUnit(run->clang.parsed);

@@ -174,15 +174,18 @@ static enum gp_status copy_header(const struct options *options, const char *nam
     return status;
 }
 
-static enum gp_status copy_headers(const struct unit *unit, struct gp_error *err)
+/* `copied` names those that this run has written. */
+static enum gp_status copy_headers(const struct unit *unit, struct words *copied,
+                                   struct gp_error *err)
 {
-    struct words names = {0};
-    enum gp_status status = GP_OK;
+    int next = copied->count;
     for (int i = 0; i < unit->compat_files.count; i++)
-        words_add(&names, unit->compat_files.items[i], SIZE_MAX);
-    for (int i = 0; i < names.count && status == GP_OK; i++)
-        status = copy_header(unit->options, names.items[i], &names, err);
-    words_free(&names);
+        add_name(copied, unit->compat_files.items[i], SIZE_MAX);
+    enum gp_status status = GP_OK;
+    while (next < copied->count && status == GP_OK)
+        status = copy_header(unit->options, copied->items[next++], copied, err);
+    if (status != GP_OK)
+        words_free(copied);
     return status;
 }
 
@@ -233,12 +236,12 @@ static enum gp_status write_in_place(const struct unit *unit, mode_t mode, const
     return save_file(unit->path, text, size, err);
 }
 
-enum gp_status output_write(const struct unit *unit, const char *output, const char *text,
-                            size_t size, struct gp_error *err)
+enum gp_status output_write(const struct unit *unit, struct words *copied, const char *output,
+                            const char *text, size_t size, struct gp_error *err)
 {
     const struct options *options = unit->options;
     if (options->compat_dir)
-        GP_TRY(copy_headers(unit, err));
+        GP_TRY(copy_headers(unit, copied, err));
     if (!output) {
         fwrite(text, 1, size, stdout);
         return GP_OK;

@@ -13,9 +13,9 @@ void output_check(const struct options *options);
 /* The path from the folder of an output to --compat-dir, which the caller frees; or null. */
 char *compat_path(const struct options *options, const char *output);
 
-/* Writes the compatibility headers that the port includes, any backup, and then the port. */
-enum gp_status output_write(const struct unit *unit, const char *output, const char *text,
-                            size_t size, struct gp_error *err);
+/* Writes the port, after any backup and the compatibility headers that are not yet in `copied`. */
+enum gp_status output_write(const struct unit *unit, struct words *copied, const char *output,
+                            const char *text, size_t size, struct gp_error *err);
 
 /* Replaces a file by rename, through any link. A device or a pipe is written to. */
 enum gp_status save_file(const char *path, const char *text, size_t size, struct gp_error *err);
