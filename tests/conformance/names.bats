@@ -2,11 +2,13 @@
 # Our rules against the table of AMD's HIPIFY, library by library.
 load ../helpers
 
-# Names whose targets in the reference are in no HIP header, or that are users' files.
+# Names whose targets in the reference are in no HIP header, or that are users' files. And
+# hiprtcGetBitcode gives no code that a module can load, as nvrtcGetCUBIN does.
 KNOWN_ERRORS='helper_cuda.h helper_math.h nv_bfloat16 __nv_bfloat16
     cudaDevAttrMaxBlocksPerMultiprocessor CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR
     CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES
-    cudaErrorLossyQuery cudaGraphNodeTypeConditional'
+    cudaErrorLossyQuery cudaGraphNodeTypeConditional CUB_PTX_WARP_THREADS
+    nvrtcGetCUBIN nvrtcGetCUBINSize'
 
 # Writes LIBRARY NAME EXPECTED GOT WARNED for each name of the reference. EXPECTED is - if none.
 setup_file() {
