@@ -39,6 +39,9 @@ If *ROCM_PATH* names headers alone, as *gpuport-headers*(1) leaves them, the bui
 given a whole ROCm made of those, the newest clang and the installed HIP runtime.
 Every object can then compile, and a link that needs another library names it.
 
+A library that CMake does not find would stop it for all targets. Here it fails only the links
+that need it, because *GPUPORT_KEEP_GOING* is set.
+
 ## Failures
 
 Each failure is a row of *gpuport-places*(5). Its kind is *dependency* if a header,

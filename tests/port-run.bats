@@ -50,6 +50,18 @@ sub/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-t
     grep -q ',Nowhere,dependency,' out/.gpuport/places.csv
 }
 
+@test "a library that CMake lacks fails only the targets that link it" {
+    program src/a.cu
+    echo 'int main() {}' >src/b.cpp
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(p CXX CUDA)' 'add_executable(a a.cu)' \
+        'add_executable(b b.cpp)' 'target_link_libraries(b CUDA::nvjpeg)' 'find_library(LOST nowhere)' \
+        'add_executable(c b.cpp)' 'target_link_libraries(c ${LOST})' >src/CMakeLists.txt
+    run -1 gpuport-port --build src out
+    [ "$(verdict)" = "cmake fails (objects: 3 of 3 compile; links that fail: 2; missing dependencies: 1, faults of the port: 1)" ]
+    grep -q ',nvjpeg,link,' out/.gpuport/places.csv
+    grep -q ',LOST,dependency,' out/.gpuport/places.csv
+}
+
 @test "C that includes curand.h, and launches by cuParamSetv, builds and passes its arguments" {
     cat >src/a.c <<'END'
 #include <cuda.h>

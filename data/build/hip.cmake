@@ -158,6 +158,15 @@ function(gpuport_optimise_kernels target directory)
   endif()
 endfunction()
 
+# One library that is missing stops CMake for all targets. gpuport-port --build wants to know of
+# each, so there the name goes to the linker, which fails for that target alone.
+if(DEFINED ENV{GPUPORT_KEEP_GOING} AND NOT COMMAND _target_link_libraries)
+  function(target_link_libraries)
+    list(TRANSFORM ARGV REPLACE "^CUDA::|-NOTFOUND$" "" OUTPUT_VARIABLE names)
+    _target_link_libraries(${names})
+  endfunction()
+endif()
+
 # Runs when the whole project has been read. CMake takes .cu for CUDA's suffix, and would pass
 # over such a file in silence, so each is marked as HIP for the targets that may compile it.
 function(gpuport_finish_targets)

@@ -26,6 +26,7 @@ void set_environment(const struct run *run)
     char *flags = cli_format("kw -j%d -Otarget", run->jobs), *jobs = cli_format("%d", run->jobs);
     setenv("MAKEFLAGS", flags, 1);
     setenv("MAX_JOBS", jobs, 1);
+    setenv("GPUPORT_KEEP_GOING", "1", 1); /* for data/build/hip.cmake */
     setenv("LC_ALL", "C", 1);
     unsetenv("MAKELEVEL");
     if (keeps_cuda())
