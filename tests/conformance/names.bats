@@ -3,7 +3,7 @@
 load ../helpers
 
 # Names whose targets in the reference are in no HIP header, or that are users' files. And
-# hiprtcGetBitcode gives no code that a module can load, as nvrtcGetCUBIN does.
+# hiprtcGetBitcode gives no code that a module can load, and HIPCUB_WARP_THREADS is a whole wave.
 KNOWN_ERRORS='helper_cuda.h helper_math.h nv_bfloat16 __nv_bfloat16
     cudaDevAttrMaxBlocksPerMultiprocessor CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR
     CU_DEVICE_ATTRIBUTE_MULTI_GPU_BOARD_GROUP_ID CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES
