@@ -81,7 +81,7 @@ files are ported as usual. *--build* turns the switch on.
 PyTorch for ROCm renames as it builds, and mends nothing else. So PyTorch's own
 names, such as *at::cuda* and *ATen/cuda/*, are left for it, and the rest of the source
 is ported here. *setup.py* gains two lines, which load a helper that translates
-nvcc's flags as the script runs. With PyTorch for CUDA it does nothing.
+nvcc's flags as the script runs, and keeps the renamer off *std::max* and its kin. With PyTorch for CUDA it does nothing.
 
 ## Porting again
 

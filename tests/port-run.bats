@@ -115,6 +115,7 @@ END
 @test "a PyTorch extension keeps PyTorch's names, and its flags are translated as it builds" {
     mkdir -p torch/utils/hipify
     printf '%s\n' 'import re' 'PYTORCH_MAP = {"device.h": "renamed.h"}' 'RE_PYTORCH_PREPROCESSOR = re.compile("device.h")' \
+        'MATH_TRANSPILATIONS = {"std::max": "::max"}' \
         'def hipify(text, ignores): print(RE_PYTORCH_PREPROCESSOR.sub(lambda m: PYTORCH_MAP[m[0]], text), *ignores)' \
         >torch/utils/hipify/hipify_python.py
     echo 'class version: hip = "6.4"' >torch/__init__.py
@@ -133,7 +134,7 @@ END
     [ "$(PYTHONPATH=$PWD python3 out/setup.py)" = '-U__HIP_NO_HALF_OPERATORS__ -gline-tables-only -I/a b -DX=a=b -Xarch_device -O3' ]
     touch out/gpuport_compat/device.h
     [ "$(python3 -c 'import runpy, torch.utils.hipify.hipify_python as h; runpy.run_path("out/gpuport_compat/pytorch.py")
-h.hipify("device.h gpuport_compat/device.h")')" = "renamed.h gpuport_compat/device.h $PWD/out/gpuport_compat/*" ]
+h.hipify("".join(h.MATH_TRANSPILATIONS) + "device.h gpuport_compat/device.h")')" = "renamed.h gpuport_compat/device.h $PWD/out/gpuport_compat/*" ]
     echo 'class version: hip = None' >torch/__init__.py
     PYTHONPATH=$PWD run -1 gpuport-port --build src out
     grep -q ',PyTorch is not for ROCm,dependency,' out/.gpuport/places.csv

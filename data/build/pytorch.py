@@ -49,10 +49,12 @@ def port_load(original):
     return load
 
 
-def spare_compat_headers():
-    """They are HIP already. PyTorch would rename what they define, and even their file names."""
+def restrain_renamer():
     from torch.utils.hipify import hipify_python as renamer
 
+    # It makes ::max of std::max, which takes no list and is no constant. Clang takes std::max.
+    renamer.MATH_TRANSPILATIONS.clear()
+    # The compatibility headers are HIP already. It would rename what they define, and their files.
     paths = ["gpuport_compat/" + name for name in os.listdir(COMPAT) if name.endswith(".h")]
     renamer.PYTORCH_MAP.update(zip(paths, paths))
     patterns = [*map(re.escape, paths), renamer.RE_PYTORCH_PREPROCESSOR.pattern]
@@ -68,7 +70,7 @@ def spare_compat_headers():
 if getattr(torch.version, "hip", None) and getattr(cpp_extension, "CUDA_HOME", None) != TOOLKIT:
     # Scripts run CUDA_HOME/bin/nvcc to learn CUDA's release.
     cpp_extension.CUDA_HOME = TOOLKIT
-    spare_compat_headers()
+    restrain_renamer()
     cpp_extension.CUDAExtension = port_extension(cpp_extension.CUDAExtension)
     for name in "load", "load_inline":
         if hasattr(cpp_extension, name):
