@@ -295,6 +295,7 @@ AC_PATH_PROG(NVCC, hipcc)
 NVCCFLAGS="--offload-arch=${GPU_TARGETS:-gfx90a} -gline-tables-only"
 LDFLAGS="-L$with_cuda/lib"
 AC_CHECK_LIB([hipblas], [hipblasSgemm], [], [AC_MSG_ERROR([no cublasSgemm_v2])])'
+    ports autoconf 'AC_CHECK_LIB([cublas], [cublasInit])' 'AC_CHECK_LIB([hipblas], [hipblasCreate])'
 }
 
 @test "warnings late in a long file have their lines" {

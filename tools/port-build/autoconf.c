@@ -25,6 +25,9 @@ static void add_probe(struct gp_row *row, void *context)
 static const char *find_probe(struct project *project, struct span name)
 {
     struct gp_row *names = &project->probes;
+    /* The usual probe for cuBLAS is of its first interface, which HIP lacks. */
+    if (span_is(name, "cublasInit"))
+        return "hipblasCreate";
     for (size_t i = 0, count = names->count ? 0 : GP_COUNT(probed); i < 2 * count; i++) {
         const char *api = probed[i / 2];
         char *table = cli_format("rules/%s%s.csv", api, i % 2 ? "-headers" : "");
