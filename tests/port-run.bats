@@ -44,10 +44,15 @@ sub/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-t
     grep -q 'nowhere.h: No such file' out/.gpuport/check/build.log
 }
 
-@test "a package that CMake cannot find is a missing dependency" {
+@test "a package that CMake cannot find is a missing dependency, unless it is optional" {
     printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(p NONE)' 'find_package(Nowhere REQUIRED)' >src/CMakeLists.txt
     run -1 gpuport-port --build src out
     grep -q ',Nowhere,dependency,' out/.gpuport/places.csv
+    echo 'int x = undeclared;' >src/a.c
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(p C)' 'message(STATUS "Could NOT find Optional")' \
+        'add_library(a a.c)' >src/CMakeLists.txt
+    run -1 gpuport-port --build src out
+    [[ $(verdict) == *'missing dependencies: 0, faults of the port: 1)' ]]
 }
 
 @test "a library that CMake lacks fails only the targets that link it" {

@@ -25,6 +25,7 @@ struct reader {
     char *target; /* that Ninja says has failed, or null */
     char *absent; /* make's message for a program that it could not start, or null */
     int deepest;  /* the deepest level of make that named a failure, or -1 */
+    bool has_made;
 };
 
 static void add_cause(struct gp_row *row, void *context)
@@ -128,12 +129,15 @@ static void end_block(struct reader *reader, const char *end, const char *target
     free(text);
 }
 
-static void enter_folder(struct reader *reader, const char *line)
+static void enter_folder(struct reader *reader, const char *line, char *start)
 {
     static const char words[] = ": Entering directory ";
     const char *at = strstr(line, words);
     if (!at)
         return;
+    /* What the configuration did not find, and did without, is no cause of a job's failure. */
+    reader->block = reader->has_made ? reader->block : start;
+    reader->has_made = true;
     at += strlen(words) + 1;
     char *name = cli_format("%.*s", (int)strcspn(at, "'"), at);
     free(reader->folder);
@@ -185,7 +189,7 @@ static void read_line(struct reader *reader, char *start, const char *end)
         reader->absent = cli_format("%s", line);
         memset(start, ' ', (size_t)(end - start));
     }
-    enter_folder(reader, line);
+    enter_folder(reader, line, start);
     read_make_failure(reader, line, end);
     free(line);
 }
