@@ -64,7 +64,7 @@ What the host asks of the device
 
 *CUDA_VERSION*, *CUDART_VERSION*
 	A test of whether one is defined, or for a release before 7.0, asks for
-	*HIP_VERSION*. Other tests are warned of.
+	*HIP_VERSION*. Other tests are warned of. In code, it becomes 12000, with a warning.
 
 Overloads
 	An operator on a vector type that does what HIP's own does is made a template,
@@ -279,8 +279,8 @@ These flags are accepted and mean nothing here: *-D*, *-p*, *-v*, *--amap*,
 # LIMITS
 
 A file of more than 64 MiB is refused before it is read, and one with a NUL byte is
-taken for binary. Kernels in strings, and names that a macro pastes together, are not
-ported.
+taken for binary. Kernels in strings are not ported. Of a name that a macro pastes together, as in
+*cuda##f*, only the prefix is, with a warning; it stays if the file is seen to make another name by it.
 
 A file of more than 524,288 tokens is renamed, but not parsed. Tables and plain code far from
 any name of CUDA's are not kept in memory, so 64 MiB of them take under 400 MiB. Other tokens

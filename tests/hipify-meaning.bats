@@ -61,6 +61,16 @@ template <class T> __device__ int f(T t) { return t.template get<0>(1) + T::temp
     [ "$warnings" = "" ]
 }
 
+@test "a specialization gets the execution spaces of its template" {
+    ports 'template <class T> inline __host__ __device__ float f(T t);
+template <> inline __device__ float f(int i) { return i; }
+template <class T> __global__ void k(T); template <> __global__ void k(int) {}' \
+        'template <class T> inline __host__ __device__ float f(T t);
+template <> __host__ inline __device__ float f(int i) { return i; }
+template <class T> __global__ void k(T); template <> __global__ void k(int) {}'
+    compiles wanted.cu gfx90a
+}
+
 @test "no constructor of a __shared__ object runs, nor might one of an unknown class" {
     ports '#include <gpuport/shared.h>
 struct V { float x = 1; };

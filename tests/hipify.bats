@@ -75,14 +75,27 @@ hipError_t e;
 @test "unsupported, removed and deprecated names are told apart" {
     echo 'cudaGraphConditionalHandle h; cudaThreadSynchronize();
 cudaMemcpyToArray(a); cudaMemcpyToArray(b);
-#define CALL(f) cuda##f' >a.c
+#define CALL(f) cu##f' >a.c
     run -0 --separate-stderr hipify a.c
     [ "${lines[0]}" = "cudaGraphConditionalHandle h; hipDeviceSynchronize();" ]
     [ "${#stderr_lines[@]}" = 4 ]
     [ "${stderr_lines[0]}" = "hipify: a.c:1: warning: 'cudaGraphConditionalHandle' is unsupported in HIP; rewrite this with what HIP offers" ]
     [[ ${stderr_lines[1]} == *":1: warning: 'cudaThreadSynchronize' was removed in CUDA 13.0; "* ]]
     [[ ${stderr_lines[2]} == *":2: warning: 'cudaMemcpyToArray' is deprecated in CUDA; "* ]]
-    [[ ${stderr_lines[3]} == *":3: warning: 'cuda' is pasted into a name"* ]]
+    [[ ${stderr_lines[3]} == *":3: warning: 'cu' is pasted into a name"* ]]
+}
+
+@test "a prefix that a macro pastes is ported, unless a name of the user's is seen to come of it" {
+    ports '#define CALL(line, f) check(cuda##f, line)
+#define GEMM(T) cublas##T##gemm
+void f() { CALL(1, Free(0)); }' '#define CALL(line, f) check(hip##f, line)
+#define GEMM(T) hipblas##T##gemm
+void f() { CALL(1, Free(0)); }'
+    [ "$warnings" = $'2 cuda review\n3 cublas review' ]
+    keeps '#define CALL(f) cuda##f
+#define DECLARE(f) void cuda##f()
+void f() { CALL(Free(0)); CALL(Mine()); }'
+    [ "$warnings" = $'2 cuda unsupported\n3 cuda unsupported' ]
 }
 
 @test "--hip-version chooses the target, and leaves what that release lacks" {
@@ -150,6 +163,8 @@ portable();
 #elif CUDA_VERSION >= 12000
 #endif'
     [ "$warnings" = "3 CUDA_VERSION version" ]
+    ports 'int v[] = {CUDART_VERSION, __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__};' 'int v[] = {12000, 12, 0};'
+    [ "$(grep -c '^2 .* version$' <<<"$warnings")" = 3 ]
 }
 
 @test "what HIP will not compile is warned of, and a CPU's assembly is not" {

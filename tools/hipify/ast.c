@@ -244,6 +244,11 @@ static enum CXChildVisitResult add_space(CXCursor cursor, CXCursor parent, CXCli
 {
     struct spaces *spaces = data;
     (void)parent;
+    /* The attributes come first, but for a template's parameters. */
+    if (cursor.kind == CXCursor_TemplateTypeParameter ||
+        cursor.kind == CXCursor_NonTypeTemplateParameter ||
+        cursor.kind == CXCursor_TemplateTemplateParameter)
+        return CXChildVisit_Continue;
     if (!clang_isAttribute(cursor.kind))
         return CXChildVisit_Break;
     CXFile file;

@@ -144,8 +144,26 @@ static void warn_of_version(struct unit *unit, int token)
     count_reference(unit, token, &macro, UNCONVERTED);
 }
 
+/* Code cannot do without a value. The ported build files see the same release. */
+static bool port_version_value(struct unit *unit, int token)
+{
+    const char *value = is_any(unit, token, "CUDA_VERSION CUDART_VERSION")                 ? "12000"
+                        : is(unit, token, "__CUDACC_VER_MAJOR__")                          ? "12"
+                        : is_any(unit, token, "__CUDACC_VER_MINOR__ __CUDACC_VER_BUILD__") ? "0"
+                                                                                           : NULL;
+    if (!value || unit->tokens[token].directive)
+        return false;
+    replace(unit, (struct range){token, token}, "%s", value);
+    warn(unit, token, "version", NULL, "is not defined in HIP, so it is taken to be of CUDA 12.0",
+         "use HIP_VERSION where it is shown, or compared with the runtime's");
+    count_reference(unit, token, &macro, CONVERTED);
+    return true;
+}
+
 static void port_version(struct unit *unit, int token)
 {
+    if (port_version_value(unit, token))
+        return;
     if (!asks_for_any_cuda(unit, token)) {
         warn_of_version(unit, token);
         return;

@@ -237,6 +237,7 @@ static void warn_of_missing(struct unit *unit, int token, const char *name, cons
         gp_text_print(reason, sizeof reason, "was removed in ROCm %s", rule->until);
     } else if (has_suffix(rule->name, "##")) {
         gp_text_print(reason, sizeof reason, "is pasted into a name, which is not ported");
+        remedy = "write the HIP prefix here if the pasted names are all from the API";
     } else if (rule->removed || rule->deprecated) {
         print_age(age, sizeof age, rule->removed ? "was removed" : "is deprecated",
                   rule->removed ? "in" : "since", "CUDA",
@@ -272,12 +273,45 @@ void warn_of_rule(struct unit *unit, int token, const char *name, const struct r
     }
 }
 
+/* Whether a new prefix suits the name that the token, after the old one, makes. */
+static bool follows_prefix(const struct unit *unit, int prefix, int token)
+{
+    const struct rule *rule = find_key(unit, prefix, "", token, "");
+    const char *wanted = unit->tokens[prefix].rule->target;
+    return rule && rule->target && has_prefix(rule->target, wanted) &&
+           is(unit, token, rule->target + strlen(wanted));
+}
+
+/* In `#define CALL(f) cuda##f`: it declares nothing, and this file's uses are all of CUDA's names.
+ */
+static bool pastes_only_api(const struct unit *unit, int prefix)
+{
+    struct range parameters[MOST_ARGUMENTS], arguments[MOST_ARGUMENTS];
+    int macro = unit->tokens[prefix].directive + 2, at = call_arguments(unit, macro, parameters);
+    if (!is_any(unit, prefix - 1, "( ) { } , ; = ? : return else"))
+        return false;
+    while (at-- > 0 && !is_same(unit, parameters[at].first, prefix + 2))
+        continue;
+    /* A library's name has its type in the middle, as in cublas##T##gemm. */
+    if (at < 0 || is(unit, prefix + 3, "##"))
+        return at >= 0 && !is(unit, prefix, "cuda");
+    for (int i = MARGIN; i < unit->end; i++)
+        if (is_same(unit, i, macro) && !unit->tokens[i].directive &&
+            call_arguments(unit, i, arguments) > at &&
+            !follows_prefix(unit, prefix, arguments[at].first))
+            return false;
+    return true;
+}
+
 void port_names(struct unit *unit)
 {
     for (int i = MARGIN; i < unit->end; i++) {
         const struct rule *rule = unit->tokens[i].rule;
         if (!rule)
             continue;
+        struct rule left = {.name = rule->name, .type = rule->type, .api = rule->api};
+        if (rule->target && has_suffix(rule->name, "##") && !pastes_only_api(unit, i))
+            rule = &left;
         warn_of_rule(unit, i, NULL, rule);
         if (!rule->target) {
             count_reference(unit, i, rule, UNCONVERTED);

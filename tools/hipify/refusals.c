@@ -155,9 +155,16 @@ static void add_spaces(struct unit *unit, CXCursor function, int spaces)
 
 static void match_spaces(struct unit *unit, CXCursor function)
 {
+    /* A specialization must have the spaces of its template. */
+    if (clang_Cursor_getNumTemplateArguments(function) > 0) {
+        int wanted = declared_spaces(clang_getSpecializedCursorTemplate(function), false);
+        if (wanted & ON_DEVICE)
+            add_spaces(unit, function, wanted & ~declared_spaces(function, true));
+        return;
+    }
     CXCursor first = clang_getCanonicalCursor(function);
     if (clang_equalLocations(clang_getCursorLocation(first), clang_getCursorLocation(function)) ||
-        clang_isInvalidDeclaration(function) || clang_Cursor_getNumTemplateArguments(function) > 0)
+        clang_isInvalidDeclaration(function))
         return;
     int here = declared_spaces(function, true), there = declared_spaces(first, true);
     if (!((here | there) & ON_DEVICE))
