@@ -204,6 +204,11 @@ device_flags() {
     [ "$(out/gpuport_compat/cuda/bin/nvcc -std=c++17 -c a.c && echo *.o)" = a.o ]
 }
 
+@test "make: nvcc's long spellings get clang's" {
+    ports make $'a:\n\tnvcc --x cu --include-path=inc --pre-include p.h --optimize 3 -ewp --generate-dependencies-with-compile a.cc --output-file $@' \
+        $'a:\n\thipcc -x hip -Iinc -includep.h -O3 -MD a.cc -o$@'
+}
+
 @test "make: a variable for the architecture may name an AMD GPU" {
     printf 'ARCH = sm_60\nall:\n\tnvcc -arch=$(ARCH) a.cu\n' | port-build >Makefile
     [ "$(make -n GPU_TARGETS=gfx90a)" = 'hipcc --offload-arch=gfx90a a.cu' ]

@@ -85,7 +85,8 @@ static bool fits(const struct statement *statement, const struct gp_row *rule,
     if (!*value)
         return !flag->is_joined;
     if (strcmp(value, "joined") == 0)
-        return !flag->is_joined && span_starts(flag->value, "c++");
+        return span_is(flag->name, "-std") ? !flag->is_joined && span_starts(flag->value, "c++")
+                                           : span_length(flag->value) > 0;
     if (strcmp(value, "number") == 0)
         return isdigit((unsigned char)*flag->value.start) || *flag->value.start == '$';
     return is_architecture || strcmp(value, "dropped") == 0 || strcmp(value, "list") == 0 ||
