@@ -43,7 +43,8 @@ Warps
 	get 32 where they would default to the wave's width.
 
 *\_\_CUDA_ARCH\_\_*
-	A test of whether it is defined asks for *\_\_HIP_DEVICE_COMPILE\_\_*. In a
+	A test of whether it is defined asks for *\_\_HIP_DEVICE_COMPILE\_\_*, or for *\_\_HIPCC\_\_*
+	if it only defines macros as *\_\_host\_\_ \_\_device\_\_*. In a
 	comparison, or in code, an AMD GPU counts as 600, or as *--capability* says. A test for more
 	than that, or one that has an *#else* and guards PTX with no translation, is left and
 	warned of: AMD GPUs take the other branch.
@@ -109,6 +110,9 @@ that the parse did not take. The port then makes the edit that is right for ever
 |  T::Load(p), t.get<0>(x)
 :  adds typename or template
 :  adds it if a class in sight has such a member
+|  f(x), of a base that is a template
+:  adds this->
+:  no change
 |  int a[] = {size}
 :  casts the value
 :  allows narrowing by a #pragma

@@ -54,11 +54,35 @@ __global__ void k(a::b::Counter c) { min(c.count, 1); } void f() { k<<<1, 1, twi
 template <class T> __global__ void k(int *p) { T::Index i = 0; *p = T::Load(i) + T::count() + (T::Size)3; }' \
         'struct Traits { using Load = int; static int count(); };
 template <class T> __global__ void k(int *p) { typename T::Index i = 0; *p = typename T::Load(i) + T::count() + (typename T::Size)3; }'
+    echo 'template <class T> struct Traits { using Load = far::Load<T, 8>; typedef far::Sum<T> Sum; };' >traits.h
+    ports '#include "traits.h"
+template <class K> __global__ void k(int *p) { K::Load(p).run(); *p = K::Sum(p).run(); }' '#include "traits.h"
+template <class K> __global__ void k(int *p) { typename K::Load(p).run(); *p = typename K::Sum(p).run(); }'
     ports 'struct A { template <int N> static int get(int); };
 template <class T> __device__ int f(T t) { return t.get<0>(1) + T::get<1>(2) + (t.size < 1 > (2)); }' \
         'struct A { template <int N> static int get(int); };
 template <class T> __device__ int f(T t) { return t.template get<0>(1) + T::template get<1>(2) + (t.size < 1 > (2)); }'
     [ "$warnings" = "" ]
+}
+
+@test "a method of a dependent base gets its this->, and a function of that name does not" {
+    local head='__device__ int both(int); struct A { __device__ int get(int), both(int); };
+template <int N> struct B : A { int v[N]; };'
+    ports "$head
+template <int N> struct C : B<N> { __device__ int f() { return get(this->v[0]) + both(this->v[0]) + abs(N); } };" "$head
+template <int N> struct C : B<N> { __device__ int f() { return this->get(this->v[0]) + both(this->v[0]) + abs(N); } };"
+}
+
+@test "macros for the execution spaces hold in both passes, and others in the device's" {
+    local rest='#define BOTH __host__ __device__
+#else
+#define BOTH
+#endif
+inline BOTH int one() { return 1; }
+__global__ void k(int *p) { *p = one(); }'
+    ports $'#ifdef __CUDA_ARCH__\n'"$rest" $'#ifdef __HIPCC__\n'"$rest"
+    compiles wanted.cu gfx90a
+    ports $'#ifdef __CUDA_ARCH__\n#define ON_GPU 1\n'"$rest" $'#ifdef __HIP_DEVICE_COMPILE__\n#define ON_GPU 1\n'"$rest"
 }
 
 @test "a specialization gets the execution spaces of its template" {

@@ -186,6 +186,7 @@ void ast_free(struct ast *ast)
     if (ast) {
         free(ast->nodes);
         free(ast->offsets);
+        words_free(&ast->aliases);
     }
     free(ast);
 }

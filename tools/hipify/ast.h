@@ -22,6 +22,7 @@ struct ast {
     struct node *nodes;
     int count;
     bool headers_call_overloads; /* see leaves_overloads_to_includer */
+    struct words aliases; /* of classes; clang drops those of a library's type that it lacks */
     /* For each token: */
     int *offsets;   /* where it stands in the parsed text */
     int *latest;    /* the last node that begins with it */

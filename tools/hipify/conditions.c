@@ -50,6 +50,29 @@ static void warn_of_value(struct unit *unit, int token, const char *remedy)
     free(reason);
 }
 
+/*
+ * Whether all branches of the token's #if only define macros as __host__ __device__, or as nothing.
+ * nvcc skips device code in its pass for the host. Clang does not, so it needs them in both.
+ */
+static bool chooses_spaces(const struct unit *unit, int token)
+{
+    int index = unit->tokens[directive_end(unit, token) + 1].branch;
+    if (unit->branches[index].first != unit->tokens[token].directive)
+        return false;
+    struct range body = {directive_end(unit, token) + 1, 0};
+    while (unit->branches[index].next)
+        index = unit->branches[index].next;
+    body.last = unit->branches[index].last - 1;
+    for (int i = body.first; i <= body.last; i++) {
+        int directive = unit->tokens[i].directive;
+        if (!directive || !is_any(unit, directive + 1, "define else") ||
+            (i > directive + 2 && unit->tokens[i].kind != BREAK &&
+             !is_any(unit, i, "__host__ __device__ __forceinline__ __inline__ inline static")))
+            return false;
+    }
+    return find_any(unit, body, "__host__") && find_any(unit, body, "__device__");
+}
+
 static void port_arch(struct unit *unit, int token)
 {
     int other = compared_with(unit, token);
@@ -76,7 +99,7 @@ static void port_arch(struct unit *unit, int token)
     bool is_flag = !other && is_any(unit, token - 1, "if elif ! && || (") &&
                    (unit->tokens[token + 1].kind == BREAK || is_any(unit, token + 1, ") && ||"));
     if (is_defined_test(unit, token) || is_flag || integer_value(unit, other) == 0) {
-        replace(unit, range, "%s", device_pass);
+        replace(unit, range, "%s", chooses_spaces(unit, token) ? "__HIPCC__" : device_pass);
     } else {
         replace(unit, range, "(%s * %d)", device_pass, unit->capability);
         if (integer_value(unit, other) < 0)

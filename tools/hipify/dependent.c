@@ -1,6 +1,7 @@
 /*
- * A missing `typename` or `template`, in a template that the file does not instantiate. Clang only
- * refuses `T::Load(p)` in an instance, so here the classes in sight say what `Load` names.
+ * A missing `typename`, `template` or `this->`, in a template that the file may not instantiate.
+ * Clang only refuses `T::Load(p)` in an instance, so here the classes in sight say what `Load`
+ * names.
  */
 #include "ast.h"
 
@@ -32,8 +33,11 @@ static enum CXChildVisitResult add_member(CXCursor cursor, CXCursor parent, CXCl
 /* Whether the token names a member in `kind`, which is one of the lists, and no other member. */
 static bool is_only(struct unit *unit, struct members *members, int token, const struct words *kind)
 {
-    if (!members->is_listed)
+    if (!members->is_listed) {
         clang_visitChildren(clang_getTranslationUnitCursor(unit->ast->parsed), add_member, members);
+        for (int i = 0; i < unit->ast->aliases.count; i++)
+            words_add(&members->types, unit->ast->aliases.items[i], SIZE_MAX);
+    }
     members->is_listed = true;
     char *name = spell(unit, token);
     bool is_it = words_have(kind, name) && words_have(&members->types, name) +
@@ -98,16 +102,55 @@ static void add_template(struct unit *unit, struct members *members, int name)
         surround(unit, (struct range){name, name}, "template ", "");
 }
 
+struct search {
+    const char *name;
+    int depth;
+    bool is_found;
+};
+
+static enum CXChildVisitResult find_method(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    enum { DEEPEST = 8 }; /* a template can be its own base */
+    struct search *search = data;
+    CXString name = clang_getCursorSpelling(cursor);
+    (void)parent;
+    search->is_found |= is_function(cursor) && strcmp(clang_getCString(name), search->name) == 0;
+    clang_disposeString(name);
+    if (cursor.kind == CXCursor_CXXBaseSpecifier && search->depth++ < DEEPEST)
+        clang_visitChildren(clang_getTypeDeclaration(clang_getCursorType(cursor)), find_method,
+                            search);
+    return CXChildVisit_Continue;
+}
+
+/* In device code, nvcc looks for `f(x)` also in the bases that depend on a template's parameter. */
+static void add_this(struct unit *unit, int name)
+{
+    CXCursor method = unit->ast->nodes[unit->ast->functions[name]].cursor;
+    int node = find_node(unit, name, CXCursor_OverloadedDeclRef);
+    if (!node || clang_getNumOverloadedDecls(unit->ast->nodes[node].cursor) != 0 ||
+        !is_class(clang_getCursorSemanticParent(method)) || clang_CXXMethod_isStatic(method) ||
+        !(spaces_at(unit, name) & ON_DEVICE) || is_surrounded(unit, name))
+        return;
+    char *text = spell(unit, name);
+    struct search search = {.name = text};
+    clang_visitChildren(clang_getCursorSemanticParent(method), find_method, &search);
+    if (search.is_found)
+        surround(unit, (struct range){name, name}, "this->", "");
+    free(text);
+}
+
 void add_missing_keywords(struct unit *unit)
 {
     struct members members = {0};
     for (int i = MARGIN; i < unit->end; i++) {
-        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen ||
-            !is_any(unit, i - 1, ":: . ->") || !unit->ast->functions[i])
+        if (unit->tokens[i].kind != NAME || unit->tokens[i].is_frozen || !unit->ast->functions[i])
             continue;
-        if (is(unit, i + 1, "<"))
+        bool is_qualified = is_any(unit, i - 1, ":: . ->");
+        if (!is_qualified && is(unit, i + 1, "("))
+            add_this(unit, i);
+        else if (is_qualified && is(unit, i + 1, "<"))
             add_template(unit, &members, i);
-        else if (function_head(unit, i).first)
+        else if (is_qualified && function_head(unit, i).first)
             add_typename(unit, &members, i);
     }
     words_free(&members.types);

@@ -20,6 +20,7 @@ struct outline {
     int include_count;
     struct slicer slicer;
     bool calls_overloads;
+    struct words aliases;
     UT_hash_handle hh;
     char path[];
 };
@@ -105,11 +106,25 @@ static void write_spelling(FILE *out, const struct unit *unit, const struct toke
         fputc_unlocked(it->text[i] == '%' ? '_' : it->text[i], out);
 }
 
+/* The name in `using N =` or `typedef ... N;`, within braces. */
+static bool is_inner_alias(const struct unit *unit, int name)
+{
+    if (unit->tokens[name].kind != NAME || !is(unit, unit->tokens[name].parent, "{"))
+        return false;
+    int start = name;
+    while (is(unit, name + 1, ";") && unit->tokens[start - 1].kind != BREAK &&
+           !is_any(unit, start - 1, "; { } :"))
+        start--;
+    return is(unit, start, "typedef") || (is(unit, name - 1, "using") && is(unit, name + 1, "="));
+}
+
 static void write_token(FILE *out, const struct unit *unit, int token, struct outline *into,
                         int *offsets)
 {
     const struct token *it = &unit->tokens[token];
     slicer_add(&into->slicer, unit, token, ftell(out), offsets);
+    if (is_inner_alias(unit, token))
+        words_add(&into->aliases, it->text, it->length);
     if (it->directive == token)
         fputc_unlocked('\n', out);
     /* nvcc reads << < as the chevrons of a launch. */
@@ -242,6 +257,8 @@ struct CXUnsavedFile *files_to_parse(const struct unit *unit, int *offsets, int 
     for (int i = 0; i < *count; i++) {
         slicers[i] = &found[i]->slicer;
         unit->ast->headers_call_overloads |= found[i]->calls_overloads;
+        for (int j = 0; j < found[i]->aliases.count; j++)
+            words_add(&unit->ast->aliases, found[i]->aliases.items[j], SIZE_MAX);
     }
     struct symbol **symbols = slice(unit->clang, slicers, *count);
     struct CXUnsavedFile *files = cli_need(calloc(*count + 1, sizeof *files));
@@ -252,6 +269,7 @@ struct CXUnsavedFile *files_to_parse(const struct unit *unit, int *offsets, int 
         files[i] = write_slice(found[i], !self || strcmp(found[i]->path, self) != 0);
     files[(*count)++] = write_prelude(unit, symbols);
     slicer_free(&source.slicer);
+    words_free(&source.aliases);
     free(source.includes);
     free(symbols);
     free(self);
@@ -268,6 +286,7 @@ void outlines_free(struct clang *clang)
         free(outline->name);
         free(outline->text);
         free(outline->includes);
+        words_free(&outline->aliases);
         slicer_free(&outline->slicer);
         free(outline);
         outline = next;
