@@ -207,6 +207,8 @@ device_flags() {
 @test "make: nvcc's long spellings get clang's" {
     ports make $'a:\n\tnvcc --x cu --include-path=inc --pre-include p.h --optimize 3 -ewp --generate-dependencies-with-compile a.cc --output-file $@' \
         $'a:\n\thipcc -x hip -Iinc -includep.h -O3 -MD a.cc -o$@'
+    printf 'a:\n\tnvcc a.cu\n' >given && port-build --keep-cuda --o-tree out given
+    [ "$(out/gpuport_compat/cuda/bin/nvcc --hip-flags --system-include 'a b' -dopt on | head -n 2)" = $'-isystema b\n-Xarch_device' ]
 }
 
 @test "make: a variable for the architecture may name an AMD GPU" {

@@ -56,12 +56,13 @@ static void print_rules(FILE *out, const struct rules *flags, bool is_translatio
             (row == flags->rows || strcmp(names, gp_row_get(row - 1, "nvcc")) != 0)) {
             print_patterns(out, names, "");
             fputs(" ;;\n", out);
-        } else if (is_translation && !cli_name_matches(value, "list joined")) {
-            bool is_any = !*value || cli_name_matches(value, "architecture number dropped");
+        } else if (is_translation && strcmp(value, "list") != 0) {
+            bool is_any = !*value || cli_name_matches(value, "architecture number dropped joined");
             char *pattern = cli_format("=%s", is_any ? "*" : value);
             print_patterns(out, names, pattern);
             const char *clang = gp_row_get(row, "clang");
-            fprintf(out, "%s%s ;;\n", *clang ? " add flags " : "", clang);
+            fprintf(out, "%s%s%s ;;\n", *clang ? " add flags " : "", clang,
+                    strcmp(value, "joined") == 0 ? "\"$2\"" : "");
             free(pattern);
         }
     }
