@@ -247,7 +247,7 @@ END
     mkdir src && cd src
     echo '__device__ int seven() { return 7; }' >two.cu
     printf '%s\n' '__device__ int seven();' '__global__ void k(int *p) { *p = seven(); }' \
-        'void go() { k<<<1, 1>>>(0); }' >one.cu
+        '__managed__ int n; void go() { k<<<1, 1>>>(&n); }' >one.cu
     echo 'void go(); int main() { go(); }' >main.cpp
     cat >Makefile <<'END'
 all: app direct
@@ -265,6 +265,7 @@ END
     gpuport-port . ../out
     make -C ../out GPU_TARGETS=gfx90a
     [ "$(grep -l amdhsa--gfx90a ../out/app ../out/direct | wc -l)" = 2 ]
+    hipsim sh -c 'make -B -C ../out direct && ../out/direct'
 }
 
 @test "cmake: lists stay lists, help texts stay, and a dropped variable is named" {

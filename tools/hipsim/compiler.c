@@ -96,7 +96,6 @@ static void add_simulation(struct command *command)
         add(command, fixed[i]);
     add(command, cli_format("--offload-arch=%s", setting("HIPSIM_ARCH")));
     add(command, cli_format("--rocm-path=%s", root));
-    add(command, cli_format("-B%s/libexec", root));
     if (strcmp(real, "/usr") != 0)
         add(command, cli_format("-isystem%s/include", real));
     if (command->is_hipcc && !command->has_level)
@@ -116,9 +115,10 @@ static noreturn void compile(int argc, char **argv, bool is_hipcc)
 {
     struct command command = {.is_hipcc = is_hipcc, .links = true};
     add(&command, setting("HIPSIM_CLANG"));
-    /* First, so that no other folder's libamdhip64 is found. */
+    /* First, so that no other folder's libamdhip64 or lld is found. */
     add(&command, "--start-no-unused-arguments");
     add(&command, cli_format("-L%s/lib", setting("HIPSIM_ROOT")));
+    add(&command, cli_format("-B%s/libexec", setting("HIPSIM_ROOT")));
     /* Before the user's own -g, which then wins on the host. */
     add(&command, "-gline-tables-only");
     add(&command, "--end-no-unused-arguments");
