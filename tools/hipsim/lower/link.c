@@ -14,9 +14,11 @@
 /*
  * Enough to put values in registers and to inline the headers. Passes that copy or reorder blocks
  * would change which lanes are together, and those that move accesses would blur their lines.
+ * Only a load sinks, to the branch that uses it: a value that a wave never uses is no race.
  */
 #define CLEANING "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg"
-#define OPTIMIZATIONS "globaldce,cgscc(devirt<4>(inline,function(" CLEANING "))),globaldce"
+#define OPTIMIZATIONS                                                                              \
+    "globaldce,cgscc(devirt<4>(inline,function(" CLEANING "))),globaldce,function(sink)"
 
 static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
 {

@@ -241,11 +241,31 @@ static void lower_fence(LLVMValueRef fence)
         mark(fence, "lockstep");
 }
 
+/* In `s[i] = s[j]` on a struct in shared memory, all lanes read before any writes. */
+static void split_copy(struct lowering *l, LLVMValueRef copy)
+{
+    LLVMValueRef to = LLVMGetOperand(copy, 0), from = LLVMGetOperand(copy, 1);
+    LLVMValueRef size = LLVMGetOperand(copy, 2);
+    if (!LLVMIsAConstantInt(size) || !is_shared_variable(base_of(to)) ||
+        !is_shared_variable(base_of(from)))
+        return;
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(copy));
+    build_at_start(l, LLVMGetEntryBasicBlock(function));
+    LLVMValueRef value = LLVMBuildAlloca(
+        l->builder, LLVMArrayType2(LLVMInt8Type(), LLVMConstIntGetZExtValue(size)), "");
+    build_before(l, copy);
+    LLVMBuildMemCpy(l->builder, value, 1, from, 1, size);
+    LLVMBuildMemCpy(l->builder, to, 1, value, 1, size);
+    LLVMInstructionEraseFromParent(copy);
+}
+
 void lower_scalar(struct lowering *l, LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     build_before(l, instruction);
-    if (opcode == LLVMCall)
+    if (LLVMIsAMemCpyInst(instruction) || LLVMIsAMemMoveInst(instruction))
+        split_copy(l, instruction);
+    else if (opcode == LLVMCall)
         lower_call(l, instruction);
     else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
         saturate(l, instruction, opcode == LLVMFPToSI ? "llvm.fptosi.sat" : "llvm.fptoui.sat");
