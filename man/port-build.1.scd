@@ -40,7 +40,8 @@ unless *-G* is given.
 
 ## Makefiles
 
-*nvcc* becomes *hipcc*, and *-lcublas* becomes *-lhipblas*. */usr/local/cuda*, *CUDA_HOME* and
+*nvcc* becomes *hipcc*, and *-lcublas* becomes *-lhipblas*. */usr/local/cuda*, a cluster's */sw/cuda/12.4*,
+*CUDA_HOME* and
 *CUDA_PATH* become *ROCM_PATH*. Two variables get a default where they are used:
 
 *ROCM_PATH*

@@ -16,6 +16,8 @@ stays() {
 }
 
 @test "make: the compiler, the toolkit's folder and the libraries" {
+    ports make 'I = -I/opt/nvidia/hpc_sdk/Linux_x86_64/23.9/cuda/include -L/sw/cuda/12.4/lib64 -I/home/a/cuda/include' \
+        'I = -I$(ROCM_PATH)/include -D__HIP_PLATFORM_AMD__ -L$(ROCM_PATH)/lib -I/home/a/cuda/include'
     ports make 'NVCC := /usr/local/cuda-12.4/bin/nvcc' 'NVCC := $(ROCM_PATH)/bin/hipcc'
     grep -qx 'ROCM_PATH ?= $(or $(shell hipconfig --rocmpath),/opt/rocm)' ported
     ports make 'L = -L$(CUDA_HOME)/lib64 -lcudart_static -lcublas -lcufft -lcurl -lm' \

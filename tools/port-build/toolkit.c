@@ -105,6 +105,23 @@ bool is_path_start(const char *at)
     return at[-2] == '-' || strchr(" \t\n\"'=,;:([", at[-1]);
 }
 
+/* A cluster's toolkit, /sw/cuda/12.4 or /sw/cuda-12.4, or the HPC SDK's, /opt/nvidia/.../cuda. */
+static const char *site_folder_end(const char *at, const char *stop)
+{
+    struct span path = {at, at};
+    while (path.end < stop && (is_name_byte(*path.end) || strchr("/.-", *path.end)))
+        path.end++;
+    const char *end = memmem(at, (size_t)span_length(path), "/cuda", strlen("/cuda"));
+    if (!end)
+        return NULL;
+    end += strlen("/cuda");
+    if (end < path.end && strchr("/-", *end) && isdigit((unsigned char)end[1]))
+        end += 1 + strspn(end + 1, "0123456789.");
+    else if (!span_starts(path, "/opt/nvidia/"))
+        return NULL;
+    return end == path.end || (end < path.end && *end == '/') ? end : NULL;
+}
+
 const char *toolkit_folder_end(const char *at, const char *stop)
 {
     for (size_t i = 0; i < GP_COUNT(toolkit_folders); i++) {
@@ -118,7 +135,8 @@ const char *toolkit_folder_end(const char *at, const char *stop)
         return end > stop || is_name_byte(*end) ? NULL : end;
     }
     /* A distribution's CUDA. */
-    return span_starts((struct span){at, stop}, "/usr/bin/nvcc") ? at + strlen("/usr") : NULL;
+    return span_starts((struct span){at, stop}, "/usr/bin/nvcc") ? at + strlen("/usr")
+                                                                 : site_folder_end(at, stop);
 }
 
 static void port_folder(struct statement *statement, const char *at, const char *stop)
