@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2
 override CPPFLAGS += -std=c11 -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 -Ilib \
 	-DGP_VERSION='"$(VERSION)"'
-SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 LIBRARY_LIBS := -lOpenCL -lcsv -lxxhash -lm -ldl -pthread
 LINK_LIBRARY = -L$(BUILD)/lib -lgpuport -Wl,-rpath,'$$ORIGIN/../lib' -lm -pthread
 

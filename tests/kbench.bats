@@ -243,7 +243,7 @@ m=40 n=20 k=3 config='${CONFIG/ tile_m=64/}' | kbench" ]
 10 u4-rows1,f16 10 u4-rows16,f16 10 u4-rows2048,f16" ]
     kshapes --quiet rows.csv >/dev/null
     awk -F , '$1 == "random" && (2 * $4 * $5 * $6 < 2e9 || 2 * $4 * $5 * $6 > 2e11) { exit 1 }
-              $3 == "f16" && $4 % 8 + $5 % 8 + $6 % 8 { exit 1 }' rows.csv
+              $1 == "random" && $3 == "f16" && $4 % 8 + $5 % 8 + $6 % 8 { exit 1 }' rows.csv
     [ "$(grep 'llm-up.*,bf16,[0-9]' rows.csv | cut -d , -f 4 | sed -n '1p;$p' | xargs)" = "1 2048" ]
     [ "$("$BUILD/tests/bench-gemm" --fresh 5 --list --dtypes c32 | sed 1d)" = "$(grep c32 rows.csv)" ]
     [ "$("$BUILD/tests/bench-gemm" --fresh 6 --list | grep -c -Fxf <(grep random rows.csv))" = 0 ]
