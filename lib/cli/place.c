@@ -129,7 +129,7 @@ static bool is_gpu_name(const char *at, bool may_be_header)
 
 bool cli_names_gpu(const char *text)
 {
-    for (const char *at = text; *at; at++)
+    for (const char *at = text; (at = strpbrk(at, "ch")); at++)
         if ((at == text || strchr(" \t\n(<\",*&=", at[-1])) &&
             is_gpu_name(at, at > text && strchr("<\"", at[-1])))
             return true;
