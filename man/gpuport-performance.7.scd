@@ -237,23 +237,97 @@ ran at 2.0 and 4.9 in its two orientations, and SYMV at 3.0.
 
 # PORTING
 
-NVIDIA/cuda-samples v13.0 has 175 _.cu_ files, of which 29 compile after AMD's hipify-perl.
-*make bench CORPUS=*_dir_ repeats this on any tree.
+These ports have no hand edit. They are for gfx90a, by clang 19, with the headers of HIP 6.4 and its libraries
+from *gpuport-headers*(1). The only ROCm library at hand was the runtime of HIP 5.2, so a link that
+needs another fails. *make bench CORPUS=*_dir_ repeats the count of files and the times on any tree.
 
-[[ compile for gfx90a, Debian's HIP 5.2.3, *--hip-version 5.2*
-:< 111
-|  compile against the headers of HIP 6.2, default output
-:  119
-|  ported samples that pass on an H200 through HIP, of 29 tried
-:  29
-|  time of quiet hipify-perl over that of *gpuport-port*, on two cores
-:  10.0
-|  the same in CPU time
-:  13.1
+[[ NVIDIA/cuda-samples v13.0: _.cu_ files that compile, of 175
+:] 157
+|  the same with Debian's HIP 5.2.3 and *--hip-version 5.2*
+:  129
+|  the same after AMD's hipify-perl, with HIP 6 and 5.2
+:  31, 29
+|  HeCBench a to l: programs that nvcc 13 builds
+:  263
+|  of those, every object compiles
+:  256
+|  of those, they link too
+:  229
 
-The times are medians of five runs on a shared host, where the first ratio ranged from
-9.3 to 13.0. *gpuport-port* takes about a second for the 9.6 MB, with its merge and its
-report. Ten such trees take 8 times as long, in the same 140 MB of memory.
+Four of HeCBench's seven stop at one name or conversion that HIP lacks, two at a call of cublasHgemm whose
+arguments are a macro, and one at CUB's warp transpose in a block of 32.
+
+[[ *gpuport-port --build*
+:] *objects that compile*
+|  darknet, GPU=1
+:  73 of 73
+|  GPUMD before its own port
+:  97 of 97
+|  GPUMD after it
+:  125 of 125
+|  gpu-burn
+:  1 of 1
+|  diff-gaussian-rasterization
+:  5 of 5
+|  causal-conv1d before its own port
+:  4 of 4
+|  mfaktc
+:  16 of 16
+|  cudaKDTree
+:  3 of 3
+
+The two PyTorch extensions used PyTorch 2.14's headers, renamer and *cpp_extension*, without its libraries.
+The port of ggml, which has its own back end, changes no file.
+
+*--keep-cuda* adds 66 lines to GPUMD's existing files and removes 3, where its maintainers' port added 724
+and removed 570. In causal-conv1d it adds 16 and removes 14, beside 255 and 83.
+
+*gpuport-port* takes 2 to 3 s on two cores for the 9.6 MB of cuda-samples, with its merge and its report, in
+150 MB of memory. Quiet hipify-perl takes 4.7 times as long, and 5.7 times the CPU time. These are medians
+of five runs on a shared host, where the first ratio ranged from 4.1 to 5.7. Over half of our time is libclang's.
+*port-build*(1) takes 0.2 s for 10,000 rules of make, and 1.8 s for 80,000.
+
+# PORTS UNDER HIPSIM
+
+A program passes if it succeeds with no finding, on 64 lanes and on 32. The headers are those of HIP 6.4.
+
+[[ *programs*
+:] *cuda-samples*
+:] *HeCBench a to l*
+|  tried
+:  140
+:  143
+|  pass
+:  85
+:  126
+|  call what is not simulated
+:  17
+:  4
+|  want a second GPU, IPC or a display
+:  9
+:  0
+|  too slow
+:  21
+:  2
+|  have a real fault, which is found
+:  2
+:  4
+|  fail an *assert* on purpose
+:  2
+:  1
+|  do not build
+:  
+:  4
+|  other
+:  4
+:  2
+
+The samples are those that their own CMake builds. They are unedited, have small sizes where an option sets them,
+and got 25 to 100 s on one core. About 12 of those that pass only print, and check no result.
+HeCBench's are those that check their results and need no download. Their sizes were cut, in the source where no argument sets them.
+
+*make bench-hipsim*, on two cores: a build takes 1.7 s, beside hipcc's 2.1. A tiled 1024^3 product with
+barriers takes 3.3 s without the checks and 4.9 s with them, in 50 MB.
 
 # DEVICE CODE AFTER PORTING
 

@@ -147,23 +147,22 @@ also Intel's proprietary runtime from conda-forge.
 
 # COMPILED KERNELS
 
-These are the default kernels of fresh shapes, by *make test-compilers SEED=17*: 30 shapes in f16 and
-in f32, 30 in f64 on gfx90a and gfx942, and 3 in each other type that the device has. Mesa had 3 in each
-type. All compile, none spills, and the matrix instruction is in the disassembly wherever the device
+These are the default kernels of 30 fresh shapes in each type that the device has, by
+*make test-compilers SEED=1231*. All compile, none spills, and the matrix instruction is in the disassembly wherever the device
 has one for the type.
 
 [[ *compiled for*
 :> *most registers*
 :> *fewest waves on a SIMD*
 |  gfx90a, gfx942
-:  228
+:  230
 :  2
 |  gfx1030
-:  242
-:  3
+:  243
+:  2
 |  gfx1100, gfx1201
-:  231
-:  3
+:  245
+:  2
 |  dg2, pvc, bmg
 :  256
 :  4
