@@ -30,17 +30,18 @@ verdict() {
 }
 
 @test "the build goes on after errors, and a missing dependency is told from a fault" {
-    mkdir src/sub
+    mkdir src/sub src/more
     echo '#include <nowhere.h>' >src/sub/lacks.c
-    printf '\nint x = undeclared;\n' >src/sub/bad.c
+    printf '\nint x = undeclared;\n' >src/more/bad.c
     echo 'int main(void) {}' >src/good.c
-    echo 'all: lacks.o bad.o' >src/sub/Makefile
-    printf 'all: below app tool\nbelow:\n\t$(MAKE) -C sub\napp: good.o\n\tcc $< -lhipnothing\ntool:\n\tno-such-tool\n' >src/Makefile
+    echo 'all: lacks.o' >src/sub/Makefile
+    echo 'all: bad.o' >src/more/Makefile
+    printf 'all: below all-recursive app tool\nbelow:\n\t$(MAKE) -C sub\nall-recursive:\n\t$(MAKE) -C more || exit 1\napp: good.o\n\tcc $< -lhipnothing\ntool:\n\tno-such-tool\n' >src/Makefile
     run -1 gpuport-port --build src out
     [ "$(verdict)" = "make fails (objects: 1 of 3 compile; links that fail: 1; other steps that fail: 1; \
 missing dependencies: 3, faults of the port: 1)" ]
     [ "$(cut -d, -f1-4 out/.gpuport/places.csv | sort | xargs)" = "app,0,hipnothing,dependency file,line,name,kind \
-sub/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-tool,dependency" ]
+more/bad.c,2,undeclared,error sub/lacks.c,1,nowhere.h,dependency tool,0,no-such-tool,dependency" ]
     grep -q 'nowhere.h: No such file' out/.gpuport/check/build.log
 }
 

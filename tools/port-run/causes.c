@@ -157,8 +157,10 @@ static void read_make_failure(struct reader *reader, char *line, const char *end
     if (has_target)
         *close = '\0';
     const char *target = has_target ? strrchr(line, ' ') + 1 : "Makefile";
+    /* Automake's loop over folders has a status of its own. */
     bool is_echo =
-        level < reader->deepest && has_target && strcmp(close + 1, " Error 2") == 0 &&
+        level < reader->deepest && has_target &&
+        (strcmp(close + 1, " Error 2") == 0 || cli_name_matches(target, "*-recursive")) &&
         !memmem(reader->block, (size_t)(end - reader->block), "error: ", strlen("error: "));
     target += *target == '[';
     bool is_absent = reader->absent && has_target && strstr(close + 1, "Error 127") &&
