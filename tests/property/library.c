@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -327,6 +328,8 @@ static void released_queues(const struct bench *bench)
     struct gp_blas_args args =
         gp_blas_args_make(GP_F32, 0, N, K, filled(bench, N * K, 1), NULL, filled(bench, N * N, 0));
     double before = 0;
+    /* In the heap, freed scratch leaves holes that the next aligned block does not fit. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
     args.config = PLAIN;
     for (int i = 0; i < QUEUES; i++) {
         cl_command_queue queue = clCreateCommandQueue(bench->context, bench->device, 0, NULL);
