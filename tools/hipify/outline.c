@@ -111,11 +111,7 @@ static bool is_inner_alias(const struct unit *unit, int name)
 {
     if (unit->tokens[name].kind != NAME || !is(unit, unit->tokens[name].parent, "{"))
         return false;
-    int start = name;
-    while (is(unit, name + 1, ";") && unit->tokens[start - 1].kind != BREAK &&
-           !is_any(unit, start - 1, "; { } :"))
-        start--;
-    return is(unit, start, "typedef") || (is(unit, name - 1, "using") && is(unit, name + 1, "="));
+    return ends_typedef(unit, name) || (is(unit, name - 1, "using") && is(unit, name + 1, "="));
 }
 
 static void write_token(FILE *out, const struct unit *unit, int token, struct outline *into,

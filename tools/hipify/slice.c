@@ -79,6 +79,15 @@ static bool is_macro_call(const struct unit *unit, int name)
            !islower((unsigned char)it->text[it->length - 1]);
 }
 
+bool ends_typedef(const struct unit *unit, int name)
+{
+    int start = name;
+    while (is(unit, name + 1, ";") && unit->tokens[start - 1].kind != BREAK &&
+           !is_any(unit, start - 1, "; { } :"))
+        start--;
+    return is(unit, start, "typedef");
+}
+
 /* Too many names only cost time. A class's own types count, since `T::Load` may mean them. */
 static bool declares(const struct slicer *slicer, const struct unit *unit, int name)
 {
@@ -100,11 +109,7 @@ static bool declares(const struct slicer *slicer, const struct unit *unit, int n
                (parent == name - 2 && is(unit, name - 1, "*"));
     if (is_any(unit, name - 1, "{ ,") || unit->tokens[name - 1].kind == BREAK)
         return is_any(unit, name + 1, "= , }") || unit->tokens[name + 1].directive;
-    int start = name;
-    while (is(unit, name + 1, ";") && unit->tokens[start - 1].kind != BREAK &&
-           !is_any(unit, start - 1, "; { } :"))
-        start--;
-    return is(unit, start, "typedef");
+    return ends_typedef(unit, name);
 }
 
 /* A semicolon, or the brace that closes a function's body. */

@@ -43,6 +43,9 @@ struct slicer {
     int first, scope;
 };
 
+/* Whether the token is the name in `typedef ... name;`. */
+bool ends_typedef(const struct unit *unit, int name);
+
 /* Takes each token as it is written at `offset`. With `is_whole`, all of the text is needed. */
 void slicer_add(struct slicer *slicer, const struct unit *unit, int token, size_t offset,
                 bool is_whole);
