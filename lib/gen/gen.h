@@ -18,6 +18,7 @@ enum gp_family {
     GP_RESHAPED,
     GP_WEIGHTS,
     GP_STREAM,
+    GP_SKINNY,
 };
 enum gp_product { GP_FMA, GP_MMA, GP_WGMMA, GP_MFMA, GP_WMMA, GP_DPAS };
 enum gp_copy { GP_COPY_REGISTERS, GP_COPY_ASYNC, GP_COPY_TMA, GP_COPY_BLOCKS };

@@ -61,7 +61,7 @@ static struct gp_statement *expand(struct gp_source *out, const struct gp_statem
     struct gp_statement *head = NULL, **end = &head;
     for (; list; list = list->next) {
         struct gp_variable *old = list->variable;
-        if (list->kind == GP_FOR && list->loop != GP_ROLLED &&
+        if (list->kind == GP_FOR && list->loop >= GP_UNROLLED &&
             (list->loop == GP_EXPANDED || list->exprs[1]->constant <= 1)) {
             for (int64_t round = 0; round < list->exprs[1]->constant; round++) {
                 old->value = gp_expr_constant(pool, round);

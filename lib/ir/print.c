@@ -80,7 +80,7 @@ static void print_loop(struct printer *printer, const struct gp_statement *loop,
     name_variable(printer, loop->variable, true);
     const char *name = loop->variable->name;
     if (loop->loop != GP_ROLLED)
-        fprintf(out, "#pragma unroll\n%*s", 4 * depth, "");
+        fprintf(out, "#pragma unroll%s\n%*s", loop->loop == GP_KEPT ? " 1" : "", 4 * depth, "");
     fprintf(out, "for (%s %s", printer->source->index_type, name);
     print_expr(printer, " = ", loop->exprs[0]);
     const struct gp_expr *end = loop->exprs[1];

@@ -164,7 +164,7 @@ static void open_loop(struct gp_source *out, const char *name, enum gp_loop loop
     for (int i = 0; i < 3; i++)
         exprs[i] = gp_expr_simplify(&out->pool, parse_whole(out, bounds[i]));
     GP_ASSERT(&out->pool, exprs[2]->least > 0);
-    GP_ASSERT(&out->pool, loop == GP_ROLLED || exprs[1]->kind == GP_EXPR_CONSTANT);
+    GP_ASSERT(&out->pool, loop < GP_UNROLLED || exprs[1]->kind == GP_EXPR_CONSTANT);
     statement->loop = loop;
     append_and_enter(out, statement);
     statement->variable =
@@ -181,6 +181,12 @@ void gp_for_range(struct gp_source *out, const char *name, const char *start, co
                   const char *step)
 {
     open_loop(out, name, GP_ROLLED, (const char *const[]){start, end, step});
+}
+
+void gp_for_kept(struct gp_source *out, const char *name, const char *start, const char *end,
+                 const char *step)
+{
+    open_loop(out, name, GP_KEPT, (const char *const[]){start, end, step});
 }
 
 struct gp_statement *gp_statement_let(struct gp_source *out, const char *name,

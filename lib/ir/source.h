@@ -11,6 +11,7 @@ enum gp_statement_kind { GP_LINE, GP_BLOCK, GP_IF, GP_LET, GP_FOR };
 
 enum gp_loop {
     GP_ROLLED,
+    GP_KEPT,     /* rolled, and the compiler is told to leave it so */
     GP_UNROLLED, /* by the compiler, through #pragma unroll */
     GP_EXPANDED, /* by the unroll pass, so that each round is simplified by itself */
 };
@@ -60,6 +61,8 @@ void gp_for(struct gp_source *out, const char *name, enum gp_loop loop, const ch
     GP_PRINTF(4, 5);
 void gp_for_range(struct gp_source *out, const char *name, const char *start, const char *end,
                   const char *step);
+void gp_for_kept(struct gp_source *out, const char *name, const char *start, const char *end,
+                 const char *step);
 void gp_close(struct gp_source *out);
 
 /* Names an expression. A pass may move, rename or drop it, so lines use it only inside $(). */

@@ -220,6 +220,15 @@ static void shuffle(const struct step *step, uint64_t *r)
     together(exchange, step, r);
 }
 
+static void load_words(const struct step *step, uint64_t *r)
+{
+    const uint32_t *words = (const uint32_t *)ADDRESS(1);
+    if (ADDRESS(1) % (sizeof *words * (size_t)step->lists[0].count))
+        fault("ld has a misaligned address");
+    for (int i = 0; i < step->lists[0].count; i++)
+        R(0, i) = words[i];
+}
+
 static void increment(const struct step *step, uint64_t *r)
 {
     uint32_t *counter = (uint32_t *)ADDRESS(1), before = *counter;
@@ -243,6 +252,7 @@ static const struct operation {
     {"cp.async.cg.shared.global", copy_async},
     {"cp.async.commit_group", commit},
     {"cp.async.wait_", wait_group},
+    {"ld.global.", load_words},
     {"cvt.", convert},
     {"mov.", move},
     {"add.", arithmetic},

@@ -59,7 +59,7 @@ void gen_grid_declare(struct gemm *g)
     int tile_k = plan->config.tile_k;
     gen_formula(g, "row_tiles", 1, "ceil(%s, %d)", left->extent, left->tile);
     gen_formula(g, "column_tiles", 1, "ceil(%s, %d)", right->extent, right->tile);
-    if (!plan->schedule->has_item_tiles)
+    if (!plan->schedule->has_item_tiles && !plan->variant.has_one_strip)
         gen_formula(g, "band_rows", 1, "min(%s, row_tiles)",
                     plan->routine->swizzle_group ? plan->routine->swizzle_group(g) : "band");
     if (plan->config.split == 1) {
@@ -92,7 +92,12 @@ static void define(struct gemm *g, const char *name, const char *a, char operato
 void gen_grid_place(struct gemm *g)
 {
     struct gp_source *out = g->out;
-
+    if (g->plan.variant.has_one_strip) {
+        gp_define(out, "item", "0", 0, 0, false);
+        gp_let(out, "row_tile", "tile");
+        gp_let(out, "column_tile", "0");
+        return;
+    }
     define(g, "item", "tile", '/', "row_tiles * column_tiles");
     gp_let(out, "in_item", "tile - item * (row_tiles * column_tiles)");
     if (g->plan.schedule->has_item_tiles) {

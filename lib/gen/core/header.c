@@ -141,6 +141,9 @@ void gen_header_begin(struct gemm *g)
         gen_header_line(g, "needs: alpha_is_1");
     if (!g->plan.variant.is_wide)
         gen_header_line(g, "needs: is_small");
+    if (g->plan.variant.has_one_strip)
+        gen_header_line(g, "needs: (batch > 1) + (%s > %d) == 0", g->plan.sides[RIGHT].extent,
+                        g->plan.sides[RIGHT].tile);
     for (enum gp_operand operand = GP_A; operand <= GP_C && routine->state_needs; operand++)
         routine->state_needs(g, operand);
     declare_operands(g);

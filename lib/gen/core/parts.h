@@ -67,11 +67,13 @@ struct schedule {
     void (*emit)(struct gemm *);
     int local_align;
     bool prefers_along_k[2]; /* for the copy of each side */
+    enum gp_product product; /* that it takes for itself, unless fma */
     bool has_ring;           /* of tiles in local memory, which the whole group copies */
     bool has_item_tiles;     /* each work-item has a tile of its own, and there is no split-K */
     bool is_by_channel;      /* it has no grid of tiles, and its vectors run over channels */
     bool has_cpu_vectors;    /* of any alignment, and as wide as a run of accumulators */
     bool unpacks;            /* its left side is B, whose format it knows */
+    bool has_lone_warps;     /* each loads for itself, in a launch so short that divisions count */
     bool can_idle;           /* see gp_kernel_can_idle */
 };
 

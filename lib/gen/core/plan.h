@@ -37,8 +37,9 @@ struct variant {
     int align[3]; /* runs of this many elements are aligned, and never cross the operand's edge */
     int takes_blocks[2]; /* with copy blocks: such loads can read the operand in place */
     int reads_c, bias_by;
-    int is_wide; /* indexes need 64 bits */
-    int routine; /* an index of gen_routines */
+    int is_wide;       /* indexes need 64 bits */
+    int has_one_strip; /* of tiles: there is one item, and one tile covers its columns */
+    int routine;       /* an index of gen_routines */
     int conjugates_a, allows_half;
     int triangle, is_hermitian; /* of a mirrored A: (x, k) is stored if (k - x) * triangle <= 0 */
     struct {
@@ -114,6 +115,8 @@ struct plan {
     bool is_persistent;    /* a group stays for many tiles, and fills the next during the update */
     bool slices_are_lanes; /* neighbouring work-items hold slices of the same results */
     int copy_align;        /* the bytes that lines must be aligned to, for the copy of tiles */
+    int late_depth;        /* of k, whose codes are summed before they are scaled; else 0 */
+    bool unpacks_words;    /* of codes that are in registers, and not codes in local memory */
     int local_bytes;
     int registers, occupancy; /* estimates: of a work-item's need, and of the groups on a unit */
     /* The block of C that a team updates in local memory, in runs of each axis. */

@@ -66,7 +66,7 @@ int gen_factor_words(const struct plan *plan)
 
 const char *gen_factor_type(struct gemm *g)
 {
-    return text(g, "%s%s", gen_late_depth(&g->plan) ? "float" : "uint",
+    return text(g, "%s%s", g->plan.late_depth ? "float" : "uint",
                 gen_factor_words(&g->plan) == 2 ? "2" : "");
 }
 
@@ -94,7 +94,7 @@ static const char *early_factors(struct gemm *g)
 
 const char *gen_factors(struct gemm *g, const char *scale_and_shift)
 {
-    const char *factors = (gen_late_depth(&g->plan) ? late_factors : early_factors)(g);
+    const char *factors = (g->plan.late_depth ? late_factors : early_factors)(g);
     if (gp_helper(g->out, gen_factor_type(g), "to_factors", "float2 group")) {
         gp_line(g->out, "return %s;", factors);
         gp_close(g->out);
@@ -141,6 +141,8 @@ bool gen_takes_two_vectors(const struct plan *plan)
 
 static const char *pair_at(struct gemm *g, int byte)
 {
+    if (g->plan.unpacks_words)
+        return text(g, "as_ushort2(codes[%d]).s%d", byte / 16, byte / 8 % 2);
     return text(g, "*(__local const ushort *)(%s + %d + place * 2)", byte < 16 ? "from" : "later",
                 byte % 16);
 }
@@ -164,7 +166,7 @@ static void codes_of_word(struct gemm *g)
     for (int j = 0; j < 4; j++) {
         struct magic magic = magic_of(&g->plan, j);
         int place = magic.low == 64 ? 4 : 0, shift = 4 * j - place;
-        gp_line(g->out, "words[%d] = and_or(codes %s %d, 0x%08x, 0x%x);", j,
+        gp_line(g->out, "words[%d] = and_or(codes[0] %s %d, 0x%08x, 0x%x);", j,
                 shift < 0 ? "<<" : ">>", abs(shift), 0x000f000f << place, magic.bits);
     }
 }
@@ -238,7 +240,7 @@ static void define_unpack(struct gemm *g, bool has_groups)
     const struct gp_format_traits *format = traits_of(plan);
     const char *type = gen_factor_type(g), *fp8[4] = {0};
     bool is_interleaved = gen_is_interleaved(plan);
-    if (!gen_late_depth(plan) || (format->bits == 8 && !is_f16(plan)))
+    if (!plan->late_depth || (format->bits == 8 && !is_f16(plan)))
         define_instruction(g, "fma_pairs", is_f16(plan) ? "fma.rn.f16x2" : "fma.rn.bf16x2", "");
     if (format->bits)
         define_instruction(g, "permute", "prmt.b32", "");
@@ -247,7 +249,7 @@ static void define_unpack(struct gemm *g, bool has_groups)
     for (int j = 0; j < 4 && !format->bits; j++)
         fp8[j] = pair_of_fp8(g, pair_at(g, 8 * j));
     if (!gp_helper(g->out, "void", "unpack", "uint *words, %s%s%s",
-                   is_interleaved ? "uint codes"
+                   plan->unpacks_words ? "const uint *codes"
                    : gen_takes_two_vectors(plan)
                        ? "__local const uchar *from, __local const uchar *later, int place"
                        : "__local const uchar *from, int place",
@@ -262,7 +264,7 @@ static void define_unpack(struct gemm *g, bool has_groups)
         codes_of_bytes(g, magic_of(plan, 0).bits);
     else if (format->bits)
         (format->own_group ? codes_of_ggml : codes_of_u4)(g, magic_of(plan, 0).bits);
-    for (int j = 0; j < 4 && !gen_late_depth(plan); j++)
+    for (int j = 0; j < 4 && !plan->late_depth; j++)
         apply_factors(g, j, has_groups);
     gp_close(g->out);
 }
@@ -272,7 +274,7 @@ void gen_unpack(struct gemm *g, const char *words, const char *from, const char 
 {
     define_unpack(g, factors);
     gp_line(g->out, "unpack(%s, %s%s%s%s);", words, from,
-            gen_is_interleaved(&g->plan) ? "" : ", $(lane % 4)",
+            g->plan.unpacks_words ? "" : ", $(lane % 4)",
             gen_has_minimums(&g->plan) ? text(g, ", $((%s) / 32 %% 2)", k) : "",
             factors ? text(g, ",\n    %s, %s", factors[0], factors[1]) : "");
 }

@@ -10,17 +10,13 @@ int gen_factor_depth(const struct plan *plan)
     return group ? gen_width(group, plan->config.tile_k) : 0;
 }
 
-int gen_late_depth(const struct plan *plan)
+void gen_weights_plan(struct plan *plan)
 {
     int depth = gen_width(gen_factor_depth(plan) | gen_slice_depth(plan), MOST_LATE_DEPTH);
     int columns = plan->sides[RIGHT].item;
     bool pays = columns * gen_factor_words(plan) <= depth / 2 && columns <= 32;
-    return !plan->product->wait && depth >= UNPACK_DEPTH && pays ? depth : 0;
-}
-
-bool gen_is_interleaved(const struct plan *plan)
-{
-    return gen_coding(plan)->format == GP_FORMAT_U4 && gen_late_depth(plan);
+    plan->late_depth = !plan->product->wait && depth >= UNPACK_DEPTH && pays ? depth : 0;
+    plan->unpacks_words = gen_is_interleaved(plan);
 }
 
 void gen_weights_begin(struct gemm *g)
@@ -38,7 +34,7 @@ void gen_weights_begin(struct gemm *g)
     gp_let(g->out, "column_team", "warp %% %d / %d * %d", each, left->teams * warps, right->item);
     gp_let(g->out, "row_base", "row_team + lane / 4 * %d", left->axis.run);
     gp_let(g->out, "column_base", "column_team + lane %% 4 * 2");
-    if (!gen_late_depth(&g->plan))
+    if (!g->plan.late_depth)
         gp_line(g->out, "uint b_part[2][%d][4];", left->axis.count);
 }
 
@@ -110,31 +106,21 @@ static void load_activations(struct gemm *g, const char *words, const char *roun
         return;
     }
     gp_line(g->out, "const uint4 run = *(__local const uint4 *)(%s);", from);
-    for (int j = 0; j < 4; j++)
-        gp_line(g->out, "%s[%d] = %s;", words, j,
-                gen_permute(g, j < 2 ? "run.x" : "run.y", j < 2 ? "run.z" : "run.w",
-                            j % 2 ? "0x7632" : "0x5410"));
-}
-
-static void mma(struct gemm *g, const char *results, const char *left, const char *right)
-{
-    g->plan.instruction->layout->spelling->call(g, results, left, right);
+    gen_pair_run(g, words);
 }
 
 /* Opens two loops: over the rounds r of a group, and over the blocks j of columns. */
 static void for_activations(struct gemm *g)
 {
-    gp_for(g->out, "r", GP_UNROLLED, "%d", gen_late_depth(&g->plan) / UNPACK_DEPTH);
+    gp_for(g->out, "r", GP_UNROLLED, "%d", g->plan.late_depth / UNPACK_DEPTH);
     gp_for(g->out, "j", GP_UNROLLED, "%d", g->plan.sides[RIGHT].item / 8);
 }
 
-/* Sets `sums` to those of the codes of one group, in the block i of rows. */
+/* Adds to `sums` those of the codes of one group, in the block i of rows. */
 static void sum_codes(struct gemm *g)
 {
-    int depth = gen_late_depth(&g->plan), rounds = depth / UNPACK_DEPTH;
-    int blocks = g->plan.sides[RIGHT].item / 8;
+    int depth = g->plan.late_depth, rounds = depth / UNPACK_DEPTH;
     bool is_interleaved = gen_is_interleaved(&g->plan);
-    gp_line(g->out, "float sums[%d][4] = {{0}};", blocks);
     gp_line(g->out, "uint %sb_part[2][%d][4];",
             is_interleaved ? text(g, "b_codes[2][%d], ", rounds) : "", rounds);
     gp_for(g->out, "low", GP_UNROLLED, "2");
@@ -145,14 +131,15 @@ static void sum_codes(struct gemm *g)
                                text(g, "lane / 8 %% %d * 16", rounds)));
     gp_for(g->out, "r", GP_UNROLLED, "%d", rounds);
     if (is_interleaved)
-        gen_unpack(g, "b_part[$(low)][$(r)]", "b_codes[$(low)][$(r)]", k, NULL);
+        gen_unpack(g, "b_part[$(low)][$(r)]", "&b_codes[$(low)][$(r)]", k, NULL);
     else
         unpack(g, "b_part[$(low)][$(r)]", "i * 2 + low", k, NULL);
     gen_close(g, 2);
     for_activations(g);
     gp_for(g->out, "h", GP_UNROLLED, "2");
-    mma(g, "&sums[$(j)][0], &sums[$(j)][2]",
-        "&b_part[0][$(r)][$(h * 2)], &b_part[1][$(r)][$(h * 2)]", "&a_part[$(j)][$(r)][$(h * 2)]");
+    gen_mma_call(g, "&sums[$(j)][0], &sums[$(j)][2]",
+                 "&b_part[0][$(r)][$(h * 2)], &b_part[1][$(r)][$(h * 2)]",
+                 "&a_part[$(j)][$(r)][$(h * 2)]");
     gen_close(g, 3);
 }
 
@@ -160,33 +147,24 @@ static void multiply_late(struct gemm *g, int depth, int pitch)
 {
     const struct plan *plan = &g->plan;
     int blocks = plan->sides[RIGHT].item / 8;
-    bool shift_varies = gen_factor_words(plan) == 2, has_correction = gen_correction(g, 0);
+    const char *correction = gen_correction(g, 0) ? "correction" : NULL;
     gp_for(g->out, "part", GP_UNROLLED, "%d", gen_slice_depth(plan) / depth);
     gp_line(g->out, "uint a_part[%d][%d][4];", blocks, depth / UNPACK_DEPTH);
-    if (has_correction) {
-        gp_line(g->out, "const uint constants[2] = {%s, %s};", gen_correction(g, 0),
-                gen_correction(g, 1));
-        gp_line(g->out, "float correction[%d][4] = {{0}};", blocks);
-    }
+    if (correction)
+        gen_correction_declare(g, text(g, "[%d]", blocks));
     for_activations(g);
     load_activations(g, "a_part[$(j)][$(r)]", text(g, "part * %d + r", depth / UNPACK_DEPTH));
-    for (int h = 0; h < 2 && has_correction; h++)
-        mma(g, "&correction[$(j)][0], &correction[$(j)][2]", "constants, constants",
-            text(g, "&a_part[$(j)][$(r)][%d]", 2 * h));
+    if (correction)
+        gen_correction_add(g, "correction[$(j)]", "a_part[$(j)][$(r)]");
     gen_close(g, 2);
 
     gp_for(g->out, "i", GP_UNROLLED, "%d", plan->sides[LEFT].axis.count / 2);
+    gen_sums_declare(g, blocks, correction);
     sum_codes(g);
-    gp_for(g->out, "low", GP_UNROLLED, "2");
-    gp_line(g->out, "const %s factor = %s;", gen_factor_type(g),
-            pitch ? factor_at(g, pitch, "i * 2 + low", text(g, "part * %d", depth)) : "1");
-    gp_for(g->out, "j", GP_UNROLLED, "%d", blocks * 2);
-    const char *acc = "acc[$(i * 2 + low)][$(j)]", *at = "[$(j / 2)][$(low * 2 + j % 2)]";
-    gp_line(g->out, "%s = fma(factor%s, sums%s, %s);", acc, shift_varies ? ".x" : "", at, acc);
-    if (has_correction)
-        gp_line(g->out, "%s = fma(factor%s, correction%s, %s);", acc, shift_varies ? ".y" : "", at,
-                acc);
-    gen_close(g, 4);
+    gen_sums_scale(g, blocks,
+                   pitch ? factor_at(g, pitch, "i * 2 + low", text(g, "part * %d", depth)) : "1",
+                   correction, "1");
+    gen_close(g, 2);
 }
 
 static void multiply_by_mma(struct gemm *g)
@@ -196,7 +174,8 @@ static void multiply_by_mma(struct gemm *g)
     load_activations(g, "a_part", "round");
     gp_for(g->out, "h", GP_UNROLLED, "2");
     gp_for(g->out, "i", GP_UNROLLED, "%d", g->plan.sides[LEFT].axis.count / 2);
-    mma(g, "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]",
+    gen_mma_call(
+        g, "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]",
         "&b_part[$(round % 2)][$(i * 2)][$(h * 2)], &b_part[$(round % 2)][$(i * 2 + 1)][$(h * 2)]",
         "&a_part[$(h * 2)]");
     gen_close(g, 3);
@@ -256,7 +235,7 @@ void gen_weights_multiply(struct gemm *g, int pitch)
     const struct side *left = &plan->sides[LEFT];
     gp_line(g->out, "__local const uchar *codes = b_tile + $(stage * %d + row_team * %d);",
             left->stage_size, left->pitch);
-    int late_depth = gen_late_depth(plan);
+    int late_depth = plan->late_depth;
     if (late_depth) {
         multiply_late(g, late_depth, pitch);
         return;

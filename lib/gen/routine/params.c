@@ -12,6 +12,7 @@ enum {
     DEPTHWISE = 1 << GP_DEPTHWISE,
     WEIGHTS = 1 << GP_WEIGHTS,
     STREAM = 1 << GP_STREAM,
+    SKINNY = 1 << GP_SKINNY,
     RESHAPED = 1 << GP_RESHAPED,
     PACKED = RESHAPED | 1 << GP_RESHAPED_ONLY_RHS,
     ARM = PACKED | 1 << GP_NATIVE,
@@ -23,7 +24,7 @@ enum {
 
 static const char *const families[] = {
     "tiles",    "panels",  "vector", "depthwise", "native", "reshaped-only-rhs",
-    "reshaped", "weights", "stream", NULL};
+    "reshaped", "weights", "stream", "skinny",    NULL};
 static const char *const products[] = {"fma", "mma", "wgmma", "mfma", "wmma", "dpas", NULL};
 static const char *const copies[] = {"registers", "async", "tma", "blocks", NULL};
 static const char *const sweeps[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
@@ -34,15 +35,18 @@ static const char *const tails[] = {"none", "rows", "columns", "both", NULL};
 #define KEY(name) #name, offsetof(struct gp_config, name)
 
 const struct gp_param gp_params[] = {
-    {KEY(family), 0, GP_STREAM, GP_TILES, ALL | DEPTHWISE | STREAM | WEIGHTS, families,
+    {KEY(family), 0, GP_SKINNY, GP_TILES, ALL | DEPTHWISE | STREAM | WEIGHTS | SKINNY, families,
      "the schedule", false},
     {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES | WEIGHTS, products,
      "the inner instruction", false},
-    {KEY(copy), 0, 3, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
-    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM | WEIGHTS, NULL,
+    {KEY(copy), 0, 3, GP_COPY_REGISTERS, TILES | SKINNY, copies, "how tiles reach local memory",
+     false},
+    {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM | WEIGHTS | SKINNY, NULL,
      "rows of C per work-group", false},
-    {KEY(tile_n), 1, 2048, 64, OURS | STREAM | WEIGHTS, NULL, "columns of C per work-group", false},
-    {KEY(tile_k), 1, 8192, 16, OURS | WEIGHTS, NULL, "depth of one step of a work-group", false},
+    {KEY(tile_n), 1, 2048, 64, OURS | STREAM | WEIGHTS | SKINNY, NULL,
+     "columns of C per work-group", false},
+    {KEY(tile_k), 1, 8192, 16, OURS | WEIGHTS | SKINNY, NULL, "depth of one step of a work-group",
+     false},
     {KEY(item_m), 0, 256, 0, OURS | DEPTHWISE | STREAM | WEIGHTS, NULL,
      "rows per work-item, warp or warp group", false},
     {KEY(item_n), 0, 256, 0, OURS | DEPTHWISE | WEIGHTS, NULL,
@@ -51,28 +55,32 @@ const struct gp_param gp_params[] = {
     {KEY(stages), 1, 16, 2, TILES | WEIGHTS, NULL, "tiles that local memory holds at once", false},
     {KEY(producers), 0, 4, 0, TILES | WEIGHTS, NULL,
      "warps that only copy, for wgmma with copy async", false},
-    {KEY(cached), 0, 3, 0, TILES, tails, "sides that producers read through the L1 cache", false},
+    {KEY(cached), 0, 3, 0, TILES | SKINNY, tails, "sides that are read through the L1 cache",
+     false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},
     {KEY(sweep), 0, 3, 0, TILES, sweeps, "the order of a work-item's products", false},
-    {KEY(slices), 1, 1024, 1, TILES | VECTOR | WEIGHTS, NULL, "parts of k within a work-group",
-     false},
-    {KEY(split), 1, 4096, 1, OURS | WEIGHTS, NULL, "split-K: parts of k among work-groups", true},
-    {KEY(wave), 0, 32, 0, OURS | WEIGHTS, NULL,
+    {KEY(slices), 1, 1024, 1, TILES | VECTOR | WEIGHTS | SKINNY, NULL,
+     "parts of k within a work-group", false},
+    {KEY(split), 1, 4096, 1, OURS | WEIGHTS | SKINNY, NULL, "split-K: parts of k among work-groups",
+     true},
+    {KEY(wave), 0, 32, 0, OURS | WEIGHTS | SKINNY, NULL,
      "groups per compute unit in a wave that is not split", true},
-    {KEY(fuse), 0, 1, 1, TILES | VECTOR | WEIGHTS, NULL,
+    {KEY(fuse), 0, 1, 1, TILES | VECTOR | WEIGHTS | SKINNY, NULL,
      "add the parts in the same launch, with PTX", false},
     {"band", offsetof(struct gp_config, swizzle_group), 1, 64, 8, OURS | WEIGHTS, NULL,
      "the swizzle group: rows of tiles that run together", true},
-    {KEY(swap), 0, 1, 0, OURS, NULL, "compute the transpose: A and B change places", false},
+    {KEY(swap), 0, 1, 0, OURS | SKINNY, NULL, "compute the transpose: A and B change places",
+     false},
     {KEY(pack_a), 0, 2, GP_PACK_NONE, TILES, packs, "first copy A to aligned scratch", false},
     {KEY(pack_b), 0, 2, GP_PACK_NONE, TILES, packs, "first copy B to aligned scratch", false},
     {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
     {KEY(mirror), 0, 1, 0, PANELS | VECTOR, NULL, "symv and hemv read A in place", false},
     {KEY(whole), 0, 1, 0, TILES, NULL, "one step takes a convolution's whole window", false},
     {KEY(winograd), 0, 4, 0, ALL, NULL, "Winograd's output tile, 2 or 4, where allowed", false},
-    {KEY(registers), 0, 255, 0, TILES | VECTOR, NULL, "the most registers, on NVIDIA", false},
+    {KEY(registers), 0, 255, 0, TILES | VECTOR | SKINNY, NULL, "the most registers, on NVIDIA",
+     false},
     {KEY(m0), 1, 8, 4, ARM, NULL, "rows of C per work-item", false},
     {KEY(n0), 1, 16, 4, ARM, NULL, "columns of C per work-item", false},
     {KEY(k0), 1, 16, 4, ARM, NULL, "depth of one step", false},
@@ -149,8 +157,23 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
     return GP_OK;
 }
 
+/* Its plan rounds tile_k, and says what registers hold. */
+static enum gp_status check_skinny(const struct gp_config *c, struct gp_error *err)
+{
+    bool is_folded = c->tile_n == 2;
+    if (c->copy > GP_COPY_ASYNC)
+        return gp_fail(err, "family skinny needs copy registers or async");
+    if (!is_folded && c->tile_n % 8 != 0)
+        return gp_fail(err, "tile_n %d is neither 2 nor a multiple of 8", c->tile_n);
+    return check_multiple("tile_m", c->tile_m, "the product's height", is_folded ? 8 : 16, err);
+}
+
 enum gp_status gp_config_check(const struct gp_config *c, struct gp_error *err)
 {
+    if (c->registers > 0 && c->registers < 32)
+        return gp_fail(err, "registers %d is neither 0 nor 32 or more", c->registers);
+    if (c->family == GP_SKINNY)
+        return check_skinny(c, err);
     GP_TRY(check_power("vector", c->vector, err));
     GP_TRY(check_power("store", c->store, err));
     GP_TRY(check_power("slices", c->slices, err));
@@ -163,8 +186,6 @@ enum gp_status gp_config_check(const struct gp_config *c, struct gp_error *err)
     GP_TRY(check_multiple("tile_k", c->tile_k, "slices", c->slices, err));
     if (c->winograd % 2 != 0)
         return gp_fail(err, "winograd %d is not 0, 2 or 4", c->winograd);
-    if (c->registers > 0 && c->registers < 32)
-        return gp_fail(err, "registers %d is neither 0 nor 32 or more", c->registers);
     return check_product(c, err);
 }
 

@@ -4,9 +4,9 @@
 #include "base/text.h"
 
 const struct schedule *const gen_schedules[] = {
-    [GP_TILES] = &gen_tiles,         [GP_PANELS] = &gen_panels,  [GP_VECTOR] = &gen_vector,
-    [GP_DEPTHWISE] = &gen_depthwise, [GP_NATIVE] = &gen_arm,     [GP_RESHAPED_ONLY_RHS] = &gen_arm,
-    [GP_RESHAPED] = &gen_arm,        [GP_WEIGHTS] = &gen_weights};
+    [GP_TILES] = &gen_tiles,         [GP_PANELS] = &gen_panels,   [GP_VECTOR] = &gen_vector,
+    [GP_DEPTHWISE] = &gen_depthwise, [GP_NATIVE] = &gen_arm,      [GP_RESHAPED_ONLY_RHS] = &gen_arm,
+    [GP_RESHAPED] = &gen_arm,        [GP_WEIGHTS] = &gen_weights, [GP_SKINNY] = &gen_skinny};
 
 static enum gp_status check_features(const struct plan *plan, struct gp_error *err)
 {
@@ -77,7 +77,7 @@ static void translate_arm(struct gp_config *config, const struct gp_problem *pro
     config->tile_k = config->k0;
 }
 
-static void estimate_occupancy(struct plan *plan)
+static void estimate_registers(struct plan *plan)
 {
     const struct gp_config *config = &plan->config;
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
@@ -92,6 +92,13 @@ static void estimate_occupancy(struct plan *plan)
     if (has_ring && config->copy == GP_COPY_REGISTERS && !config->whole)
         plan->registers +=
             (left->tile + right->tile) * config->tile_k / plan->threads * left->format.bytes / 4;
+}
+
+static void estimate_occupancy(struct plan *plan)
+{
+    const struct gp_config *config = &plan->config;
+    if (plan->registers == 0)
+        estimate_registers(plan);
     /* Left free, a compiler takes more than it needs. */
     int most = config->registers ? config->registers : plan->target->occupancy->most_registers;
     plan->occupancy = gen_occupancy(plan->target, plan->device, plan->group_size,
@@ -185,6 +192,9 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
                         const struct gp_device *device, struct plan *plan, struct gp_error *err)
 {
     enum gp_dtype dtype = problem->dtype;
+    const struct schedule *schedule = gen_schedules[config->family];
+    enum gp_product product =
+        schedule->product ? schedule->product : (enum gp_product)config->product;
     *plan = (struct plan){
         .call = problem,
         .problem = problem,
@@ -192,8 +202,8 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
         .target = gen_target(device),
         .config = *config,
         .variant = gen_job_variant(problem, config),
-        .schedule = gen_schedules[config->family],
-        .product = gen_products[config->product],
+        .schedule = schedule,
+        .product = gen_products[product],
         .result = &gen_plain_result,
         .acc = gen_format(dtype == GP_QASYMM8         ? GP_I32
                           : gp_dtype_bytes(dtype) < 4 ? GP_F32
@@ -203,7 +213,8 @@ enum gp_status gen_plan(const struct gp_config *config, const struct gp_problem 
         .widest = config->vector ? config->vector : VECTOR_BYTES / gp_dtype_bytes(dtype),
     };
     const struct routine *routine = plan->routine = gen_routines[plan->variant.routine];
-    plan->instruction = gen_instruction(config->product, dtype, plan->target->sets);
+    plan->config.product = product;
+    plan->instruction = gen_instruction(product, dtype, plan->target->sets);
     GP_TRY(check_features(plan, err));
     if (routine->is_lowered) {
         gp_problem_lower(problem, routine->is_general, 0, &plan->lowering);

@@ -100,6 +100,14 @@ static int routine_of(const struct gp_problem *problem, const struct gp_config *
     return gp_op_is(problem->op, GP_OP_VECTOR) ? VECTORS : PLAIN;
 }
 
+static bool has_one_strip(const struct gp_problem *problem, const struct gp_config *config)
+{
+    bool is_swapped =
+        gp_problem_is_quantised(problem) || (problem->order == GP_COL_MAJOR) != config->swap;
+    return gen_schedules[config->family]->has_lone_warps && problem->batch <= 1 &&
+           (is_swapped ? problem->m : problem->n) <= config->tile_n;
+}
+
 struct variant gen_job_variant(const struct gp_problem *call, const struct gp_config *config)
 {
     struct gp_lowering lowering;
@@ -120,6 +128,7 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .trans_b = problem->trans_b,
         .reads_c = problem->beta[0] != 0 || problem->beta[1] != 0,
         .is_wide = gen_tiled_is_wide(call),
+        .has_one_strip = has_one_strip(problem, config),
         .routine = index,
         .allows_half = gp_problem_allows_half(call),
     };

@@ -40,8 +40,7 @@ void gen_refill_loop(struct gemm *g)
     gp_for_range(g->out, "step", "step_begin", "step_last - 1", "1");
     emit_step(g, true);
     gp_close(g->out);
-    gp_line(g->out, "#pragma unroll 1");
-    gp_for_range(g->out, "step", "max(step_begin, step_last - 1)", "step_last + 1", "1");
+    gp_for_kept(g->out, "step", "max(step_begin, step_last - 1)", "step_last + 1", "1");
     emit_step(g, false);
     gp_close(g->out);
 }

@@ -6,7 +6,12 @@
 #include "gen/update/update.h"
 #include "gen/view/view.h"
 
-extern const struct schedule gen_tiles, gen_panels, gen_vector, gen_depthwise, gen_arm, gen_weights;
+extern const struct schedule gen_tiles, gen_panels, gen_vector, gen_depthwise, gen_arm, gen_weights,
+    gen_skinny;
+
+/* A copy to local memory by cp.async, in which what `mask` leaves out becomes zero. */
+void gen_copy_or_zero(struct gemm *g, int bytes, const char *to, const char *from,
+                      const char *mask);
 
 /* The elements in a native vector of a CPU, of the accumulators' type. */
 int gen_cpu_lanes(enum gp_dtype dtype, const struct gp_device *device);

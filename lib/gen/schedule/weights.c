@@ -108,6 +108,7 @@ static enum gp_status plan_weights(struct plan *plan, struct gp_error *err)
     plan->threads = left->teams * right->teams * config->slices * plan->product->team;
     plan->group_size = plan->threads + config->producers * 32;
     plan_sides(plan);
+    gen_weights_plan(plan);
     int64_t copies = (int64_t)left->tile * step_bytes(plan) / left->width / copiers(plan);
     if (left->axis.count * gen_slice_depth(plan) / UNPACK_DEPTH > MOST_UNPACKS ||
         copies + factor_rounds(plan) > MOST_COPIES)
@@ -186,9 +187,8 @@ static void aim(struct gemm *g, int axis)
     gp_close(g->out);
 }
 
-/* What `mask` leaves out becomes zero. cp.async moves no less than 4 bytes. */
-static void copy_vector(struct gemm *g, int bytes, const char *to, const char *from,
-                        const char *mask)
+/* cp.async moves no less than 4 bytes. */
+void gen_copy_or_zero(struct gemm *g, int bytes, const char *to, const char *from, const char *mask)
 {
     const char *name = text(g, "copy%d", bytes), *type = bytes == 1 ? "uchar" : "ushort";
     if (gp_helper(g->out, "void", name,
@@ -199,7 +199,8 @@ static void copy_vector(struct gemm *g, int bytes, const char *to, const char *f
         else
             gp_line(g->out,
                     "asm volatile(\"cp.async.%s.shared.global.L2::128B [%%0], [%%1], %d, %%2;\"\n"
-                    "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there ? %d : 0));",
+                    "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there ? %d : 0) : "
+                    "\"memory\");",
                     bytes == 16 ? "cg" : "ca", bytes, bytes);
         gp_close(g->out);
     }
@@ -229,9 +230,9 @@ static void fetch_side(struct gemm *g, int axis, const char *stage, const char *
                 gen_swizzled(g, line_of(g, "line"), "own"));
     else
         offset = gen_tile_at(g, side, "to", stage, column_of(g), "own", column_of(g), place);
-    copy_vector(g, spread.bytes, text(g, "to + $(%s)", offset),
-                text(g, "%c_from[$(i)] + $(j * %d)", side->letter, leap),
-                rest ? text(g, "%s < %s", place, elements_of(g, axis, rest)) : "1");
+    gen_copy_or_zero(g, spread.bytes, text(g, "to + $(%s)", offset),
+                     text(g, "%c_from[$(i)] + $(j * %d)", side->letter, leap),
+                     rest ? text(g, "%s < %s", place, elements_of(g, axis, rest)) : "1");
     gen_close(g, 2);
     gp_line(g->out, "%c_from[$(i)] += $(%s);", side->letter,
             elements_of(g, axis, text(g, "%d", g->plan.config.tile_k)));

@@ -69,6 +69,8 @@ double gen_cost(const struct plan *plan)
 {
     if (plan->schedule->is_by_channel)
         return gen_depthwise_seconds(plan);
+    if (plan->schedule->has_lone_warps)
+        return gen_skinny_seconds(plan);
     if (plan->schedule->unpacks)
         return gen_weights_seconds(plan);
     if (plan->routine->declare_rounds)

@@ -271,6 +271,7 @@ enum gp_status gen_tiled_default(const struct gp_problem *problem, const struct 
         consider_panels(&choice);
     } else if (!consider_vendors(&choice)) {
         struct proposal to = {problem, device, consider, &choice};
+        gen_skinny_rules(problem, device, offer, &to);
         gen_weights_rules(problem, device, offer, &to);
         gen_tiles_rules(&to);
     }

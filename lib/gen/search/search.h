@@ -28,6 +28,10 @@ void gen_weights_rules(const struct gp_problem *problem, const struct gp_device 
 void gen_weights_space(const struct gp_problem *problem, const struct gp_device *device,
                        gen_offer *offer, void *context);
 double gen_weights_seconds(const struct plan *plan);
+/* The same for family skinny, whose space is what its rules consider. */
+void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *device,
+                      gen_offer *offer, void *context);
+double gen_skinny_seconds(const struct plan *plan);
 /* What another family spends on unpacking B as it reads it. */
 double gen_decode_seconds(const struct plan *plan);
 

@@ -439,6 +439,8 @@ static void add_families(struct space *space, unsigned families)
         add_part(space, add_vector_shapes, MOST_SHAPES);
     if (families & 1 << GP_WEIGHTS)
         gen_weights_space(space->problem, space->device, offer, space);
+    if (families & 1 << GP_SKINNY)
+        gen_skinny_rules(space->problem, space->device, offer, space);
     if (families & 1 << GP_PANELS)
         add_part(space, add_panels, MOST_SHAPES);
     EACH (family, GP_NATIVE, GP_RESHAPED_ONLY_RHS, GP_RESHAPED) {
@@ -486,8 +488,8 @@ enum gp_status gen_tiled_list(const struct gp_problem *problem, const struct gp_
     if (!families && space.target->is_cpu)
         families = 1 << GP_PANELS;
     else if (!families)
-        families =
-            gpu_families(&space) | 1 << GP_WEIGHTS | (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
+        families = gpu_families(&space) | 1 << GP_WEIGHTS | 1 << GP_SKINNY |
+                   (gp_min(twin.m, twin.n) <= 16) << GP_VECTOR;
     add_families(&space, families);
     sort(&space, 0);
 

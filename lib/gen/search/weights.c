@@ -129,7 +129,7 @@ struct step_time {
 static struct step_time step_cycles(const struct plan *plan)
 {
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
-    bool is_late = gen_late_depth(plan), is_wgmma = plan->product->wait;
+    bool is_late = plan->late_depth, is_wgmma = plan->product->wait;
     double tile_k = plan->config.tile_k, weights = left->tile * tile_k;
     double rows = fmin(right->tile, (double)plan->problem->m);
     double each = (is_late ? fit.unpack_late : fit.unpack_early) * right->teams +

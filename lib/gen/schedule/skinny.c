@@ -1,0 +1,383 @@
+/*
+ * The schedule for a large left side and a few columns, on NVIDIA's tensor cores. Such a product
+ * takes a few microseconds, so its start and its end count. Each warp has a slice of k, loads all
+ * that it needs by itself, and meets the others only once, to add up the slices.
+ *
+ * With copy registers a warp loads a step and multiplies it, and other warps hide its wait. With
+ * copy async a step waits in local memory, and each block is fetched anew as soon as it is read.
+ */
+#include "gen/product/skinny.h"
+#include "gen/routine/routine.h"
+#include "gen/schedule/schedule.h"
+
+enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST_WORDS = 320 };
+
+static bool is_async(const struct plan *plan)
+{
+    return plan->config.copy == GP_COPY_ASYNC;
+}
+
+/* Whether a side can be read in place. A piece of weights must lie within one group. */
+static bool is_readable(const struct plan *plan, const struct side *side)
+{
+    if (side->view.kind != &gen_quantised)
+        return side->view.along_k && side->view.align * side->format.bytes >= VECTOR_BYTES;
+    int64_t bytes = gp_problem_stored(plan->problem, GP_B, gp_coding_group(gen_coding(plan)));
+    return side->view.along_k && plan->variant.align[GP_B] == VECTOR_BYTES &&
+           !gp_formats[gen_coding(plan)->format].own_group && bytes % PIECE_BYTES == 0;
+}
+
+static int slice_depth_for(const struct plan *plan)
+{
+    struct skinny s = gen_skinny_of(plan);
+    int least = s.is_folded      ? (int)gp_max(2 * s.piece_depth, FOLDED_CHUNKS * UNPACK_DEPTH)
+                : is_async(plan) ? (int)gp_max(s.piece_depth, LEAST_ASYNC_DEPTH)
+                                 : s.piece_depth;
+    int most = (s.is_folded && s.has_groups ? FOLDED_CHUNKS : 8) * s.piece_depth, depth = least;
+    while (depth < gp_min(s.depth, most))
+        depth *= 2;
+    return depth;
+}
+
+/* A warp's local memory holds its step, the left side first; and in the end its accumulators. */
+static int left_bytes(const struct skinny *s)
+{
+    return 2 * s->blocks * s->pieces * WARP_BYTES;
+}
+
+static int warp_bytes(const struct plan *plan)
+{
+    struct skinny s = gen_skinny_of(plan);
+    int step = is_async(plan) ? left_bytes(&s) + s.column_blocks * s.runs * WARP_BYTES : 0;
+    return (int)gp_max(step, (int64_t)s.blocks * s.column_blocks * WARP_BYTES);
+}
+
+static enum gp_status plan_skinny(struct plan *plan, struct gp_error *err)
+{
+    struct gp_config *config = &plan->config;
+    struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    if (plan->problem != plan->call || right->format.bits != 16)
+        return unfit(err, "family skinny needs op gemm, and dtype f16 or bf16");
+    FOR_SIDES (side, plan) {
+        if (!is_readable(plan, side))
+            gen_plan_pack(side, true);
+        side->item = side->tile;
+        side->teams = 1;
+    }
+    if (right->tile == FOLDED_COLUMNS)
+        config->copy = GP_COPY_REGISTERS;
+    config->tile_k = slice_depth_for(plan) * config->slices;
+    struct skinny s = gen_skinny_of(plan);
+    left->axis = (struct axis){2 * s.blocks, 2, 1, s.block_rows, s.block_rows};
+    right->axis = (struct axis){2 * s.column_blocks, 2, 1, 8, 8};
+    plan->depth = plan->instruction->k;
+    plan->late_depth = s.is_coded ? s.chunk_rounds * UNPACK_DEPTH : 0;
+    plan->unpacks_words = true;
+    plan->threads = plan->group_size = config->slices * WARP;
+    plan->local_bytes = config->slices * warp_bytes(plan);
+    int words = 4 * (s.blocks * s.column_blocks + s.column_blocks * s.runs +
+                     2 * s.pieces * (is_async(plan) ? 1 : s.blocks));
+    if (words > MOST_WORDS)
+        return unfit(err, "tile_k %d makes a step more than registers hold", config->tile_k);
+    plan->registers = words + 4 * s.blocks + 24;
+    return GP_OK;
+}
+
+/* Whether the end of k may lie within a warp's part of a step. */
+static bool is_ragged(const struct plan *plan)
+{
+    struct skinny s = gen_skinny_of(plan);
+    return !s.has_groups || gp_coding_group(gen_coding(plan)) % s.depth != 0;
+}
+
+/* The elements of the left side that hold so many values. */
+static const char *left_elements(struct gemm *g, const char *values)
+{
+    return text(g, "(%s) / %d", values, gen_skinny_of(&g->plan).bits == 4 ? 2 : 1);
+}
+
+/* Declares where each of this lane's lines of a side begins. Those past the edge are the last. */
+static void aim(struct gemm *g, int axis, int count, const char *line, const char *own)
+{
+    const struct side *side = &g->plan.sides[axis];
+    bool is_coded = side->view.kind == &gen_quantised;
+    gen_view_open(g, side, &side->view, false);
+    gp_line(g->out, "__global const %s *%c_from[%d];", is_coded ? "uchar" : "ushort", side->letter,
+            count);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", count);
+    gp_line(g->out, "%c_from[$(i)] = %s + $(min(%s + %s, %s - 1) * %s + %s);", side->letter,
+            gen_view_memory(g, side, &side->view).pointer, gen_origin(g, axis), line, side->extent,
+            gen_view_ld(g, side, &side->view), own);
+    gp_close(g->out);
+}
+
+/* This lane's vector of a piece of the left side, in the step at k. */
+static const char *piece_at(struct gemm *g, const char *line, const char *k)
+{
+    const struct side *left = &g->plan.sides[LEFT];
+    struct skinny s = gen_skinny_of(&g->plan);
+    const char *own = gen_skinny_piece_k(g, "piece");
+    gen_debug_load(g, left, text(g, "%s + %s", gen_origin(g, LEFT), gen_skinny_row(g, line)),
+                   text(g, "%s + %s", k, own), s.piece_depth / 4);
+    return text(g, "%c_from[$(%s)] + $(%s) + $(%s)", left->letter, line, left_elements(g, k),
+                left_elements(g, text(g, "piece * %d", s.piece_depth << s.is_folded)));
+}
+
+static void spread(struct gemm *g, const char *words, const char *vector)
+{
+    if (gp_helper(g->out, "void", "spread", "uint *words, uint4 vector")) {
+        for (int word = 0; word < 4; word++)
+            gp_line(g->out, "words[%d] = vector.s%d;", word, word);
+        gp_close(g->out);
+    }
+    gp_line(g->out, "spread(%s, %s);", words, vector);
+}
+
+/* ---- copy registers */
+
+static const char *load_vector(struct gemm *g, int axis, const char *from, const char *mask)
+{
+    bool is_cached = axis == RIGHT || g->plan.config.cached & 1 << LEFT;
+    const char *vector =
+        is_cached ? text(g, "*(__global const uint4 *)(%s)", from) : text(g, "load_once(%s)", from);
+    if (!is_cached && gp_helper(g->out, "uint4", "load_once", "__global const void *from")) {
+        gp_line(g->out, "uint x, y, z, w;");
+        gp_line(g->out,
+                "asm volatile(\"ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%%0, %%1, %%2, %%3}, "
+                "[%%4];\"\n"
+                "    : \"=r\"(x), \"=r\"(y), \"=r\"(z), \"=r\"(w) : \"l\"(from));");
+        gp_line(g->out, "return (uint4)(x, y, z, w);");
+        gp_close(g->out);
+    }
+    return mask ? text(g, "$(k0 + %s < k_end) ? %s : (uint4)(0)", mask, vector) : vector;
+}
+
+static void emit_direct_step(struct gemm *g, bool is_masked)
+{
+    const struct side *right = &g->plan.sides[RIGHT];
+    struct skinny s = gen_skinny_of(&g->plan);
+    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
+    gp_for(g->out, "r", GP_UNROLLED, "%d", s.runs);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", s.column_blocks);
+    const char *own = gen_skinny_run_k(g, "r");
+    gen_debug_load(g, right, text(g, "%s + %s", gen_origin(g, RIGHT), gen_skinny_column(g, "j")),
+                   text(g, "k0 + %s", own), 8);
+    gp_line(g->out, "runs[$(j)][$(r)] = %s;",
+            load_vector(g, RIGHT,
+                        text(g, "%c_from[$(j)] + $(k0) + $(%s - %s)", right->letter, own,
+                             gen_skinny_run_k(g, "0")),
+                        is_masked ? own : NULL));
+    gen_close(g, 2);
+    gp_line(g->out, "uint codes[%d][%d];", 2 * s.blocks, 4 * s.pieces);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", 2 * s.blocks);
+    gp_for(g->out, "piece", GP_UNROLLED, "%d", s.pieces);
+    spread(g, "&codes[$(i)][$(piece * 4)]",
+           load_vector(g, LEFT, piece_at(g, "i", "k0"),
+                       is_masked ? gen_skinny_piece_k(g, "piece") : NULL));
+    gen_close(g, 2);
+    gen_skinny_declare_scales(g);
+    gen_skinny_load_scales(g, "k0", is_masked);
+    gen_skinny_prepare(g);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
+    gen_skinny_multiply(g, "i * 2");
+    gp_close(g->out);
+}
+
+static void emit_direct(struct gemm *g)
+{
+    const struct gp_config *config = &g->plan.config;
+    struct skinny s = gen_skinny_of(&g->plan);
+    aim(g, RIGHT, s.column_blocks, gen_skinny_column(g, "i"), gen_skinny_run_k(g, "0"));
+    gen_phase(g, "Load and multiply this warp's part of each step of k.");
+    gp_for_kept(g->out, "k0", "k_begin", text(g, "k_end - %d", s.depth - 1),
+                text(g, "%d", config->tile_k));
+    emit_direct_step(g, false);
+    gp_close(g->out);
+    if (!is_ragged(&g->plan))
+        return;
+    gen_phase(g, "The rest of k, with zeros past its end.");
+    gp_if(g->out, "k_end %% %d > 0 && warp == k_end / %d %% %d", s.depth, s.depth, config->slices);
+    gp_let(g->out, "k0", "k_end / %d * %d", s.depth, s.depth);
+    emit_direct_step(g, true);
+    gp_close(g->out);
+}
+
+/* ---- copy async */
+
+/* A lane reads the vectors of the left side that it has copied itself. */
+static const char *left_slot(struct gemm *g, const char *line)
+{
+    return text(g, "own + $(((%s) * %d + piece) * %d + lane)", line, gen_skinny_of(&g->plan).pieces,
+                WARP);
+}
+
+/* Vectors trade places, so that the eight lanes that read at once are in different banks. */
+static const char *right_slot(struct gemm *g, const char *column, const char *k)
+{
+    struct skinny s = gen_skinny_of(&g->plan);
+    return text(g, "own + $(%d + (%s) * %d + ((%s) / 8 ^ (%s) / 64 %% %d ^ (%s) %% 2 * %d))",
+                left_bytes(&s) / VECTOR_BYTES, column, s.depth / 8, k, k, 1 + (s.piece_rounds == 4),
+                column, s.piece_rounds == 1 ? 4 : s.piece_rounds / 2);
+}
+
+static const char *mask_of(struct gemm *g, const char *k, const char *own)
+{
+    return is_ragged(&g->plan) ? text(g, "%s + %s < k_end", k, own) : "1";
+}
+
+static void fetch_right(struct gemm *g, const char *k)
+{
+    const struct side *right = &g->plan.sides[RIGHT];
+    struct skinny s = gen_skinny_of(&g->plan);
+    int across = (int)gp_min(s.depth / 8, WARP);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", right->tile * across / WARP);
+    gp_for(g->out, "part", GP_UNROLLED, "%d", s.depth / 8 / across);
+    const char *column = text(g, "j * %d + lane / %d", WARP / across, across);
+    const char *own = text(g, "(part * %d + lane %% %d) * 8", across, across);
+    const char *x = text(g, "%s + %s", gen_origin(g, RIGHT), column);
+    /* Columns past the edge are left as they are: they reach no result that is stored. */
+    gp_if(g->out, "%s < %s", x, right->extent);
+    gen_debug_load(g, right, x, text(g, "%s + %s", k, own), 8);
+    gen_copy_or_zero(g, VECTOR_BYTES, right_slot(g, column, own),
+                     text(g, "%c_from[0] + $(%s) + $(j * %d * %s) + $(part * %d)", right->letter, k,
+                          WARP / across, gen_view_ld(g, right, &right->view), across * 8),
+                     mask_of(g, k, own));
+    gen_close(g, 3);
+}
+
+/* Each block is a group of copies. The first has the right side and the scales with it. */
+static void fetch_block(struct gemm *g, const char *k)
+{
+    gp_if(g->out, "%s < k_end", k);
+    gp_for(g->out, "low", GP_UNROLLED, "2");
+    gp_for(g->out, "piece", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).pieces);
+    gen_copy_or_zero(g, VECTOR_BYTES, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
+                     mask_of(g, k, gen_skinny_piece_k(g, "piece")));
+    gen_close(g, 2);
+    gp_if(g->out, "i == 0");
+    gen_skinny_load_scales(g, k, is_ragged(&g->plan));
+    fetch_right(g, k);
+    gen_close(g, 2);
+    gp_line(g->out, "asm volatile(\"cp.async.commit_group;\" ::: \"memory\");");
+}
+
+static void await_block(struct gemm *g)
+{
+    gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");",
+            gen_skinny_of(&g->plan).blocks - 1);
+}
+
+static void emit_async(struct gemm *g)
+{
+    struct skinny s = gen_skinny_of(&g->plan);
+    int across = (int)gp_min(s.depth / 8, WARP);
+    aim(g, RIGHT, 1, text(g, "lane / %d", across), text(g, "lane %% %d * 8", across));
+    gen_skinny_declare_scales(g);
+    gp_for(g->out, "i", GP_EXPANDED, "%d", s.blocks);
+    fetch_block(g, "k_begin");
+    gp_close(g->out);
+
+    gen_phase(g, "Multiply each block, and fetch the next step's into its place.");
+    gp_for_kept(g->out, "k0", "k_begin", "k_end", text(g, "%d", g->plan.config.tile_k));
+    await_block(g);
+    gen_warp_barrier(g);
+    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
+    gp_for(g->out, "r", GP_UNROLLED, "%d", s.runs);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", s.column_blocks);
+    gp_line(g->out, "runs[$(j)][$(r)] = *(%s);",
+            right_slot(g, gen_skinny_column(g, "j"), gen_skinny_run_k(g, "r")));
+    gen_close(g, 2);
+    gen_skinny_prepare(g);
+    gen_warp_barrier(g);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
+    gp_if(g->out, "i > 0");
+    await_block(g);
+    gp_close(g->out);
+    gp_line(g->out, "uint codes[2][%d];", 4 * s.pieces);
+    gp_for(g->out, "low", GP_UNROLLED, "2");
+    gp_for(g->out, "piece", GP_UNROLLED, "%d", s.pieces);
+    spread(g, "&codes[$(low)][$(piece * 4)]", text(g, "*(%s)", left_slot(g, "i * 2 + low")));
+    gen_close(g, 2);
+    fetch_block(g, text(g, "k0 + %d", g->plan.config.tile_k));
+    gen_skinny_multiply(g, "0");
+    gen_close(g, 2);
+}
+
+/* ---- The end */
+
+/* Opens two loops over the fragments of `blocks` blocks of accumulators, and gives the one at hand.
+ */
+static void for_fragments(struct gemm *g, int blocks, const char *names[4])
+{
+    gp_for(g->out, "i", GP_UNROLLED, "%d", blocks);
+    gp_for(g->out, "j", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).column_blocks);
+    for (int e = 0; e < 4; e++)
+        names[e] = text(g, "acc[$(i * 2 + %d)][$(j * 2 + %d)]", e / 2, e % 2);
+}
+
+/* Every warp hands over its slice, and as many as can share the blocks evenly add them up. */
+static void emit_finish(struct gemm *g)
+{
+    const struct plan whole = g->plan;
+    struct skinny s = gen_skinny_of(&whole);
+    const char *acc[4];
+    int takers = (int)gp_min(s.blocks, whole.config.slices);
+    while (s.blocks % takers != 0)
+        takers--;
+    int each = s.blocks / takers, lanes = s.is_folded ? 8 : 1;
+    gen_phase(g, "Add up the warps' slices of k.");
+    for_fragments(g, s.blocks, acc);
+    gp_line(g->out, "own[$((i * %d + j) * %d + lane)] = as_uint4((float4)(%s, %s,\n    %s, %s));",
+            s.column_blocks, WARP, acc[0], acc[1], acc[2], acc[3]);
+    gen_close(g, 2);
+    gen_barrier(g);
+    gp_if(g->out, "warp < %d", takers);
+    for_fragments(g, each, acc);
+    gp_line(g->out, "float4 sum = 0;");
+    gp_for(g->out, "other", GP_UNROLLED, "%d", whole.config.slices);
+    gp_line(g->out,
+            "sum += as_float4(memory[$(other * %d + ((warp * %d + i) * %d + j) * %d + lane)]);",
+            warp_bytes(&whole) / VECTOR_BYTES, each, s.column_blocks, WARP);
+    gp_close(g->out);
+    for (int e = 0; e < 4; e++)
+        gp_line(g->out, "%s = sum.s%d;", acc[e], e);
+    gen_close(g, 2);
+
+    /* What remains is a tile of `takers` teams, whose neighbouring lanes hold a folded row. */
+    gp_let(g->out, "row_base", "warp * %d + %s", each * s.block_rows, gen_skinny_row(g, "0"));
+    gp_let(g->out, "column_base", "%s", s.is_folded ? "0" : "lane % 4 * 2");
+    gp_let(g->out, "slice", "lane %% %d", lanes);
+    gp_let(g->out, "member", "thread / %d", lanes);
+    g->plan.sides[LEFT].axis.count = 2 * each;
+    g->plan.threads = takers * WARP;
+    g->plan.config.slices = lanes;
+    g->plan.slices_are_lanes = true;
+    gen_finish(g);
+    g->plan = whole;
+    gp_close(g->out);
+}
+
+static void emit(struct gemm *g)
+{
+    const struct plan *plan = &g->plan;
+    struct skinny s = gen_skinny_of(plan);
+    gen_kernel(g, "gemm", "works", plan->group_size);
+    gen_local_declare(g);
+    gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
+    gen_grid_work(g);
+    gen_phase(g, "Find this lane's lines, and its warp's slice of k.");
+    gp_define(g->out, "warp", "thread >> 5", 0, plan->config.slices - 1, false);
+    gp_define(g->out, "lane", "thread & 31", 0, WARP - 1, false);
+    gp_let(g->out, "k_begin", "step_begin * %d + warp * %d", plan->config.tile_k, s.depth);
+    gp_line(g->out, "__local uint4 *own = (__local uint4 *)(bytes + $(warp * %d));",
+            warp_bytes(plan));
+    gen_acc_declare(g);
+    aim(g, LEFT, 2 * s.blocks, gen_skinny_row(g, "i"),
+        left_elements(g, gen_skinny_piece_k(g, "0")));
+    (is_async(plan) ? emit_async : emit_direct)(g);
+    emit_finish(g);
+    gp_close(g->out);
+}
+
+const struct schedule gen_skinny = {plan_skinny, emit, .product = GP_MMA, .unpacks = true,
+                                    .has_lone_warps = true};

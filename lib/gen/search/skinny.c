@@ -1,0 +1,111 @@
+/* Family skinny: its candidates, and a model of their time. */
+#include "gen/product/skinny.h"
+#include "gen/search/search.h"
+
+#include <math.h>
+
+#define fit (*plan->target->costs)
+
+enum { MOST_COLUMNS = 32, MOST_FRAGMENTS = 16 };
+
+/* Each list ends with a zero. `pieces` are those of a row that a warp takes in a step. */
+static const struct way {
+    enum gp_copy copy;
+    int least_n, most_n, pieces, registers;
+    int tiles_m[9], slices[8];
+} ways[] = {
+    {GP_COPY_REGISTERS, 2, 2, 2, 72, {8, 16}, {2, 3, 4, 6, 8, 12, 16}},
+    {GP_COPY_REGISTERS, 2, 2, 4, 72, {8, 16}, {2, 3, 4, 6, 8, 12, 16}},
+    {GP_COPY_REGISTERS, 8, 16, 2, 0, {16, 32}, {4, 8, 16}},
+    {GP_COPY_REGISTERS, 8, 16, 4, 0, {16, 32}, {2, 4, 8, 16}},
+    {GP_COPY_ASYNC, 8, 32, 1, 0, {32, 48, 64, 80, 96, 112, 128}, {4, 8, 12}},
+    {GP_COPY_ASYNC, 8, 32, 2, 0, {16, 32, 48, 64}, {4, 8}},
+    {GP_COPY_ASYNC, 8, 32, 4, 0, {16, 32, 48}, {4, 8}},
+};
+
+static void offer_way(const struct way *way, struct gp_config config, int piece_depth,
+                      gen_offer *offer, void *context)
+{
+    config.copy = way->copy;
+    for (const int *tile_m = way->tiles_m; *tile_m; tile_m++)
+        for (const int *slices = way->slices; *slices; slices++) {
+            config.tile_m = *tile_m;
+            config.slices = *slices;
+            config.tile_k = way->pieces * piece_depth * *slices;
+            config.registers = *slices <= 8 ? way->registers : 0;
+            if (*tile_m / 16 * gp_ceil_div(config.tile_n, 8) <= MOST_FRAGMENTS)
+                offer(context, config);
+        }
+}
+
+void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *device,
+                      gen_offer *offer, void *context)
+{
+    struct gp_problem twin = gp_problem_row_major(problem);
+    struct gp_config config = gp_config_make(GP_SKINNY);
+    struct plan plan;
+    int64_t few = gp_problem_is_quantised(problem) ? problem->m : gp_min(twin.m, twin.n);
+    config.swap = twin.m < twin.n && !gp_problem_is_quantised(problem);
+    config.tile_m = 16;
+    config.tile_n = few <= FOLDED_COLUMNS ? FOLDED_COLUMNS : (int)gp_round_up(few, 8);
+    /* A copy of the large side would take longer than the product. */
+    if (few > MOST_COLUMNS || gen_plan(&config, problem, device, &plan, NULL) != GP_OK ||
+        gen_is_packed(&plan.sides[LEFT]))
+        return;
+    struct skinny s = gen_skinny_of(&plan);
+    for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++) {
+        if (config.tile_n >= way->least_n && config.tile_n <= way->most_n)
+            offer_way(way, config, s.piece_depth, offer, context);
+    }
+}
+
+/* How long one warp's step keeps a compute unit's schedulers busy. */
+static double step_cycles(const struct plan *plan, const struct skinny *s)
+{
+    double pieces = s->blocks * s->pieces, rounds = pieces * s->piece_rounds;
+    bool is_async = plan->config.copy == GP_COPY_ASYNC;
+    return fit.skinny_step + pieces * (is_async ? fit.skinny_copy : fit.skinny_load) +
+           rounds * (s->is_coded * fit.skinny_unpack + s->column_blocks * fit.skinny_mma) +
+           s->runs * s->column_blocks * (is_async ? fit.skinny_run_copy : fit.skinny_run_load);
+}
+
+/* The time of `works` pieces of work, each `depth` long, that have the device to themselves. */
+static double work_cycles(const struct plan *plan, double works, double depth)
+{
+    struct skinny s = gen_skinny_of(plan);
+    int slices = plan->config.slices, is_async = plan->config.copy == GP_COPY_ASYNC;
+    double each = ceil(works / (double)plan->device->compute_units);
+    double together = fmax(fmin(each, plan->occupancy), 1), step = step_cycles(plan, &s);
+    double parts = ceil(depth / s.depth), steps = ceil(parts / slices);
+    double columns = fmin(plan->sides[RIGHT].tile, (double)gen_extent(plan, &plan->sides[RIGHT]));
+    double edge = fit.skinny_warp + fit.skinny_fragment * s.blocks * s.column_blocks;
+    double working =
+        each * (parts * step + slices * edge) * (1 + fit.skinny_few_warps / (together * slices));
+    double feeding = each * depth *
+                     (plan->sides[LEFT].tile * s.bits / 8.0 / fit.skinny_feed +
+                      columns * 2 / fit.skinny_feed_columns);
+    double lone_step = is_async ? hypot(fit.skinny_latency_async, fit.skinny_lone * step)
+                                : fit.skinny_latency + fit.skinny_lone * step;
+    double waiting = (ceil(each / together) + fit.skinny_waves * each / together) /
+                     (1 + fit.skinny_waves) * (steps * lone_step + fit.skinny_start);
+    return cbrt(pow(working, 3) + pow(feeding, 3) + pow(waiting, 3)) +
+           (each > 0) * fit.skinny_drain * together * slices * (step + edge);
+}
+
+double gen_skinny_seconds(const struct plan *plan)
+{
+    const struct work work = gen_work(plan);
+    const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
+    double units = (double)plan->device->compute_units, k = (double)plan->problem->k;
+    double whole = (double)(work.tiles - work.cut_tiles), parts = (double)work.works - whole;
+    double cycles = work_cycles(plan, whole, k) + work_cycles(plan, parts, (double)work.chunk);
+    double bytes = (double)work.tiles * left->tile * k * gen_skinny_of(plan).bits / 8;
+    double packed = gen_packed_bytes(plan, left) + gen_packed_bytes(plan, right);
+    cycles = cbrt(pow(cycles, 3) + pow(bytes / units / fit.skinny_memory, 3)) + fit.skinny_launch;
+    if (parts > 0)
+        cycles += fit.skinny_split + fit.skinny_parts * left->tile * right->tile *
+                                         ((double)work.splits + parts / units);
+    if (packed > 0)
+        cycles += fit.pack_launch + 2 * packed / (units * fit.pack_rate);
+    return cycles / gen_hertz(plan->device);
+}
