@@ -210,7 +210,8 @@ static void exchange(const void *what, void *const *data, int lanes)
         values[lane] = ((const uint64_t *)data[lane])[step->lists[1].at[0]];
     for (int lane = 0; lane < lanes && step->count > 1; lane++) {
         uint64_t *r = data[lane];
-        R(0, 0) = values[(R(2, 0) ^ (uint64_t)(is_butterfly ? lane : 0)) % 32];
+        uint64_t source = R(2, 0) ^ (uint64_t)(is_butterfly ? lane : 0), segment = R(3, 0) >> 8;
+        R(0, 0) = values[((source & ~segment) | ((uint64_t)lane & segment)) % 32];
     }
 }
 

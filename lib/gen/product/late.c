@@ -19,16 +19,19 @@ void gen_pair_run(struct gemm *g, const char *words)
 
 void gen_correction_declare(struct gemm *g, const char *dimensions)
 {
-    gp_line(g->out, "const uint constants[2] = {%s, %s};", gen_correction(g, 0),
-            gen_correction(g, 1));
+    /* The assembler would make a constant fragment anew for each product: hence unknown zeros. */
+    gp_line(g->out,
+            "const uint constants[2][2] = {{%s + (k < 0), %s + (k < 0)},\n"
+            "    {%s + (m < 0), %s + (m < 0)}};",
+            gen_correction(g, 0), gen_correction(g, 1), gen_correction(g, 0), gen_correction(g, 1));
     gp_line(g->out, "float correction%s[4] = {0};", dimensions);
 }
 
 void gen_correction_add(struct gemm *g, const char *correction, const char *activations)
 {
     for (int h = 0; h < 2; h++)
-        gen_mma_call(g, text(g, "&%s[0], &%s[2]", correction, correction), "constants, constants",
-                     text(g, "&%s[%d]", activations, 2 * h));
+        gen_mma_call(g, text(g, "&%s[0], &%s[2]", correction, correction),
+                     "constants[0], constants[1]", text(g, "&%s[%d]", activations, 2 * h));
 }
 
 static bool shift_varies(const struct gemm *g)

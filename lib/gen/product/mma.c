@@ -84,6 +84,14 @@ static void call(struct gemm *g, const char *results, const char *left, const ch
     gp_line(g->out, "mma(%s,\n    %s, %s);", results, left, right);
 }
 
+void gen_warp_declare(struct gemm *g, bool is_uniform)
+{
+    gp_line(g->out, "int warp = (uint)thread / 32;");
+    if (is_uniform)
+        gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
+    gp_declare(g->out, "warp", 0, g->plan.group_size / 32 - 1);
+}
+
 void gen_warp_barrier(struct gemm *g)
 {
     gp_line(g->out, "asm volatile(\"bar.warp.sync -1;\" ::: \"memory\");");

@@ -90,6 +90,8 @@ void gen_planes_begin(struct gemm *g);
 void gen_planes_multiply(struct gemm *g, const char *buffer);
 void gen_planes_end(struct gemm *g);
 
+/* `warp`; if `is_uniform`, from one lane, so that the compiler knows the warp to agree on it. */
+void gen_warp_declare(struct gemm *g, bool is_uniform);
 void gen_warp_barrier(struct gemm *g);
 
 /* Adds left[i] * right[j] to each accumulator. */

@@ -19,9 +19,7 @@ struct skinny gen_skinny_of(const struct plan *plan)
     s.block_rows = 16 >> s.is_folded;
     s.blocks = left->tile / s.block_rows;
     s.column_blocks = (int)gp_ceil_div(right->tile, 8);
-    s.scales = s.is_folded && plan->config.cached & 2
-                   ? 2 * s.blocks
-                   : (int)gp_ceil_div((int64_t)2 * s.blocks * s.pieces, 4);
+    s.scales = (int)gp_ceil_div((int64_t)2 * s.blocks * s.pieces, 4);
     return s;
 }
 
@@ -66,24 +64,6 @@ const char *gen_skinny_run_k(struct gemm *g, const char *run)
                 s.piece_depth / 4, round_k(g, run));
 }
 
-/*
- * Opens a loop over this lane's scales, and says how to load them. The four lanes of a row share
- * the loading, unless each has a chunk of its own.
- */
-static void for_scales(struct gemm *g, const char *first_k, bool is_masked, struct raw_scale *raw)
-{
-    struct skinny s = gen_skinny_of(&g->plan);
-    gp_for(g->out, "e", GP_UNROLLED, "%d", s.scales);
-    const char *line = text(g, "(e * 4 + lane %% 4) / %d", s.pieces);
-    const char *own = text(g, "((e * 4 + lane %% 4) %% %d * %d + lane / 4 %% %d) * %d", s.pieces,
-                           1 + s.is_folded, 1 + s.is_folded, s.piece_depth);
-    if (s.is_folded && g->plan.config.cached & 2) /* XX */
-        line = "e", own = folded_chunk_k(g, "lane % 4");
-    const char *k = text(g, is_masked ? "min(%s + %s, k_end - 1)" : "%s + %s", first_k, own);
-    *raw = gen_scale_load(
-        g, text(g, "min(%s + %s, n - 1)", gen_origin(g, LEFT), gen_skinny_row(g, line)), k);
-}
-
 static const char *const held_names[2] = {"held_scale", "held_zero"};
 
 void gen_skinny_declare_scales(struct gemm *g)
@@ -96,14 +76,23 @@ void gen_skinny_declare_scales(struct gemm *g)
         gp_line(g->out, "%s %s[%d];", raw.types[part], held_names[part], s.scales);
 }
 
+/* The four lanes of a row share the loading of its scales. */
 void gen_skinny_load_scales(struct gemm *g, const char *first_k, bool is_masked)
 {
-    struct raw_scale raw;
-    if (!gen_skinny_of(&g->plan).has_groups)
+    struct skinny s = gen_skinny_of(&g->plan);
+    if (!s.has_groups)
         return;
-    for_scales(g, first_k, is_masked, &raw);
+    gp_for(g->out, "e", GP_UNROLLED, "%d", s.scales);
+    const char *line = text(g, "(e * 4 + lane %% 4) / %d", s.pieces);
+    const char *own = text(g, "((e * 4 + lane %% 4) %% %d * %d + lane / 4 %% %d) * %d", s.pieces,
+                           1 + s.is_folded, 1 + s.is_folded, s.piece_depth);
+    struct raw_scale raw = gen_scale_load(
+        g, text(g, "min(%s + %s, n - 1)", gen_origin(g, LEFT), gen_skinny_row(g, line)),
+        text(g, "%s + %s", first_k, own));
     for (int part = 0; part < 2 && raw.types[part]; part++)
-        gp_line(g->out, "%s[$(e)] = %s;", held_names[part], raw.values[part]);
+        gp_line(g->out, "%s[$(e)] = %s;", held_names[part],
+                is_masked ? text(g, "$(%s < rest) ? %s : 0", own, raw.values[part])
+                          : raw.values[part]);
     gp_close(g->out);
 }
 
@@ -116,9 +105,6 @@ static void prepare_factors(struct gemm *g)
     gp_line(g->out, "%s factors[%d];", gen_factor_type(g), count);
     gp_for(g->out, "e", GP_UNROLLED, "%d", count);
     gp_line(g->out, "factors[$(e)] = %s;", gen_factors(g, gen_scale_decode(g, &raw, NULL)));
-    gp_line(g->out, "/* Its load must not sink to its use, where nothing would hide the wait. */");
-    gp_line(g->out, "asm volatile(\"\" :: \"f\"(factors[$(e)]%s));",
-            gen_factor_words(&g->plan) == 2 ? ".y" : "");
     gp_close(g->out);
 }
 
@@ -172,21 +158,20 @@ static const char *factor_of(struct gemm *g)
     struct skinny s = gen_skinny_of(&g->plan);
     if (!s.has_groups)
         return "1";
-    if (s.is_folded && g->plan.config.cached & 2)
-        return "factors[$(i * 2 + low)]";
     const char *type = gen_factor_type(g),
                *entry = text(g, "((i * 2 + low) * %d + chunk / %d)", s.pieces, s.chunks / s.pieces);
-    if (gp_helper(g->out, type, "factor_of_lane", "%s factor, int lane", type)) {
+    if (gp_helper(g->out, type, "factor_of_lane", "%s factor, int of_four", type)) {
         gp_line(g->out, "uint *words = (uint *)&factor;");
         for (int word = 0; word < gen_factor_words(&g->plan); word++)
-            gp_line(g->out,
-                    "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, %%1, 31, -1;\" : \"+r\"(words[%d]) "
-                    ": \"r\"(lane));",
-                    word);
+            gp_line(
+                g->out,
+                "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, %%1, 0x1c1f, -1;\" : \"+r\"(words[%d]) "
+                ": \"r\"(of_four));",
+                word);
         gp_line(g->out, "return factor;");
         gp_close(g->out);
     }
-    return text(g, "factor_of_lane(factors[$(%s / 4)], $(lane / 4 * 4 + %s %% 4))", entry, entry);
+    return text(g, "factor_of_lane(factors[$(%s / 4)], $(%s %% 4))", entry, entry);
 }
 
 void gen_skinny_multiply(struct gemm *g, const char *first)

@@ -34,7 +34,8 @@ const char *gen_skinny_column(struct gemm *g, const char *block);
 const char *gen_skinny_piece_k(struct gemm *g, const char *piece);
 const char *gen_skinny_run_k(struct gemm *g, const char *run);
 
-/* Registers hold the scales of a step as they are stored, so that nothing waits for them yet. */
+/* Registers hold the scales of a step as they are stored, so that nothing waits for them yet. A
+ * masked load stops at the variable `rest`. */
 void gen_skinny_declare_scales(struct gemm *g);
 void gen_skinny_load_scales(struct gemm *g, const char *first_k, bool is_masked);
 

@@ -23,10 +23,7 @@ void gen_weights_begin(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
     int warps = g->plan.product->team / 32, each = left->teams * right->teams * warps;
-    gp_line(g->out, "int warp = (uint)thread / 32;");
-    if (g->plan.product->wait)
-        gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
-    gp_declare(g->out, "warp", 0, g->plan.group_size / 32 - 1);
+    gen_warp_declare(g, g->plan.product->wait);
     gp_define(g->out, "lane", "thread & 31", 0, 31, false);
     gp_let(g->out, "slice", "warp / %d", each);
     gp_let(g->out, "member", "warp %% %d * 32 + lane", each);

@@ -96,19 +96,36 @@ static const char *left_elements(struct gemm *g, const char *values)
     return text(g, "(%s) / %d", values, gen_skinny_of(&g->plan).bits == 4 ? 2 : 1);
 }
 
-/* Declares where each of this lane's lines of a side begins. Those past the edge are the last. */
+/*
+ * Declares this lane's pointer into a side, and the bytes from there to each of its lines. Lines
+ * past the edge are the last. NVIDIA's compiler would work all that out again at every use.
+ */
 static void aim(struct gemm *g, int axis, int count, const char *line, const char *own)
 {
     const struct side *side = &g->plan.sides[axis];
-    bool is_coded = side->view.kind == &gen_quantised;
+    bool is_wide = g->plan.variant.is_wide;
+    char c = side->letter;
     gen_view_open(g, side, &side->view, false);
-    gp_line(g->out, "__global const %s *%c_from[%d];", is_coded ? "uchar" : "ushort", side->letter,
-            count);
+    gp_line(g->out, "__global const uchar *%c_from = (__global const uchar *)(%s + $(%s));", c,
+            gen_view_memory(g, side, &side->view).pointer, own);
+    gp_line(g->out, "asm volatile(\"\" : \"+l\"(%c_from));", c);
+    gp_line(g->out, "u%s %c_line[%d];", g->out->index_type, c, count);
     gp_for(g->out, "i", GP_UNROLLED, "%d", count);
-    gp_line(g->out, "%c_from[$(i)] = %s + $(min(%s + %s, %s - 1) * %s + %s);", side->letter,
-            gen_view_memory(g, side, &side->view).pointer, gen_origin(g, axis), line, side->extent,
-            gen_view_ld(g, side, &side->view), own);
+    gp_line(g->out, "%c_line[$(i)] = $(min(%s + %s, %s - 1) * %s) * %du;", c, gen_origin(g, axis),
+            line, side->extent, gen_view_ld(g, side, &side->view),
+            side->view.kind == &gen_quantised ? 1 : side->format.bytes);
+    gp_line(g->out, "asm volatile(\"\" : \"+%c\"(%c_line[$(i)]));", is_wide ? 'l' : 'r', c);
     gp_close(g->out);
+}
+
+/* This lane's place in a line of a side: in the step at k, and a constant `more` values on. */
+static const char *address(struct gemm *g, int axis, const char *line, const char *k,
+                           const char *more)
+{
+    int bits = axis == LEFT ? gen_skinny_of(&g->plan).bits : 16;
+    char c = g->plan.sides[axis].letter;
+    return text(g, "%c_from + (u%s)($(%s)) / 8 * %d + %c_line[$(%s)] + $((%s) / 8 * %d)", c,
+                g->out->index_type, k, bits, c, line, more, bits);
 }
 
 /* This lane's vector of a piece of the left side, in the step at k. */
@@ -119,8 +136,15 @@ static const char *piece_at(struct gemm *g, const char *line, const char *k)
     const char *own = gen_skinny_piece_k(g, "piece");
     gen_debug_load(g, left, text(g, "%s + %s", gen_origin(g, LEFT), gen_skinny_row(g, line)),
                    text(g, "%s + %s", k, own), s.piece_depth / 4);
-    return text(g, "%c_from[$(%s)] + $(%s) + $(%s)", left->letter, line, left_elements(g, k),
-                left_elements(g, text(g, "piece * %d", s.piece_depth << s.is_folded)));
+    return address(g, LEFT, line, k, text(g, "piece * %d", s.piece_depth << s.is_folded));
+}
+
+/* The values of k from that one on. The compiler is not to keep a counter for each mask. */
+static void define_rest(struct gemm *g, const char *k)
+{
+    gp_line(g->out, "int rest = $(min(k_end - %s, %d));", k, gen_skinny_of(&g->plan).depth);
+    gp_line(g->out, "asm volatile(\"\" : \"+r\"(rest));");
+    gp_declare(g->out, "rest", -g->plan.config.tile_k, g->plan.config.tile_k);
 }
 
 static void spread(struct gemm *g, const char *words, const char *vector)
@@ -149,57 +173,51 @@ static const char *load_vector(struct gemm *g, int axis, const char *from, const
         gp_line(g->out, "return (uint4)(x, y, z, w);");
         gp_close(g->out);
     }
-    return mask ? text(g, "$(k0 + %s < k_end) ? %s : (uint4)(0)", mask, vector) : vector;
+    return mask ? text(g, "$(%s < rest) ? %s : (uint4)(0)", mask, vector) : vector;
 }
 
-static void emit_direct_step(struct gemm *g, bool is_masked)
+static void load_step(struct gemm *g, bool is_masked)
 {
     const struct side *right = &g->plan.sides[RIGHT];
     struct skinny s = gen_skinny_of(&g->plan);
-    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
     gp_for(g->out, "r", GP_UNROLLED, "%d", s.runs);
     gp_for(g->out, "j", GP_UNROLLED, "%d", s.column_blocks);
     const char *own = gen_skinny_run_k(g, "r");
     gen_debug_load(g, right, text(g, "%s + %s", gen_origin(g, RIGHT), gen_skinny_column(g, "j")),
                    text(g, "k0 + %s", own), 8);
-    gp_line(g->out, "runs[$(j)][$(r)] = %s;",
-            load_vector(g, RIGHT,
-                        text(g, "%c_from[$(j)] + $(k0) + $(%s - %s)", right->letter, own,
-                             gen_skinny_run_k(g, "0")),
-                        is_masked ? own : NULL));
+    const char *from =
+        address(g, RIGHT, "j", "k0", text(g, "%s - %s", own, gen_skinny_run_k(g, "0")));
+    gp_line(g->out, "runs[$(j)][$(r)] = %s;", load_vector(g, RIGHT, from, is_masked ? own : NULL));
     gen_close(g, 2);
-    gp_line(g->out, "uint codes[%d][%d];", 2 * s.blocks, 4 * s.pieces);
     gp_for(g->out, "i", GP_UNROLLED, "%d", 2 * s.blocks);
     gp_for(g->out, "piece", GP_UNROLLED, "%d", s.pieces);
     spread(g, "&codes[$(i)][$(piece * 4)]",
            load_vector(g, LEFT, piece_at(g, "i", "k0"),
                        is_masked ? gen_skinny_piece_k(g, "piece") : NULL));
     gen_close(g, 2);
-    gen_skinny_declare_scales(g);
     gen_skinny_load_scales(g, "k0", is_masked);
-    gen_skinny_prepare(g);
-    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
-    gen_skinny_multiply(g, "i * 2");
-    gp_close(g->out);
 }
 
+/* The branch also keeps the assembler from putting loads off, which would double the wait. */
 static void emit_direct(struct gemm *g)
 {
-    const struct gp_config *config = &g->plan.config;
     struct skinny s = gen_skinny_of(&g->plan);
     aim(g, RIGHT, s.column_blocks, gen_skinny_column(g, "i"), gen_skinny_run_k(g, "0"));
     gen_phase(g, "Load and multiply this warp's part of each step of k.");
-    gp_for_kept(g->out, "k0", "k_begin", text(g, "k_end - %d", s.depth - 1),
-                text(g, "%d", config->tile_k));
-    emit_direct_step(g, false);
+    gp_for_kept(g->out, "k0", "k_begin", "k_end", text(g, "%d", g->plan.config.tile_k));
+    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
+    gp_line(g->out, "uint codes[%d][%d];", 2 * s.blocks, 4 * s.pieces);
+    gen_skinny_declare_scales(g);
+    gp_if(g->out, "k0 + %d <= k_end", s.depth);
+    load_step(g, false);
+    gp_else(g->out);
+    define_rest(g, "k0");
+    load_step(g, true);
     gp_close(g->out);
-    if (!is_ragged(&g->plan))
-        return;
-    gen_phase(g, "The rest of k, with zeros past its end.");
-    gp_if(g->out, "k_end %% %d > 0 && warp == k_end / %d %% %d", s.depth, s.depth, config->slices);
-    gp_let(g->out, "k0", "k_end / %d * %d", s.depth, s.depth);
-    emit_direct_step(g, true);
-    gp_close(g->out);
+    gen_skinny_prepare(g);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
+    gen_skinny_multiply(g, "i * 2");
+    gen_close(g, 2);
 }
 
 /* ---- copy async */
@@ -220,9 +238,9 @@ static const char *right_slot(struct gemm *g, const char *column, const char *k)
                 column, s.piece_rounds == 1 ? 4 : s.piece_rounds / 2);
 }
 
-static const char *mask_of(struct gemm *g, const char *k, const char *own)
+static const char *mask_of(struct gemm *g, const char *own)
 {
-    return is_ragged(&g->plan) ? text(g, "%s + %s < k_end", k, own) : "1";
+    return is_ragged(&g->plan) ? text(g, "%s < rest", own) : "1";
 }
 
 static void fetch_right(struct gemm *g, const char *k)
@@ -235,29 +253,29 @@ static void fetch_right(struct gemm *g, const char *k)
     const char *column = text(g, "j * %d + lane / %d", WARP / across, across);
     const char *own = text(g, "(part * %d + lane %% %d) * 8", across, across);
     const char *x = text(g, "%s + %s", gen_origin(g, RIGHT), column);
-    /* Columns past the edge are left as they are: they reach no result that is stored. */
-    gp_if(g->out, "%s < %s", x, right->extent);
     gen_debug_load(g, right, x, text(g, "%s + %s", k, own), 8);
     gen_copy_or_zero(g, VECTOR_BYTES, right_slot(g, column, own),
-                     text(g, "%c_from[0] + $(%s) + $(j * %d * %s) + $(part * %d)", right->letter, k,
-                          WARP / across, gen_view_ld(g, right, &right->view), across * 8),
-                     mask_of(g, k, own));
-    gen_close(g, 3);
+                     address(g, RIGHT, "j", k, text(g, "part * %d", across * 8)), mask_of(g, own));
+    gen_close(g, 2);
 }
 
-/* Each block is a group of copies. The first has the right side and the scales with it. */
+/* The first block has the right side and the scales with it. */
 static void fetch_block(struct gemm *g, const char *k)
 {
-    gp_if(g->out, "%s < k_end", k);
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_for(g->out, "piece", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).pieces);
     gen_copy_or_zero(g, VECTOR_BYTES, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
-                     mask_of(g, k, gen_skinny_piece_k(g, "piece")));
+                     mask_of(g, gen_skinny_piece_k(g, "piece")));
     gen_close(g, 2);
     gp_if(g->out, "i == 0");
     gen_skinny_load_scales(g, k, is_ragged(&g->plan));
     fetch_right(g, k);
-    gen_close(g, 2);
+    gp_close(g->out);
+}
+
+/* Each block is a group of copies, even if nothing is left to fetch. */
+static void commit_block(struct gemm *g)
+{
     gp_line(g->out, "asm volatile(\"cp.async.commit_group;\" ::: \"memory\");");
 }
 
@@ -271,11 +289,16 @@ static void emit_async(struct gemm *g)
 {
     struct skinny s = gen_skinny_of(&g->plan);
     int across = (int)gp_min(s.depth / 8, WARP);
-    aim(g, RIGHT, 1, text(g, "lane / %d", across), text(g, "lane %% %d * 8", across));
+    aim(g, RIGHT, g->plan.sides[RIGHT].tile * across / WARP,
+        text(g, "i * %d + lane / %d", WARP / across, across), text(g, "lane %% %d * 8", across));
     gen_skinny_declare_scales(g);
-    gp_for(g->out, "i", GP_EXPANDED, "%d", s.blocks);
+    gp_if(g->out, "k_begin < k_end");
+    if (is_ragged(&g->plan))
+        define_rest(g, "k_begin");
+    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
     fetch_block(g, "k_begin");
-    gp_close(g->out);
+    commit_block(g);
+    gen_close(g, 2);
 
     gen_phase(g, "Multiply each block, and fetch the next step's into its place.");
     gp_for_kept(g->out, "k0", "k_begin", "k_end", text(g, "%d", g->plan.config.tile_k));
@@ -289,6 +312,9 @@ static void emit_async(struct gemm *g)
     gen_close(g, 2);
     gen_skinny_prepare(g);
     gen_warp_barrier(g);
+    gp_let(g->out, "next", "k0 + %d", g->plan.config.tile_k);
+    if (is_ragged(&g->plan))
+        define_rest(g, "next");
     gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
     gp_if(g->out, "i > 0");
     await_block(g);
@@ -298,7 +324,10 @@ static void emit_async(struct gemm *g)
     gp_for(g->out, "piece", GP_UNROLLED, "%d", s.pieces);
     spread(g, "&codes[$(low)][$(piece * 4)]", text(g, "*(%s)", left_slot(g, "i * 2 + low")));
     gen_close(g, 2);
-    fetch_block(g, text(g, "k0 + %d", g->plan.config.tile_k));
+    gp_if(g->out, "next < k_end");
+    fetch_block(g, "next");
+    gp_close(g->out);
+    commit_block(g);
     gen_skinny_multiply(g, "0");
     gen_close(g, 2);
 }
@@ -366,7 +395,7 @@ static void emit(struct gemm *g)
     gp_define(g->out, "work", "get_group_id(0)", 0, gen_most_index(g), false);
     gen_grid_work(g);
     gen_phase(g, "Find this lane's lines, and its warp's slice of k.");
-    gp_define(g->out, "warp", "thread >> 5", 0, plan->config.slices - 1, false);
+    gen_warp_declare(g, is_async(plan));
     gp_define(g->out, "lane", "thread & 31", 0, WARP - 1, false);
     gp_let(g->out, "k_begin", "step_begin * %d + warp * %d", plan->config.tile_k, s.depth);
     gp_line(g->out, "__local uint4 *own = (__local uint4 *)(bytes + $(warp * %d));",

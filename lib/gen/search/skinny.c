@@ -6,7 +6,7 @@
 
 #define fit (*plan->target->costs)
 
-enum { MOST_COLUMNS = 32, MOST_FRAGMENTS = 16 };
+enum { MOST_COLUMNS = 64, MOST_FRAGMENTS = 24 };
 
 /* Each list ends with a zero. `pieces` are those of a row that a warp takes in a step. */
 static const struct way {
@@ -19,7 +19,7 @@ static const struct way {
     {GP_COPY_REGISTERS, 8, 16, 2, 0, {16, 32}, {4, 8, 16}},
     {GP_COPY_REGISTERS, 8, 16, 4, 0, {16, 32}, {2, 4, 8, 16}},
     {GP_COPY_ASYNC, 8, 32, 1, 0, {32, 48, 64, 80, 96, 112, 128}, {4, 8, 12}},
-    {GP_COPY_ASYNC, 8, 32, 2, 0, {16, 32, 48, 64}, {4, 8}},
+    {GP_COPY_ASYNC, 8, 64, 2, 0, {16, 32, 48, 64, 80, 96}, {4, 8}},
     {GP_COPY_ASYNC, 8, 32, 4, 0, {16, 32, 48}, {4, 8}},
 };
 

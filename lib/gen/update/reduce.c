@@ -79,11 +79,12 @@ static struct memory open_partials(struct gemm *g)
 }
 
 /*
- * Stores the accumulators as part `part` of the tile, or adds that part to them. If the same
- * work-items read it again, it lies in their order, so that each access is a whole run of lines.
+ * Stores the accumulators as part `part` of the tile, or adds that part, unless masked, to them. If
+ * the same work-items read it again, it lies in their order, so that each access is a whole run of
+ * lines.
  */
 static void move_partials(struct gemm *g, const struct memory *partials, const char *part,
-                          bool stores)
+                          bool stores, const char *mask)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
     bool is_own = g->plan.config.fuse;
@@ -98,11 +99,14 @@ static void move_partials(struct gemm *g, const struct memory *partials, const c
                                       gen_axis_offset(g, &right->axis, j));
     const char *index = text(g, "(cut * splits + %s) * %d + %s", part, tile_size(&g->plan), place);
     const char *acc = gen_gather(g, "acc[$(i)]", j, "", width);
-    if (stores)
+    if (stores) {
         gen_store(g, partials, index, width, acc);
-    else
-        gen_scatter(g, "acc[$(i)]", j, "", width,
-                    text(g, "%s + %s", acc, gen_load(g, partials, index, width)));
+    } else {
+        const char *more = gen_load(g, partials, index, width);
+        if (mask)
+            more = text(g, "($(%s) ? %s : (%s)(0))", mask, more, gen_acc_type(g, width));
+        gen_scatter(g, "acc[$(i)]", j, "", width, text(g, "%s + %s", acc, more));
+    }
     gen_close(g, 2);
 }
 
@@ -136,11 +140,14 @@ static void reduce_fused(struct gemm *g, const struct memory *partials, const ch
     gp_line(g->out, "acc[$(i)][$(j)] = $(part < 2) ? acc[$(i)][$(j)] : (%s)(0);",
             gen_acc_type(g, 1));
     gen_close(g, 2);
-    gp_line(g->out, "#pragma unroll %d", (int)gp_max(1, gp_min(16, 64 / count)));
-    gp_open(g->out, "for (int other = $(part < 2); other < splits; other++)");
-    gp_declare(g->out, "other", 0, 4095)->is_mutable = true;
-    move_partials(g, partials, "(part == 1 && other == 1 ? 0 : other)", false);
-    gen_close(g, 2);
+    /* Parts are loaded together. The rest of an unrolled loop would wait for each in turn. */
+    int together = (int)gp_max(1, gp_min(16, 64 / count));
+    gp_for_kept(g->out, "first_part", "part < 2", "splits", text(g, "%d", together));
+    gp_for(g->out, "later", GP_UNROLLED, "%d", together);
+    gp_let(g->out, "other", "first_part + later");
+    move_partials(g, partials, "(part == 1 && other == 1 ? 0 : other)", false,
+                  together > 1 ? "other < splits" : NULL);
+    gen_close(g, 3);
 }
 
 void gen_add_slices(struct gemm *g)
@@ -167,7 +174,7 @@ void gen_finish_tile(struct gemm *g)
         gp_if(g->out, "is_cut");
         struct memory partials = open_partials(g);
         gp_if(g->out, "%s", holds);
-        move_partials(g, &partials, "part", true);
+        move_partials(g, &partials, "part", true, NULL);
         gp_close(g->out);
         if (config->fuse)
             reduce_fused(g, &partials, holds);
@@ -202,7 +209,7 @@ static void emit_kernel(struct gemm *g)
     gp_line(g->out, "#pragma unroll 16");
     gp_open(g->out, "for (int part = 0; part < splits; part++)");
     gp_declare(g->out, "part", 0, 4095)->is_mutable = true;
-    move_partials(g, &partials, "part", false);
+    move_partials(g, &partials, "part", false, NULL);
     gp_close(g->out);
     gen_update(g, "1", "1");
     gen_close(g, 2);
