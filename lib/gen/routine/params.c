@@ -39,8 +39,7 @@ const struct gp_param gp_params[] = {
      "the schedule", false},
     {KEY(product), 0, GP_COUNT(products) - 2, GP_FMA, TILES | WEIGHTS, products,
      "the inner instruction", false},
-    {KEY(copy), 0, 3, GP_COPY_REGISTERS, TILES | SKINNY, copies, "how tiles reach local memory",
-     false},
+    {KEY(copy), 0, 3, GP_COPY_REGISTERS, TILES, copies, "how tiles reach local memory", false},
     {KEY(tile_m), 1, 2048, 64, OURS | DEPTHWISE | STREAM | WEIGHTS | SKINNY, NULL,
      "rows of C per work-group", false},
     {KEY(tile_n), 1, 2048, 64, OURS | STREAM | WEIGHTS | SKINNY, NULL,
@@ -161,8 +160,6 @@ static enum gp_status check_product(const struct gp_config *c, struct gp_error *
 static enum gp_status check_skinny(const struct gp_config *c, struct gp_error *err)
 {
     bool is_folded = c->tile_n == 2;
-    if (c->copy > GP_COPY_ASYNC)
-        return gp_fail(err, "family skinny needs copy registers or async");
     if (!is_folded && c->tile_n % 8 != 0)
         return gp_fail(err, "tile_n %d is neither 2 nor a multiple of 8", c->tile_n);
     return check_multiple("tile_m", c->tile_m, "the product's height", is_folded ? 8 : 16, err);

@@ -3,8 +3,8 @@
  * takes a few microseconds, so its start and its end count. Each warp has a slice of k, loads all
  * that it needs by itself, and meets the others only once, to add up the slices.
  *
- * With copy registers a warp loads a step and multiplies it, and other warps hide its wait. With
- * copy async a step waits in local memory, and each block is fetched anew as soon as it is read.
+ * A folded product needs few registers, so a warp loads a step into them, and many other warps hide
+ * its wait. Otherwise a step waits in local memory, and each block is fetched anew once it is read.
  */
 #include "gen/product/skinny.h"
 #include "gen/routine/routine.h"
@@ -14,7 +14,7 @@ enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST
 
 static bool is_async(const struct plan *plan)
 {
-    return plan->config.copy == GP_COPY_ASYNC;
+    return plan->sides[RIGHT].tile != FOLDED_COLUMNS;
 }
 
 /* Whether a side can be read in place. A piece of weights must lie within one group. */
@@ -30,9 +30,8 @@ static bool is_readable(const struct plan *plan, const struct side *side)
 static int slice_depth_for(const struct plan *plan)
 {
     struct skinny s = gen_skinny_of(plan);
-    int least = s.is_folded      ? (int)gp_max(2 * s.piece_depth, FOLDED_CHUNKS * UNPACK_DEPTH)
-                : is_async(plan) ? (int)gp_max(s.piece_depth, LEAST_ASYNC_DEPTH)
-                                 : s.piece_depth;
+    int least = (int)(s.is_folded ? gp_max(2 * s.piece_depth, FOLDED_CHUNKS * UNPACK_DEPTH)
+                                  : gp_max(s.piece_depth, LEAST_ASYNC_DEPTH));
     int most = (s.is_folded && s.has_groups ? FOLDED_CHUNKS : 8) * s.piece_depth, depth = least;
     while (depth < gp_min(s.depth, most))
         depth *= 2;
@@ -64,8 +63,6 @@ static enum gp_status plan_skinny(struct plan *plan, struct gp_error *err)
         side->item = side->tile;
         side->teams = 1;
     }
-    if (right->tile == FOLDED_COLUMNS)
-        config->copy = GP_COPY_REGISTERS;
     config->tile_k = slice_depth_for(plan) * config->slices;
     struct skinny s = gen_skinny_of(plan);
     left->axis = (struct axis){2 * s.blocks, 2, 1, s.block_rows, s.block_rows};
@@ -90,15 +87,15 @@ static bool is_ragged(const struct plan *plan)
     return !s.has_groups || gp_coding_group(gen_coding(plan)) % s.depth != 0;
 }
 
-/* The elements of the left side that hold so many values. */
-static const char *left_elements(struct gemm *g, const char *values)
+static int bits_of(const struct plan *plan, int axis)
 {
-    return text(g, "(%s) / %d", values, gen_skinny_of(&g->plan).bits == 4 ? 2 : 1);
+    return axis == LEFT ? gen_skinny_of(plan).bits : 16;
 }
 
 /*
- * Declares this lane's pointer into a side, and the bytes from there to each of its lines. Lines
- * past the edge are the last. NVIDIA's compiler would work all that out again at every use.
+ * Declares this lane's pointer to the first step of a side, and the bytes from there to each of its
+ * lines. Lines past the edge are the last. NVIDIA's compiler would work all that out again at every
+ * use.
  */
 static void aim(struct gemm *g, int axis, int count, const char *line, const char *own)
 {
@@ -106,8 +103,11 @@ static void aim(struct gemm *g, int axis, int count, const char *line, const cha
     bool is_wide = g->plan.variant.is_wide;
     char c = side->letter;
     gen_view_open(g, side, &side->view, false);
-    gp_line(g->out, "__global const uchar *%c_from = (__global const uchar *)(%s + $(%s));", c,
-            gen_view_memory(g, side, &side->view).pointer, own);
+    gp_line(g->out,
+            "__global const uchar *%c_from =\n    (__global const uchar *)%s + (u%s)($(k_begin + "
+            "%s)) / 8 * %d;",
+            c, gen_view_memory(g, side, &side->view).pointer, g->out->index_type, own,
+            bits_of(&g->plan, axis));
     gp_line(g->out, "asm volatile(\"\" : \"+l\"(%c_from));", c);
     gp_line(g->out, "u%s %c_line[%d];", g->out->index_type, c, count);
     gp_for(g->out, "i", GP_UNROLLED, "%d", count);
@@ -118,14 +118,21 @@ static void aim(struct gemm *g, int axis, int count, const char *line, const cha
     gp_close(g->out);
 }
 
-/* This lane's place in a line of a side: in the step at k, and a constant `more` values on. */
-static const char *address(struct gemm *g, int axis, const char *line, const char *k,
-                           const char *more)
+static void advance(struct gemm *g)
 {
-    int bits = axis == LEFT ? gen_skinny_of(&g->plan).bits : 16;
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        char c = g->plan.sides[axis].letter;
+        gp_line(g->out, "%c_from += %d;", c, g->plan.config.tile_k / 8 * bits_of(&g->plan, axis));
+        gp_line(g->out, "asm volatile(\"\" : \"+l\"(%c_from));", c);
+    }
+}
+
+/* This lane's place in a line of a side, and a constant `more` values on. */
+static const char *address(struct gemm *g, int axis, const char *line, const char *more)
+{
     char c = g->plan.sides[axis].letter;
-    return text(g, "%c_from + (u%s)($(%s)) / 8 * %d + %c_line[$(%s)] + $((%s) / 8 * %d)", c,
-                g->out->index_type, k, bits, c, line, more, bits);
+    return text(g, "%c_from + %c_line[$(%s)] + $((%s) / 8 * %d)", c, c, line, more,
+                bits_of(&g->plan, axis));
 }
 
 /* This lane's vector of a piece of the left side, in the step at k. */
@@ -136,7 +143,7 @@ static const char *piece_at(struct gemm *g, const char *line, const char *k)
     const char *own = gen_skinny_piece_k(g, "piece");
     gen_debug_load(g, left, text(g, "%s + %s", gen_origin(g, LEFT), gen_skinny_row(g, line)),
                    text(g, "%s + %s", k, own), s.piece_depth / 4);
-    return address(g, LEFT, line, k, text(g, "piece * %d", s.piece_depth << s.is_folded));
+    return address(g, LEFT, line, text(g, "piece * %d", s.piece_depth << s.is_folded));
 }
 
 /* The values of k from that one on. The compiler is not to keep a counter for each mask. */
@@ -157,7 +164,7 @@ static void spread(struct gemm *g, const char *words, const char *vector)
     gp_line(g->out, "spread(%s, %s);", words, vector);
 }
 
-/* ---- copy registers */
+/* ---- Straight into registers */
 
 static const char *load_vector(struct gemm *g, int axis, const char *from, const char *mask)
 {
@@ -185,8 +192,7 @@ static void load_step(struct gemm *g, bool is_masked)
     const char *own = gen_skinny_run_k(g, "r");
     gen_debug_load(g, right, text(g, "%s + %s", gen_origin(g, RIGHT), gen_skinny_column(g, "j")),
                    text(g, "k0 + %s", own), 8);
-    const char *from =
-        address(g, RIGHT, "j", "k0", text(g, "%s - %s", own, gen_skinny_run_k(g, "0")));
+    const char *from = address(g, RIGHT, "j", text(g, "%s - %s", own, gen_skinny_run_k(g, "0")));
     gp_line(g->out, "runs[$(j)][$(r)] = %s;", load_vector(g, RIGHT, from, is_masked ? own : NULL));
     gen_close(g, 2);
     gp_for(g->out, "i", GP_UNROLLED, "%d", 2 * s.blocks);
@@ -214,13 +220,14 @@ static void emit_direct(struct gemm *g)
     define_rest(g, "k0");
     load_step(g, true);
     gp_close(g->out);
+    advance(g);
     gen_skinny_prepare(g);
     gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
     gen_skinny_multiply(g, "i * 2");
     gen_close(g, 2);
 }
 
-/* ---- copy async */
+/* ---- Through local memory */
 
 /* A lane reads the vectors of the left side that it has copied itself. */
 static const char *left_slot(struct gemm *g, const char *line)
@@ -255,7 +262,7 @@ static void fetch_right(struct gemm *g, const char *k)
     const char *x = text(g, "%s + %s", gen_origin(g, RIGHT), column);
     gen_debug_load(g, right, x, text(g, "%s + %s", k, own), 8);
     gen_copy_or_zero(g, VECTOR_BYTES, right_slot(g, column, own),
-                     address(g, RIGHT, "j", k, text(g, "part * %d", across * 8)), mask_of(g, own));
+                     address(g, RIGHT, "j", text(g, "part * %d", across * 8)), mask_of(g, own));
     gen_close(g, 2);
 }
 
@@ -312,6 +319,7 @@ static void emit_async(struct gemm *g)
     gen_close(g, 2);
     gen_skinny_prepare(g);
     gen_warp_barrier(g);
+    advance(g);
     gp_let(g->out, "next", "k0 + %d", g->plan.config.tile_k);
     if (is_ragged(&g->plan))
         define_rest(g, "next");
@@ -401,8 +409,7 @@ static void emit(struct gemm *g)
     gp_line(g->out, "__local uint4 *own = (__local uint4 *)(bytes + $(warp * %d));",
             warp_bytes(plan));
     gen_acc_declare(g);
-    aim(g, LEFT, 2 * s.blocks, gen_skinny_row(g, "i"),
-        left_elements(g, gen_skinny_piece_k(g, "0")));
+    aim(g, LEFT, 2 * s.blocks, gen_skinny_row(g, "i"), gen_skinny_piece_k(g, "0"));
     (is_async(plan) ? emit_async : emit_direct)(g);
     emit_finish(g);
     gp_close(g->out);

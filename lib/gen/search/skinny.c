@@ -6,33 +6,31 @@
 
 #define fit (*plan->target->costs)
 
-enum { MOST_COLUMNS = 64, MOST_FRAGMENTS = 24 };
+enum { MOST_COLUMNS = 32, MOST_FRAGMENTS = 24, MOST_CAPPED_SLICES = 8 };
 
 /* Each list ends with a zero. `pieces` are those of a row that a warp takes in a step. */
 static const struct way {
-    enum gp_copy copy;
-    int least_n, most_n, pieces, registers;
+    bool is_folded;
+    int pieces, registers;
     int tiles_m[9], slices[8];
 } ways[] = {
-    {GP_COPY_REGISTERS, 2, 2, 2, 72, {8, 16}, {2, 3, 4, 6, 8, 12, 16}},
-    {GP_COPY_REGISTERS, 2, 2, 4, 72, {8, 16}, {2, 3, 4, 6, 8, 12, 16}},
-    {GP_COPY_REGISTERS, 8, 16, 2, 0, {16, 32}, {4, 8, 16}},
-    {GP_COPY_REGISTERS, 8, 16, 4, 0, {16, 32}, {2, 4, 8, 16}},
-    {GP_COPY_ASYNC, 8, 32, 1, 0, {32, 48, 64, 80, 96, 112, 128}, {4, 8, 12}},
-    {GP_COPY_ASYNC, 8, 64, 2, 0, {16, 32, 48, 64, 80, 96}, {4, 8}},
-    {GP_COPY_ASYNC, 8, 32, 4, 0, {16, 32, 48}, {4, 8}},
+    {true, 2, 72, {16}, {2, 3, 4, 6, 8, 12}},
+    {true, 4, 72, {8}, {2, 3, 4, 6, 8, 12, 16}},
+    {true, 4, 64, {8}, {2, 4, 6, 8}},
+    {false, 1, 0, {16, 32, 48, 64, 80, 96, 112, 128}, {4, 8, 12}},
+    {false, 2, 0, {16, 32, 48, 64, 80, 96}, {4, 8}},
+    {false, 4, 0, {16, 32}, {8}},
 };
 
 static void offer_way(const struct way *way, struct gp_config config, int piece_depth,
                       gen_offer *offer, void *context)
 {
-    config.copy = way->copy;
     for (const int *tile_m = way->tiles_m; *tile_m; tile_m++)
         for (const int *slices = way->slices; *slices; slices++) {
             config.tile_m = *tile_m;
             config.slices = *slices;
             config.tile_k = way->pieces * piece_depth * *slices;
-            config.registers = *slices <= 8 ? way->registers : 0;
+            config.registers = *slices <= MOST_CAPPED_SLICES ? way->registers : 0;
             if (*tile_m / 16 * gp_ceil_div(config.tile_n, 8) <= MOST_FRAGMENTS)
                 offer(context, config);
         }
@@ -53,17 +51,18 @@ void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *
         gen_is_packed(&plan.sides[LEFT]))
         return;
     struct skinny s = gen_skinny_of(&plan);
-    for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++) {
-        if (config.tile_n >= way->least_n && config.tile_n <= way->most_n)
+    /* Loads that pass the L1 cache by do not stay in the L2 either, where plain matrices may. */
+    config.cached = s.is_folded && !s.is_coded ? 1 << LEFT : 0;
+    for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++)
+        if (way->is_folded == s.is_folded)
             offer_way(way, config, s.piece_depth, offer, context);
-    }
 }
 
 /* How long one warp's step keeps a compute unit's schedulers busy. */
 static double step_cycles(const struct plan *plan, const struct skinny *s)
 {
     double pieces = s->blocks * s->pieces, rounds = pieces * s->piece_rounds;
-    bool is_async = plan->config.copy == GP_COPY_ASYNC;
+    bool is_async = !s->is_folded;
     return fit.skinny_step + pieces * (is_async ? fit.skinny_copy : fit.skinny_load) +
            rounds * (s->is_coded * fit.skinny_unpack + s->column_blocks * fit.skinny_mma) +
            s->runs * s->column_blocks * (is_async ? fit.skinny_run_copy : fit.skinny_run_load);
@@ -73,7 +72,7 @@ static double step_cycles(const struct plan *plan, const struct skinny *s)
 static double work_cycles(const struct plan *plan, double works, double depth)
 {
     struct skinny s = gen_skinny_of(plan);
-    int slices = plan->config.slices, is_async = plan->config.copy == GP_COPY_ASYNC;
+    int slices = plan->config.slices, is_async = !s.is_folded;
     double each = ceil(works / (double)plan->device->compute_units);
     double together = fmax(fmin(each, plan->occupancy), 1), step = step_cycles(plan, &s);
     double parts = ceil(depth / s.depth), steps = ceil(parts / slices);
