@@ -141,6 +141,8 @@ void gen_header_begin(struct gemm *g)
         gen_header_line(g, "needs: alpha_is_1");
     if (!g->plan.variant.is_wide)
         gen_header_line(g, "needs: is_small");
+    if (g->plan.variant.has_round_k)
+        gen_header_line(g, "needs: k %% %d == 0", ROUND_K);
     if (g->plan.variant.has_one_strip)
         gen_header_line(g, "needs: (batch > 1) + (%s > %d) == 0", g->plan.sides[RIGHT].extent,
                         g->plan.sides[RIGHT].tile);

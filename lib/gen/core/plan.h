@@ -14,7 +14,7 @@
 #include "problem/lower.h"
 
 enum { LEFT, RIGHT }; /* also the axes of the result: rows and columns */
-enum { VECTOR_BYTES = 16, SWIZZLE_BYTES = 128, MOST_STAGES = 5 };
+enum { VECTOR_BYTES = 16, SWIZZLE_BYTES = 128, MOST_STAGES = 5, ROUND_K = 512 };
 
 #define unfit(err, ...) gp_fail_as(err, GP_UNFIT, __VA_ARGS__)
 
@@ -39,6 +39,7 @@ struct variant {
     int reads_c, bias_by;
     int is_wide;       /* indexes need 64 bits */
     int has_one_strip; /* of tiles: there is one item, and one tile covers its columns */
+    int has_round_k;   /* a multiple of ROUND_K, for a schedule whose masks would cost registers */
     int routine;       /* an index of gen_routines */
     int conjugates_a, allows_half;
     int triangle, is_hermitian; /* of a mirrored A: (x, k) is stored if (k - x) * triangle <= 0 */

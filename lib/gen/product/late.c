@@ -19,24 +19,21 @@ void gen_pair_run(struct gemm *g, const char *words)
 
 void gen_correction_declare(struct gemm *g, const char *dimensions)
 {
-    /* The assembler would make a constant fragment anew for each product: hence unknown zeros. */
-    gp_line(g->out,
-            "const uint constants[2][2] = {{%s + (k < 0), %s + (k < 0)},\n"
-            "    {%s + (m < 0), %s + (m < 0)}};",
-            gen_correction(g, 0), gen_correction(g, 1), gen_correction(g, 0), gen_correction(g, 1));
+    gp_line(g->out, "const uint constants[2] = {%s, %s};", gen_correction(g, 0),
+            gen_correction(g, 1));
     gp_line(g->out, "float correction%s[4] = {0};", dimensions);
 }
 
 void gen_correction_add(struct gemm *g, const char *correction, const char *activations)
 {
     for (int h = 0; h < 2; h++)
-        gen_mma_call(g, text(g, "&%s[0], &%s[2]", correction, correction),
-                     "constants[0], constants[1]", text(g, "&%s[%d]", activations, 2 * h));
+        gen_mma_call(g, text(g, "&%s[0], &%s[2]", correction, correction), "constants, constants",
+                     text(g, "&%s[%d]", activations, 2 * h));
 }
 
 static bool shift_varies(const struct gemm *g)
 {
-    return g->plan.late_depth && gen_factor_words(&g->plan) == 2;
+    return gen_factor_words(&g->plan) == 2;
 }
 
 /* A correction that needs no factor of its own is where the sums start. */
@@ -49,16 +46,14 @@ void gen_sums_declare(struct gemm *g, int blocks, const char *correction)
     gp_close(g->out);
 }
 
-void gen_sums_scale(struct gemm *g, int blocks, const char *factor, const char *correction,
-                    const char *mask)
+void gen_sums_scale(struct gemm *g, int blocks, const char *factor, const char *correction)
 {
     const char *acc = "acc[$(i * 2 + low)][$(j)]", *at = "[$(j / 2)][$(low * 2 + j % 2)]";
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_line(g->out, "const float%s factor = %s;", shift_varies(g) ? "2" : "", factor);
-    gp_if(g->out, "%s", mask);
     gp_for(g->out, "j", GP_UNROLLED, "%d", blocks * 2);
     gp_line(g->out, "%s = fma(factor%s, sums%s, %s);", acc, shift_varies(g) ? ".x" : "", at, acc);
     if (shift_varies(g))
         gp_line(g->out, "%s = fma(factor.y, %s%s, %s);", acc, correction, at, acc);
-    gen_close(g, 3);
+    gen_close(g, 2);
 }

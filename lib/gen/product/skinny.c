@@ -131,16 +131,15 @@ void gen_skinny_prepare(struct gemm *g)
         prepare_factors(g);
 }
 
-/* `results` has the variable j in it. */
-static void multiply_chunk(struct gemm *g, const char *first, const char *results)
+/* Multiplies the round r of `chunk`. `results` has the block of columns, j, in it. */
+static void multiply_round(struct gemm *g, const char *results)
 {
     struct skinny s = gen_skinny_of(&g->plan);
     int words = s.bits / 4;
-    gp_for(g->out, "r", GP_UNROLLED, "%d", s.chunk_rounds);
     gp_let(g->out, "round", "chunk * %d + r", s.chunk_rounds);
     gp_line(g->out, "uint b_part[2][4];");
     gp_for(g->out, "low", GP_UNROLLED, "2");
-    const char *codes = text(g, "codes[$(%s + low)]", first);
+    const char *codes = s.is_folded ? "codes[$(i * 2 + low)]" : "codes[$(low)]";
     if (s.is_coded)
         gen_unpack(g, "b_part[$(low)]", text(g, "&%s[$(round * %d)]", codes, words), NULL, NULL);
     for (int word = 0; word < words && !s.is_coded; word++)
@@ -150,7 +149,7 @@ static void multiply_chunk(struct gemm *g, const char *first, const char *result
     gp_for(g->out, "j", GP_UNROLLED, "%d", s.column_blocks);
     gen_mma_call(g, results, "&b_part[0][$(h * 2)], &b_part[1][$(h * 2)]",
                  text(g, "&a_part[$(j)][$(%s)][$(h * 2)]", s.is_folded ? "r" : "round"));
-    gen_close(g, 3);
+    gen_close(g, 2);
 }
 
 static const char *factor_of(struct gemm *g)
@@ -174,21 +173,44 @@ static const char *factor_of(struct gemm *g)
     return text(g, "factor_of_lane(factors[$(%s / 4)], $(%s %% 4))", entry, entry);
 }
 
-void gen_skinny_multiply(struct gemm *g, const char *first)
+void gen_skinny_multiply(struct gemm *g)
 {
     struct skinny s = gen_skinny_of(&g->plan);
+    const char *correction = has_correction(g) ? "correction[$(chunk)]" : NULL;
+    bool has_sums = s.has_groups || correction;
     gp_for(g->out, "chunk", GP_UNROLLED, "%d", s.chunks);
-    if (!s.is_folded && !s.has_groups && !has_correction(g)) {
-        multiply_chunk(g, first, "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]");
-        gp_close(g->out);
-        return;
-    }
-    const char *correction = !has_correction(g) ? NULL
-                             : s.is_folded      ? "correction[0]"
-                                                : "correction[$(chunk)]";
-    gen_sums_declare(g, s.column_blocks, correction);
-    multiply_chunk(g, first, "&sums[$(j)][0], &sums[$(j)][2]");
-    gen_sums_scale(g, s.column_blocks, factor_of(g), correction,
-                   s.is_folded ? "lane % 4 == lane / 4 % 2 * 2 + chunk" : "1");
+    if (has_sums)
+        gen_sums_declare(g, s.column_blocks, correction);
+    gp_for(g->out, "r", GP_UNROLLED, "%d", s.chunk_rounds);
+    multiply_round(g, has_sums ? "&sums[$(j)][0], &sums[$(j)][2]"
+                               : "&acc[$(i * 2)][$(j * 2)], &acc[$(i * 2 + 1)][$(j * 2)]");
     gp_close(g->out);
+    if (has_sums)
+        gen_sums_scale(g, s.column_blocks, factor_of(g), correction);
+    gp_close(g->out);
+}
+
+/* The warp has no loads on their way meanwhile, so no product waits for another chunk's. */
+void gen_skinny_multiply_folded(struct gemm *g)
+{
+    struct skinny s = gen_skinny_of(&g->plan);
+    bool shift_varies = s.has_groups && gen_factor_words(&g->plan) == 2;
+    const char *correction = "correction[0][0][$(low * 2 + j)]", *acc = "acc[$(i * 2 + low)][$(j)]";
+    const char *sum = "sums[$(chunk)][$(low * 2 + j)]";
+    gp_line(g->out, "float sums[%d][4] = {0};", s.chunks);
+    gp_for(g->out, "r", GP_UNROLLED, "%d", s.chunk_rounds);
+    gp_for(g->out, "chunk", GP_UNROLLED, "%d", s.chunks);
+    multiply_round(g, "&sums[$(chunk)][0], &sums[$(chunk)][2]");
+    gen_close(g, 2);
+    gp_for(g->out, "chunk", GP_UNROLLED, "%d", s.chunks);
+    gp_for(g->out, "low", GP_UNROLLED, "2");
+    gp_line(g->out, "const float%s factor = %s;", shift_varies ? "2" : "", factor_of(g));
+    gp_if(g->out, "lane %% 4 == lane / 4 %% 2 * 2 + chunk");
+    gp_for(g->out, "j", GP_UNROLLED, "2");
+    if (shift_varies)
+        gp_line(g->out, "%s += factor.x * %s + factor.y * %s;", acc, sum, correction);
+    else
+        gp_line(g->out, "%s += factor * (%s%s);", acc, sum,
+                has_correction(g) ? text(g, " + %s", correction) : "");
+    gen_close(g, 4);
 }

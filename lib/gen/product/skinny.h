@@ -41,7 +41,8 @@ void gen_skinny_load_scales(struct gemm *g, const char *first_k, bool is_masked)
 
 /* Turns runs[column block][run] and the held scales into what gen_skinny_multiply reads. */
 void gen_skinny_prepare(struct gemm *g);
-/* Multiplies the block i, whose two lines are the arrays of words from codes[first] on. */
-void gen_skinny_multiply(struct gemm *g, const char *first);
+/* Each multiplies the block i. `codes` has the words of its two lines; if folded, of all lines. */
+void gen_skinny_multiply(struct gemm *g);
+void gen_skinny_multiply_folded(struct gemm *g);
 
 #endif

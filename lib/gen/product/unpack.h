@@ -76,7 +76,6 @@ void gen_correction_declare(struct gemm *g, const char *dimensions);
 void gen_correction_add(struct gemm *g, const char *correction, const char *activations);
 /* `correction` is null if there is none. `factor` is that of the line `low` of the block i. */
 void gen_sums_declare(struct gemm *g, int blocks, const char *correction);
-void gen_sums_scale(struct gemm *g, int blocks, const char *factor, const char *correction,
-                    const char *mask);
+void gen_sums_scale(struct gemm *g, int blocks, const char *factor, const char *correction);
 
 #endif

@@ -160,7 +160,7 @@ static void multiply_late(struct gemm *g, int depth, int pitch)
     sum_codes(g);
     gen_sums_scale(g, blocks,
                    pitch ? factor_at(g, pitch, "i * 2 + low", text(g, "part * %d", depth)) : "1",
-                   correction, "1");
+                   correction);
     gen_close(g, 2);
 }
 

@@ -100,12 +100,15 @@ static int routine_of(const struct gp_problem *problem, const struct gp_config *
     return gp_op_is(problem->op, GP_OP_VECTOR) ? VECTORS : PLAIN;
 }
 
-static bool has_one_strip(const struct gp_problem *problem, const struct gp_config *config)
+/* A launch of a few microseconds gains from what a longer one can do without. */
+static void describe_brief(const struct gp_problem *problem, const struct gp_config *config,
+                           struct variant *variant)
 {
     bool is_swapped =
         gp_problem_is_quantised(problem) || (problem->order == GP_COL_MAJOR) != config->swap;
-    return gen_schedules[config->family]->has_lone_warps && problem->batch <= 1 &&
-           (is_swapped ? problem->m : problem->n) <= config->tile_n;
+    variant->has_one_strip =
+        problem->batch <= 1 && (is_swapped ? problem->m : problem->n) <= config->tile_n;
+    variant->has_round_k = problem->k % ROUND_K == 0;
 }
 
 struct variant gen_job_variant(const struct gp_problem *call, const struct gp_config *config)
@@ -128,7 +131,6 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
         .trans_b = problem->trans_b,
         .reads_c = problem->beta[0] != 0 || problem->beta[1] != 0,
         .is_wide = gen_tiled_is_wide(call),
-        .has_one_strip = has_one_strip(problem, config),
         .routine = index,
         .allows_half = gp_problem_allows_half(call),
     };
@@ -142,6 +144,8 @@ struct variant gen_job_variant(const struct gp_problem *call, const struct gp_co
     for (enum gp_operand operand = GP_A; operand <= GP_B; operand++)
         variant.takes_blocks[operand] = config->copy == GP_COPY_BLOCKS && !routine->describe &&
                                         gen_takes_blocks(problem, operand);
+    if (gen_schedules[config->family]->has_lone_warps)
+        describe_brief(problem, config, &variant);
     if (routine->describe)
         routine->describe(call, problem, config, &variant);
     return variant;

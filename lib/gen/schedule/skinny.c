@@ -84,7 +84,10 @@ static enum gp_status plan_skinny(struct plan *plan, struct gp_error *err)
 static bool is_ragged(const struct plan *plan)
 {
     struct skinny s = gen_skinny_of(plan);
-    return !s.has_groups || gp_coding_group(gen_coding(plan)) % s.depth != 0;
+    int64_t unit = plan->variant.has_round_k ? ROUND_K
+                   : s.has_groups            ? gp_coding_group(gen_coding(plan))
+                                             : 1;
+    return unit % s.depth != 0;
 }
 
 static int bits_of(const struct plan *plan, int axis)
@@ -183,10 +186,13 @@ static const char *load_vector(struct gemm *g, int axis, const char *from, const
     return mask ? text(g, "$(%s < rest) ? %s : (uint4)(0)", mask, vector) : vector;
 }
 
-static void load_step(struct gemm *g, bool is_masked)
+static void emit_direct_step(struct gemm *g, bool is_masked)
 {
     const struct side *right = &g->plan.sides[RIGHT];
     struct skinny s = gen_skinny_of(&g->plan);
+    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
+    gp_line(g->out, "uint codes[%d][%d];", 2 * s.blocks, 4 * s.pieces);
+    gen_skinny_declare_scales(g);
     gp_for(g->out, "r", GP_UNROLLED, "%d", s.runs);
     gp_for(g->out, "j", GP_UNROLLED, "%d", s.column_blocks);
     const char *own = gen_skinny_run_k(g, "r");
@@ -202,29 +208,31 @@ static void load_step(struct gemm *g, bool is_masked)
                        is_masked ? gen_skinny_piece_k(g, "piece") : NULL));
     gen_close(g, 2);
     gen_skinny_load_scales(g, "k0", is_masked);
+    gen_skinny_prepare(g);
+    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
+    gen_skinny_multiply_folded(g);
+    gp_close(g->out);
 }
 
-/* The branch also keeps the assembler from putting loads off, which would double the wait. */
 static void emit_direct(struct gemm *g)
 {
+    const struct gp_config *config = &g->plan.config;
     struct skinny s = gen_skinny_of(&g->plan);
     aim(g, RIGHT, s.column_blocks, gen_skinny_column(g, "i"), gen_skinny_run_k(g, "0"));
     gen_phase(g, "Load and multiply this warp's part of each step of k.");
-    gp_for_kept(g->out, "k0", "k_begin", "k_end", text(g, "%d", g->plan.config.tile_k));
-    gp_line(g->out, "uint4 runs[%d][%d];", s.column_blocks, s.runs);
-    gp_line(g->out, "uint codes[%d][%d];", 2 * s.blocks, 4 * s.pieces);
-    gen_skinny_declare_scales(g);
-    gp_if(g->out, "k0 + %d <= k_end", s.depth);
-    load_step(g, false);
-    gp_else(g->out);
-    define_rest(g, "k0");
-    load_step(g, true);
-    gp_close(g->out);
+    gp_for_kept(g->out, "k0", "k_begin", text(g, "k_end - %d", s.depth - 1),
+                text(g, "%d", config->tile_k));
+    emit_direct_step(g, false);
     advance(g);
-    gen_skinny_prepare(g);
-    gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
-    gen_skinny_multiply(g, "i * 2");
-    gen_close(g, 2);
+    gp_close(g->out);
+    if (!is_ragged(&g->plan))
+        return;
+    gen_phase(g, "The rest of k, with zeros past its end.");
+    gp_if(g->out, "k_end %% %d > 0 && warp == k_end / %d %% %d", s.depth, s.depth, config->slices);
+    gp_let(g->out, "k0", "k_end / %d * %d", s.depth, s.depth);
+    define_rest(g, "k0");
+    emit_direct_step(g, true);
+    gp_close(g->out);
 }
 
 /* ---- Through local memory */
@@ -266,13 +274,32 @@ static void fetch_right(struct gemm *g, const char *k)
     gen_close(g, 2);
 }
 
+static void copy_left(struct gemm *g, const char *to, const char *from, const char *mask)
+{
+    if (g->plan.config.cached & 1 << LEFT) {
+        gen_copy_or_zero(g, VECTOR_BYTES, to, from, mask);
+        return;
+    }
+    if (gp_helper(g->out, "void", "copy_once",
+                  "__local void *to, __global const void *from, int is_there")) {
+        gp_line(g->out,
+                "const ulong evict_first = 0x12f0000000000000ul; /* as createpolicy gives it */");
+        gp_line(g->out, "asm volatile(\"cp.async.cg.shared.global.L2::cache_hint.L2::128B [%%0], "
+                        "[%%1], 16, %%2, %%3;\"\n"
+                        "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there ? 16 : 0), "
+                        "\"l\"(evict_first) : \"memory\");");
+        gp_close(g->out);
+    }
+    gp_line(g->out, "copy_once(%s, %s, $(%s));", to, from, mask);
+}
+
 /* The first block has the right side and the scales with it. */
 static void fetch_block(struct gemm *g, const char *k)
 {
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_for(g->out, "piece", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).pieces);
-    gen_copy_or_zero(g, VECTOR_BYTES, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
-                     mask_of(g, gen_skinny_piece_k(g, "piece")));
+    copy_left(g, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
+              mask_of(g, gen_skinny_piece_k(g, "piece")));
     gen_close(g, 2);
     gp_if(g->out, "i == 0");
     gen_skinny_load_scales(g, k, is_ragged(&g->plan));
@@ -299,13 +326,12 @@ static void emit_async(struct gemm *g)
     aim(g, RIGHT, g->plan.sides[RIGHT].tile * across / WARP,
         text(g, "i * %d + lane / %d", WARP / across, across), text(g, "lane %% %d * 8", across));
     gen_skinny_declare_scales(g);
-    gp_if(g->out, "k_begin < k_end");
     if (is_ragged(&g->plan))
         define_rest(g, "k_begin");
     gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
     fetch_block(g, "k_begin");
     commit_block(g);
-    gen_close(g, 2);
+    gp_close(g->out);
 
     gen_phase(g, "Multiply each block, and fetch the next step's into its place.");
     gp_for_kept(g->out, "k0", "k_begin", "k_end", text(g, "%d", g->plan.config.tile_k));
@@ -336,7 +362,7 @@ static void emit_async(struct gemm *g)
     fetch_block(g, "next");
     gp_close(g->out);
     commit_block(g);
-    gen_skinny_multiply(g, "0");
+    gen_skinny_multiply(g);
     gen_close(g, 2);
 }
 
@@ -409,8 +435,10 @@ static void emit(struct gemm *g)
     gp_line(g->out, "__local uint4 *own = (__local uint4 *)(bytes + $(warp * %d));",
             warp_bytes(plan));
     gen_acc_declare(g);
+    gp_if(g->out, "%s", is_async(plan) ? "k_begin < k_end" : "1");
     aim(g, LEFT, 2 * s.blocks, gen_skinny_row(g, "i"), gen_skinny_piece_k(g, "0"));
     (is_async(plan) ? emit_async : emit_direct)(g);
+    gp_close(g->out);
     emit_finish(g);
     gp_close(g->out);
 }

@@ -52,7 +52,7 @@ void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *
         return;
     struct skinny s = gen_skinny_of(&plan);
     /* Loads that pass the L1 cache by do not stay in the L2 either, where plain matrices may. */
-    config.cached = s.is_folded && !s.is_coded ? 1 << LEFT : 0;
+    config.cached = !s.is_coded ? 1 << LEFT : 0;
     for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++)
         if (way->is_folded == s.is_folded)
             offer_way(way, config, s.piece_depth, offer, context);
