@@ -12,9 +12,10 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: fit [--steps N] {DEVICE.csv RESULTS.csv}...\n"
+    "usage: fit [--steps N] [--only LIST] {DEVICE.csv RESULTS.csv}...\n"
     "Prints the constants for lib/gen/target/costs.def that best explain the results.\n"
-    "DEVICE.csv is what kbench --describe printed where those results were measured.\n";
+    "DEVICE.csv is what kbench --describe printed where those results were measured.\n"
+    "--only changes just the constants whose names hold one of these words, separated by commas.\n";
 
 static const char *const names[] = {
 #define COST(name, value) #name,
@@ -36,6 +37,7 @@ struct sample {
 
 static struct sample **samples;
 static size_t count;
+static bool is_fixed[CONSTANTS];
 static struct target target;
 static union {
     struct costs named;
@@ -154,6 +156,8 @@ static void fit(double *logs, int steps)
     while (steps-- > 0) {
         double loss = residuals_of(logs, start, residuals);
         for (int i = 0; i < CONSTANTS; i++) {
+            if (is_fixed[i])
+                continue;
             memcpy(next, logs, sizeof next);
             next[i] += nudge;
             residuals_of(next, start, slopes[i]);
@@ -192,14 +196,26 @@ static void report(void)
                exp(sum / problems), worst);
 }
 
+static void fix_all_but(char *words)
+{
+    memset(is_fixed, true, sizeof is_fixed);
+    for (char *rest, *word = strtok_r(words, ",", &rest); word; word = strtok_r(NULL, ",", &rest))
+        for (int i = 0; i < CONSTANTS; i++)
+            is_fixed[i] &= !strstr(names[i], word);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"steps", required_argument, NULL, 's'}, {0}};
+    static const struct option options[] = {
+        {"steps", required_argument, NULL, 's'}, {"only", required_argument, NULL, 'o'}, {0}};
     int steps = 40;
     double logs[CONSTANTS];
     cli_start("fit");
-    while (cli_option(argc, argv, options, usage) != -1)
-        steps = (int)cli_integer("--steps", optarg, 0, 1000);
+    for (int option; (option = cli_option(argc, argv, options, usage)) != -1;)
+        if (option == 'o')
+            fix_all_but(optarg);
+        else
+            steps = (int)cli_integer("--steps", optarg, 0, 1000);
     for (; optind + 1 < argc; optind += 2)
         read_results(argv[optind], argv[optind + 1]);
     if (count == 0 || optind < argc)

@@ -58,9 +58,12 @@ static void choose_coding(struct gp_problem *p, enum gp_format format, enum gp_f
 {
     static const enum gp_dtype dtypes[] = {GP_F16, GP_BF16, GP_F32, GP_E4M3, GP_E5M2};
     static const int scalings[] = {0, GP_PER_TENSOR, GP_PER_CHANNEL, 16, 32, 48, 64, 128};
-    bool is_weights = family == GP_WEIGHTS;
-    if (is_weights && format <= GP_FORMAT_BF16)
+    bool is_weights = family == GP_WEIGHTS || family == GP_SKINNY;
+    if (is_weights && format <= GP_FORMAT_BF16 && (format || family == GP_WEIGHTS))
         format = GP_FORMAT_U4;
+    /* Family skinny only copies ggml's blocks. */
+    if (family == GP_SKINNY && format > GP_FORMAT_Q4_0)
+        format = below(2) ? GP_FORMAT_U4 : 0;
     do {
         *p = (struct gp_problem){0};
         choose_variant(p, dtypes[below(is_weights ? 2 : GP_COUNT(dtypes))]);
@@ -104,6 +107,10 @@ static struct gp_config choose_config(struct gp_problem *problem, enum gp_family
         struct gp_config *configs = NULL, config;
         size_t count = 0;
         choose_shape(problem, unit);
+        if (family == GP_SKINNY && below(2)) {
+            problem->m = 1 + below(2);
+            choose_layouts(problem, unit);
+        }
         gp_config_list(problem, &device, 1u << family, &configs, &count, NULL);
         config = count ? configs[below((int64_t)count)] : gp_config_make(family);
         free(configs);
@@ -135,6 +142,8 @@ static void print_jobs(const struct gp_row *header, int index, int shapes, const
     int named = only ? gp_text_find(gp_params[0].words, only) : -1;
     enum gp_family family =
         named < 0 ? families[index % GP_COUNT(families)] : (enum gp_family)named;
+    if (family == GP_SKINNY && below(4))
+        unit = 32;
     if (only)
         choose_coding(&problem, index % (GP_FORMAT_Q4_K + 1), family);
     else

@@ -97,12 +97,15 @@ static void estimate_registers(struct plan *plan)
 static void estimate_occupancy(struct plan *plan)
 {
     const struct gp_config *config = &plan->config;
-    if (plan->registers == 0)
+    int taken = plan->registers; /* if the schedule knows */
+    if (taken == 0) {
         estimate_registers(plan);
-    /* Left free, a compiler takes more than it needs. */
+        /* Left free, a compiler takes more than it needs. */
+        taken = plan->registers * 5 / 4;
+    }
     int most = config->registers ? config->registers : plan->target->occupancy->most_registers;
     plan->occupancy = gen_occupancy(plan->target, plan->device, plan->group_size,
-                                    (int)gp_min(plan->registers * 5 / 4, most), plan->local_bytes);
+                                    (int)gp_min(taken, most), plan->local_bytes);
 }
 
 static bool image_fits(const struct plan *plan, const struct side *side)
@@ -177,9 +180,13 @@ static void settle_config(struct plan *plan)
 {
     struct gp_config *config = &plan->config;
     int lanes = gen_subgroup(plan);
-    for (int axis = LEFT; axis <= RIGHT; axis++)
-        plan->sides[axis].has_tail =
-            config->tail >> axis & 1 && plan->sides[axis].view.kind == &gen_strided;
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        struct side *side = &plan->sides[axis];
+        /* The copy engine is slow on lines past the edge. */
+        bool is_wanted =
+            config->tail >> axis & 1 || (config->copy == GP_COPY_TMA && side->view.along_k);
+        side->has_tail = is_wanted && side->view.kind == &gen_strided;
+    }
     /* The last warp to arrive adds the parts, so no barrier of the whole group may follow. */
     config->fuse &= plan->has_ptx && plan->threads % lanes == 0 &&
                     (!config->staged || plan->block.team == lanes);

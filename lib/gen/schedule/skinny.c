@@ -10,7 +10,7 @@
 #include "gen/routine/routine.h"
 #include "gen/schedule/schedule.h"
 
-enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST_WORDS = 320 };
+enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST_WORDS = 384 };
 
 static bool is_async(const struct plan *plan)
 {
@@ -71,12 +71,13 @@ static enum gp_status plan_skinny(struct plan *plan, struct gp_error *err)
     plan->late_depth = s.is_coded ? s.chunk_rounds * UNPACK_DEPTH : 0;
     plan->unpacks_words = true;
     plan->threads = plan->group_size = config->slices * WARP;
+    /* As NVIDIA's assembler allots them, for pointers, codes, the right side and the blocks. */
+    plan->registers = 26 + 8 * s.pieces * (s.is_folded ? s.blocks : 1) +
+                      11 * s.column_blocks * s.runs / 2 + s.blocks * (6 + 4 * s.column_blocks);
+    if (plan->registers > MOST_WORDS)
+        return unfit(err, "tile_m %d, tile_n %d and tile_k %d need more than registers hold",
+                     config->tile_m, config->tile_n, config->tile_k);
     plan->local_bytes = config->slices * warp_bytes(plan);
-    int words = 4 * (s.blocks * s.column_blocks + s.column_blocks * s.runs +
-                     2 * s.pieces * (is_async(plan) ? 1 : s.blocks));
-    if (words > MOST_WORDS)
-        return unfit(err, "tile_k %d makes a step more than registers hold", config->tile_k);
-    plan->registers = words + 4 * s.blocks + 24;
     return GP_OK;
 }
 

@@ -18,6 +18,23 @@ static int box_lines(const struct gemm *g, const struct side *side)
     return lines <= MOST_BOX ? lines : gen_width(lines, MOST_BOX);
 }
 
+/*
+ * The engine takes almost three times as long to fill a line with zeros as to copy it. So a tile
+ * whose lines run along k has no more of them than the operand, and the last is moved back.
+ */
+static const char *lines_within(struct gemm *g, const struct side *side, int lines)
+{
+    bool is_cut = side->view.along_k && side->tile <= MOST_BOX;
+    return is_cut ? text(g, "min(%d, %s)", lines, side->extent) : text(g, "%d", lines);
+}
+
+static const char *tile_bytes(struct gemm *g, const struct side *side)
+{
+    int lines = tile_lines(g, side);
+    return text(g, "%s * %d", lines_within(g, side, lines),
+                side->stage_size / lines * side->format.bytes);
+}
+
 static void set_field(struct gemm *g, const char *field, const char *operands, const char *value)
 {
     bool is_long = field[0] == 'g' && field[7] != 'd';
@@ -82,13 +99,13 @@ static void emit_maps(struct gemm *g)
         gp_line(g->out,
                 "make_map(maps + %d, (__local uint *)(bytes + %d), (ulong)(%s),\n"
                 "    $(%s), $(%s), %s ? items : 1,\n    ((long)%s * %d + 15) & -16, max((%s * %d + "
-                "15) & -16, 16L), %d);",
+                "15) & -16, 16L), $(%s));",
                 s * MAP_BYTES, gen_producer_local_at(&g->plan) + s * MAP_BYTES,
                 is_packed ? text(g, "scratch + packed_%c_at", c)
                           : text(g, "%c_buffer + offset_%c", c, c),
                 along_k ? "max(k, 1)" : side->extent, along_k ? side->extent : "max(k, 1)", stride,
                 gen_view_ld(g, side, &side->view), side->format.bytes, stride, side->format.bytes,
-                box_lines(g, side));
+                lines_within(g, side, box_lines(g, side)));
         gp_close(g->out);
     }
 }
@@ -147,11 +164,9 @@ static void emit(struct gemm *g)
     gen_await(g, true);
     gp_if(g->out, "thread == %d", g->plan.threads);
     gp_line(g->out,
-            "asm volatile(\"//@@mbarrier.arrive.expect_tx.shared::cta.b64 _, [%%0], %d;\"\n"
-            "    :: \"r\"(%s) : \"memory\");",
-            sides[LEFT].stage_size * sides[LEFT].format.bytes +
-                sides[RIGHT].stage_size * sides[RIGHT].format.bytes,
-            gen_full_flag(g, "stage"));
+            "asm volatile(\"//@@mbarrier.arrive.expect_tx.shared::cta.b64 _, [%%0], %%1;\"\n"
+            "    :: \"r\"(%s), \"r\"((uint)($(%s + %s))) : \"memory\");",
+            gen_full_flag(g, "stage"), tile_bytes(g, &sides[LEFT]), tile_bytes(g, &sides[RIGHT]));
     emit_copies(g, LEFT);
     emit_copies(g, RIGHT);
     for (int s = LEFT; s <= RIGHT && g->options.debug & GP_DEBUG_LOADS; s++)

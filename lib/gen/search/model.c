@@ -260,6 +260,15 @@ static double update_cycles(const struct plan *plan, bool is_cut)
            slices;
 }
 
+double gen_register_cap(const struct plan *plan)
+{
+    const struct occupancy *unit = plan->target->occupancy;
+    if (plan->consumer_registers)
+        return plan->consumer_registers;
+    return fmin(plan->config.registers ? plan->config.registers : unit->most_registers,
+                (double)unit->schedulers * unit->registers * gen_subgroup(plan) / plan->group_size);
+}
+
 /* The share of a work-item's registers that it lacks. Single elements need pointers of their own.
  */
 static double shortage(const struct plan *plan, double cap)
@@ -272,9 +281,8 @@ static double shortage(const struct plan *plan, double cap)
     return fmax(fit.registers * registers / cap - 1, 0);
 }
 
-/* The share of these bytes that stays in the cache. Drivers report the wrong level of it, if any.
- */
-static double cached_share(const struct plan *plan, double bytes)
+/* Drivers report the wrong level of the cache, if any. */
+double gen_cached_share(const struct plan *plan, double bytes)
 {
     double ratio = bytes / ((double)plan->device->compute_units * fit.cache_bytes);
     return 1 / (1 + ratio * ratio * ratio * ratio);
@@ -292,17 +300,13 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     const struct gp_config *config = &plan->config;
     if (works == 0)
         return 0;
-    const struct occupancy *unit = plan->target->occupancy;
     double lanes = gen_subgroup(plan);
     double units = (double)plan->device->compute_units;
     double per_group = plan->schedule->has_item_tiles ? plan->group_size : 1;
     double each = ceil(works / per_group / units), busy = works / per_group / units / each;
     double together = fmin(each, plan->occupancy),
            warps = together * ceil(plan->group_size / lanes);
-    double cap = plan->consumer_registers
-                     ? plan->consumer_registers
-                     : fmin(config->registers ? config->registers : unit->most_registers,
-                            unit->schedulers * unit->registers * lanes / plan->group_size);
+    double cap = gen_register_cap(plan);
     double step = plan->product->wait
                       ? wgmma_cycles(plan, busy)
                       : step_cycles(plan) * per_group * fmax(1, lanes / plan->group_size);
@@ -326,7 +330,7 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
         ahead =
             fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
     double held = side_bytes(plan, &plan->sides[LEFT]) + side_bytes(plan, &plan->sides[RIGHT]);
-    double latency = fit.latency + fit.memory_latency * (1 - cached_share(plan, held));
+    double latency = fit.latency + fit.memory_latency * (1 - gen_cached_share(plan, held));
     double rounds = each / together, starts = plan->is_persistent ? 1 : rounds;
     /* While one group updates C, the others on its unit multiply. */
     double working = each * (steps * step + update / (1 + fit.update_hidden * (together - 1))) +
@@ -380,7 +384,7 @@ static double passes_over(const struct plan *plan, int axis)
     double waves = axis == LEFT ? fmax(1, tiles[RIGHT] * rows / together) : tiles[LEFT] / rows;
     double held = (axis == LEFT ? rows : tiles[RIGHT]) * side->tile * (double)plan->problem->k *
                   side->format.bytes;
-    return 1 + fit.fetched_again * (waves - 1) * (1 - cached_share(plan, 2 * held));
+    return 1 + fit.fetched_again * (waves - 1) * (1 - gen_cached_share(plan, 2 * held));
 }
 
 double gen_gpu_seconds(const struct plan *plan)
@@ -402,7 +406,7 @@ double gen_gpu_seconds(const struct plan *plan)
                                                           : fit.misaligned_stream) *
                             misalignment(plan, side));
     }
-    double cached = cached_share(plan, bytes);
+    double cached = gen_cached_share(plan, bytes);
     cycles = (plan->is_persistent ? pipelined : overlapped)(
         cycles, fetched / units * (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
     if (parts > 0)

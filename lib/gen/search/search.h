@@ -13,6 +13,9 @@ static inline double gen_hertz(const struct gp_device *device)
 double gen_cost(const struct plan *plan);
 double gen_choose_split(struct plan *plan);
 double gen_gpu_seconds(const struct plan *plan);
+/* The share of these bytes that stays in the cache, and the registers that a work-item can have. */
+double gen_cached_share(const struct plan *plan, double bytes);
+double gen_register_cap(const struct plan *plan);
 /* The bytes that the lines of a matrix are aligned to, up to those of a cache line. */
 int gen_line_alignment(const struct plan *plan, enum gp_operand operand);
 double gen_depthwise_seconds(const struct plan *plan);

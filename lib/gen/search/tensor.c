@@ -11,29 +11,28 @@ static const struct team {
 /* Many, since the one that fills the last wave of tiles wins. */
 static const int widths[] = {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 224, 256};
 
-/* Each ends with a zero. The depth of a step is one line of the cache, or two. */
+/* Each ends with a zero. The depth of a step is one line of the cache, or two, doubled if
+ * `is_deep`. */
 static const struct double_rule {
     int tile_m, tile_n, item_m, item_n, slices, stages;
-} real_rules[] = {{128, 128, 64, 32, 1, 4},
-                  {128, 64, 64, 32, 1, 3},
-                  {64, 128, 32, 64, 1, 3},
-                  {96, 64, 48, 32, 1, 3},
-                  {64, 64, 32, 32, 1, 3},
+    bool is_deep;
+} real_rules[] = {{128, 128, 64, 32, 1, 4, false},
+                  {128, 64, 64, 32, 1, 3, false},
+                  {64, 128, 32, 64, 1, 3, false},
+                  {96, 64, 48, 32, 1, 3, false},
+                  {64, 64, 32, 32, 1, 3, false},
 
-                  {64, 32, 32, 16, 1, 3},
-                  {32, 64, 16, 32, 1, 3},
-                  {32, 32, 16, 16, 1, 3},
-                  {16, 64, 16, 16, 1, 4},
-                  {64, 16, 16, 16, 1, 4},
-                  {16, 16, 16, 16, 4, 3},
+                  {64, 32, 32, 16, 1, 3, false},
+                  {32, 64, 16, 32, 1, 3, false},
+                  {32, 32, 16, 16, 1, 3, false},
+                  {16, 64, 16, 16, 1, 4, false},
+                  {64, 16, 16, 16, 1, 4, false},
+                  {16, 16, 16, 16, 4, 3, false},
                   {0}},
-  complex_rules[] = {{64, 32, 32, 16, 1, 4},
-                     {32, 64, 16, 32, 1, 4},
-                     {32, 32, 16, 16, 1, 3},
-                     {16, 32, 16, 16, 2, 3},
-                     {32, 16, 16, 16, 2, 3},
-                     {16, 8, 16, 8, 4, 3},
-                     {0}};
+  complex_rules[] = {{64, 64, 16, 32, 1, 3, true},  {64, 32, 32, 16, 1, 4, false},
+                     {32, 64, 16, 32, 1, 4, false}, {32, 32, 16, 16, 1, 3, false},
+                     {16, 32, 16, 16, 2, 3, false}, {32, 16, 16, 16, 2, 3, false},
+                     {16, 8, 16, 8, 4, 3, false},   {0}};
 
 void gen_offer_copies(const struct proposal *to, struct gp_config config)
 {
@@ -151,7 +150,8 @@ void gen_double_rules(const struct proposal *to)
         config.tile_m = rule->tile_m, config.item_m = rule->item_m;
         config.tile_n = rule->tile_n, config.item_n = rule->item_n;
         config.slices = rule->slices, config.stages = rule->stages;
-        config.tile_k = (int)gp_max(16 * rule->slices, SWIZZLE_BYTES / gp_dtype_bytes(dtype));
+        config.tile_k = (int)gp_max(16 * rule->slices, SWIZZLE_BYTES / gp_dtype_bytes(dtype))
+                        << rule->is_deep;
         if (to->take(to->context, config))
             gen_offer_copies(to, config);
     }
