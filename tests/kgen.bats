@@ -257,3 +257,23 @@ refuses() {
         config='product=wgmma copy=tma item_m=64 item_n=64'
     [[ $(sed -n '/void await/,/^}/p' <<<"$output") == *'"trap;"'*'while (!is_open);'* ]]
 }
+
+@test "the copy engine reads both factors of a rank-k update from their one copy" {
+    run -0 on h100 op=syrk dtype=f16 n=512 k=512 config='product=wgmma copy=tma item_m=64 item_n=64'
+    [[ $output == *'make_map(maps + 0, '*'(scratch + (a_is_b ? packed_b_at : packed_a_at))'* ]]
+}
+
+@test "family skinny serves few rows, and says what it takes for granted" {
+    local layer=(dtype=bf16 n=8192 k=4096 trans_b=T)
+    on h100 m=1 "${layer[@]}" >one.cl
+    grep 'config: family=skinny .*tile_n=2 ' one.cl
+    grep -Fx ' * needs: (batch > 1) + (m > 2) == 0' one.cl
+    grep -Fx ' * needs: k % 512 == 0' one.cl
+    on h100 m=12 "${layer[@]}" | grep 'config: family=skinny .*tile_n=16 '
+    on h100 m=200 "${layer[@]}" | grep 'config: family=tiles'
+    # The weights would have to be transposed first.
+    on h100 m=12 "${layer[@]}" trans_b=N | grep 'config: family=tiles'
+    refuses "tile_n 4 is neither 2 nor a multiple of 8" m=8 n=8 k=8 config='family=skinny tile_n=4'
+    refuses "tile_m 24 is not a multiple of the product's height 16" m=8 n=8 k=8 \
+        config='family=skinny tile_m=24'
+}

@@ -72,6 +72,14 @@ refuses() {
     all_ok results.csv
 }
 
+@test "family skinny is right folded and not, in place and through copies" {
+    on_a100 "$BUILD/tests/random-jobs" 1 12 2 skinny >jobs.csv
+    for jobs in "$ROOT/tests/fixtures/kgen/skinny.csv" jobs.csv; do
+        on_a100 kbench --runs 0 --workers 1 "$jobs" >results.csv
+        all_ok results.csv
+    done
+}
+
 @test "a kernel that takes the wrong zero point, scale or nibble is wrong" {
     kgen m=2 n=5 k=64 "${U4[@]}" zeros_b=1 scaling_a=channel config='family=native m0=1 n0=1 k0=2' >right.cl
     sed 's/ & 15)/ \& 7)/' right.cl >1.cl
@@ -84,6 +92,7 @@ refuses() {
 
 @test "an H100 unpacks in registers for few rows, and multiplies fp8 by wgmma" {
     for_h100 m=1 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=mma'
+    for_h100 m=1 n=4096 k=4096 "${U4[@]}" scaling_b=128 | grep -F 'config: family=skinny'
     for_h100 m=128 n=4096 k=4096 "${U4[@]}" | grep -F 'config: family=weights product=wgmma'
     for_h100 m=512 n=4096 k=4096 trans_b=T dtype=e4m3 format_b=e5m2 out_dtype=f16 | grep -F 'k32.f32.e4m3.e5m2'
 }

@@ -275,32 +275,13 @@ static void fetch_right(struct gemm *g, const char *k)
     gen_close(g, 2);
 }
 
-static void copy_left(struct gemm *g, const char *to, const char *from, const char *mask)
-{
-    if (g->plan.config.cached & 1 << LEFT) {
-        gen_copy_or_zero(g, VECTOR_BYTES, to, from, mask);
-        return;
-    }
-    if (gp_helper(g->out, "void", "copy_once",
-                  "__local void *to, __global const void *from, int is_there")) {
-        gp_line(g->out,
-                "const ulong evict_first = 0x12f0000000000000ul; /* as createpolicy gives it */");
-        gp_line(g->out, "asm volatile(\"cp.async.cg.shared.global.L2::cache_hint.L2::128B [%%0], "
-                        "[%%1], 16, %%2, %%3;\"\n"
-                        "    :: \"r\"((uint)(size_t)to), \"l\"(from), \"r\"(is_there ? 16 : 0), "
-                        "\"l\"(evict_first) : \"memory\");");
-        gp_close(g->out);
-    }
-    gp_line(g->out, "copy_once(%s, %s, $(%s));", to, from, mask);
-}
-
 /* The first block has the right side and the scales with it. */
 static void fetch_block(struct gemm *g, const char *k)
 {
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_for(g->out, "piece", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).pieces);
-    copy_left(g, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
-              mask_of(g, gen_skinny_piece_k(g, "piece")));
+    gen_copy_or_zero(g, VECTOR_BYTES, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
+                     mask_of(g, gen_skinny_piece_k(g, "piece")));
     gen_close(g, 2);
     gp_if(g->out, "i == 0");
     gen_skinny_load_scales(g, k, is_ragged(&g->plan));

@@ -101,7 +101,7 @@ static void emit_maps(struct gemm *g)
                 "    $(%s), $(%s), %s ? items : 1,\n    ((long)%s * %d + 15) & -16, max((%s * %d + "
                 "15) & -16, 16L), $(%s));",
                 s * MAP_BYTES, gen_producer_local_at(&g->plan) + s * MAP_BYTES,
-                is_packed ? text(g, "scratch + packed_%c_at", c)
+                is_packed ? text(g, "scratch + %s", gen_packed_at(g, side))
                           : text(g, "%c_buffer + offset_%c", c, c),
                 along_k ? "max(k, 1)" : side->extent, along_k ? side->extent : "max(k, 1)", stride,
                 gen_view_ld(g, side, &side->view), side->format.bytes, stride, side->format.bytes,

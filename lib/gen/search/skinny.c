@@ -51,7 +51,7 @@ void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *
         return;
     struct skinny s = gen_skinny_of(&plan);
     /* Loads that pass the L1 cache by do not stay in the L2 either, where plain matrices may. */
-    config.cached = !s.is_coded ? 1 << LEFT : 0;
+    config.cached = s.is_folded && !s.is_coded ? 1 << LEFT : 0;
     for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++) {
         int depth = way->pieces * s.piece_depth;
         if (way->is_folded == s.is_folded && (depth >= s.depth || !s.is_folded))
@@ -76,7 +76,7 @@ static double cached_share(const struct plan *plan)
 {
     double bytes = 2.0 * (double)gen_extent(plan, &plan->sides[LEFT]) * (double)plan->problem->k *
                    (double)plan->problem->batch;
-    return plan->config.cached & 1 << LEFT ? gen_cached_share(plan, fit.skinny_held * bytes) : 0;
+    return gen_skinny_of(plan).is_coded ? 0 : gen_cached_share(plan, fit.skinny_held * bytes);
 }
 
 /* The time of `works` pieces of work, each `depth` long, that have the device to themselves. */

@@ -48,6 +48,12 @@ struct memory gen_view_memory(struct gemm *g, const struct side *side, const str
                            side->format.dtype, .align = view->align};
 }
 
+const char *gen_packed_at(struct gemm *g, const struct side *side)
+{
+    return gen_borrows_copy(&g->plan, side) ? "(a_is_b ? packed_b_at : packed_a_at)"
+                                            : text(g, "packed_%c_at", side->letter);
+}
+
 void gen_view_open(struct gemm *g, const struct side *side, const struct view *view, bool writes)
 {
     const char *type =
@@ -62,10 +68,8 @@ void gen_view_open(struct gemm *g, const struct side *side, const struct view *v
     else if (writes || !side->is_image)
         gp_line(g->out,
                 "%spacked_%c =\n    (%s)(scratch + %s) + (long)item * %c_lines * %c_length%s;",
-                type, c, type,
-                gen_borrows_copy(&g->plan, side) ? "(a_is_b ? packed_b_at : packed_a_at)"
-                                                 : text(g, "packed_%c_at", c),
-                c, c, g->plan.routine->declare_rounds ? text(g, " + %c_skip", c) : "");
+                type, c, type, gen_packed_at(g, side), c, c,
+                g->plan.routine->declare_rounds ? text(g, " + %c_skip", c) : "");
 }
 
 const char *gen_view_index(struct gemm *g, const struct side *side, const struct view *view,

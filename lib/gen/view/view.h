@@ -20,6 +20,8 @@ void gen_plan_pack(struct side *side, bool along_k);
 double gen_packed_bytes(const struct plan *plan, const struct side *side);
 /* Whether the side is A, and reads B's copy if the argument a_is_b says so. */
 bool gen_borrows_copy(const struct plan *plan, const struct side *side);
+/* Where in scratch the product finds a side's copy. */
+const char *gen_packed_at(struct gemm *g, const struct side *side);
 extern const struct stage gen_pack_stage;
 
 /* Declares the pointer of a view to the batch item `item`. */

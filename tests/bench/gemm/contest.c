@@ -154,6 +154,11 @@ static enum gp_status take_sample(struct series *series, struct gp_error *err)
     double wanted = is_cpu ? CPU_SAMPLE : GPU_SAMPLE, seconds = 0;
     if (series->count >= 3 && series->samples[0] > SLOW_CALL)
         return GP_OK;
+    /* Loads that ask to be evicted first would leave whatever the cache holds in it for good. */
+    if (series->task.rotates) {
+        GP_TRY(harness_flush_caches(series->harness, err));
+        GP_TRY(harness_finish(series->harness, err));
+    }
     if (series->calls != 1)
         GP_TRY(time_calls(series->harness, series->peer, &series->task, 1, &seconds, err));
     if (series->calls == 0 && seconds < wanted)
