@@ -267,6 +267,7 @@ static const struct operation {
     {"bar.warp.sync", shuffle},
     {"atom.acq_rel.gpu.global.inc.u32", increment},
     {"prefetch.", ignore},
+    {"createpolicy.", ignore},
     {"fence.", ignore},
 };
 

@@ -91,6 +91,11 @@ static bool is_ragged(const struct plan *plan)
     return unit % s.depth != 0;
 }
 
+static bool is_cached(const struct plan *plan, int axis)
+{
+    return axis == RIGHT || plan->config.cached & 1 << LEFT;
+}
+
 static int bits_of(const struct plan *plan, int axis)
 {
     return axis == LEFT ? gen_skinny_of(plan).bits : 16;
@@ -172,10 +177,9 @@ static void spread(struct gemm *g, const char *words, const char *vector)
 
 static const char *load_vector(struct gemm *g, int axis, const char *from, const char *mask)
 {
-    bool is_cached = axis == RIGHT || g->plan.config.cached & 1 << LEFT;
-    const char *vector =
-        is_cached ? text(g, "*(__global const uint4 *)(%s)", from) : text(g, "load_once(%s)", from);
-    if (!is_cached && gp_helper(g->out, "uint4", "load_once", "__global const void *from")) {
+    bool is_once = !is_cached(&g->plan, axis);
+    const char *vector = text(g, is_once ? "load_once(%s)" : "*(__global const uint4 *)(%s)", from);
+    if (is_once && gp_helper(g->out, "uint4", "load_once", "__global const void *from")) {
         gp_line(g->out, "uint x, y, z, w;");
         gp_line(g->out,
                 "asm volatile(\"ld.global.nc.L1::no_allocate.L2::128B.v4.u32 {%%0, %%1, %%2, %%3}, "
@@ -239,10 +243,9 @@ static void emit_direct(struct gemm *g)
 /* ---- Through local memory */
 
 /* A lane reads the vectors of the left side that it has copied itself. */
-static const char *left_slot(struct gemm *g, const char *line)
+static const char *left_slot(struct gemm *g)
 {
-    return text(g, "own + $(((%s) * %d + piece) * %d + lane)", line, gen_skinny_of(&g->plan).pieces,
-                WARP);
+    return text(g, "((i * 2 + low) * %d + piece) * %d", gen_skinny_of(&g->plan).pieces, WARP);
 }
 
 /* Vectors trade places, so that the eight lanes that read at once are in different banks. */
@@ -275,13 +278,41 @@ static void fetch_right(struct gemm *g, const char *k)
     gen_close(g, 2);
 }
 
+/*
+ * Weights that are read once should leave the cache first. ptxas 13 makes an illegal instruction of
+ * such a copy if it can split a uniform part off the target, so that goes through a shuffle.
+ */
+static void begin_copies_once(struct gemm *g)
+{
+    gp_line(g->out, "ulong policy;");
+    gp_line(g->out,
+            "asm(\"createpolicy.fractional.L2::evict_first.b64 %%0, 1.0;\" : \"=l\"(policy));");
+    gp_line(g->out, "uint slots = (uint)(size_t)(own + lane);");
+    gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, %%1, 31, -1;\" : \"+r\"(slots) : "
+                    "\"r\"((int)lane));");
+    if (!gp_helper(g->out, "void", "copy_once",
+                   "uint to, __global const void *from, int is_there, ulong policy"))
+        return;
+    gp_line(
+        g->out,
+        "asm volatile(\"cp.async.cg.shared.global.L2::cache_hint.L2::128B [%%0], [%%1], 16, %%2, "
+        "%%3;\"\n"
+        "    :: \"r\"(to), \"l\"(from), \"r\"(is_there ? 16 : 0), \"l\"(policy) : \"memory\");");
+    gp_close(g->out);
+}
+
 /* The first block has the right side and the scales with it. */
 static void fetch_block(struct gemm *g, const char *k)
 {
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_for(g->out, "piece", GP_UNROLLED, "%d", gen_skinny_of(&g->plan).pieces);
-    gen_copy_or_zero(g, VECTOR_BYTES, left_slot(g, "i * 2 + low"), piece_at(g, "i * 2 + low", k),
-                     mask_of(g, gen_skinny_piece_k(g, "piece")));
+    const char *from = piece_at(g, "i * 2 + low", k),
+               *mask = mask_of(g, gen_skinny_piece_k(g, "piece"));
+    if (is_cached(&g->plan, LEFT))
+        gen_copy_or_zero(g, VECTOR_BYTES, text(g, "own + $(%s + lane)", left_slot(g)), from, mask);
+    else
+        gp_line(g->out, "copy_once(slots + $(%s * %d), %s, $(%s), policy);", left_slot(g),
+                VECTOR_BYTES, from, mask);
     gen_close(g, 2);
     gp_if(g->out, "i == 0");
     gen_skinny_load_scales(g, k, is_ragged(&g->plan));
@@ -308,6 +339,8 @@ static void emit_async(struct gemm *g)
     aim(g, RIGHT, g->plan.sides[RIGHT].tile * across / WARP,
         text(g, "i * %d + lane / %d", WARP / across, across), text(g, "lane %% %d * 8", across));
     gen_skinny_declare_scales(g);
+    if (!is_cached(&g->plan, LEFT))
+        begin_copies_once(g);
     if (is_ragged(&g->plan))
         define_rest(g, "k_begin");
     gp_for(g->out, "i", GP_UNROLLED, "%d", s.blocks);
@@ -338,7 +371,7 @@ static void emit_async(struct gemm *g)
     gp_line(g->out, "uint codes[2][%d];", 4 * s.pieces);
     gp_for(g->out, "low", GP_UNROLLED, "2");
     gp_for(g->out, "piece", GP_UNROLLED, "%d", s.pieces);
-    spread(g, "&codes[$(low)][$(piece * 4)]", text(g, "*(%s)", left_slot(g, "i * 2 + low")));
+    spread(g, "&codes[$(low)][$(piece * 4)]", text(g, "own[$(%s + lane)]", left_slot(g)));
     gen_close(g, 2);
     gp_if(g->out, "next < k_end");
     fetch_block(g, "next");

@@ -50,8 +50,8 @@ void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *
         gen_is_packed(&plan.sides[LEFT]))
         return;
     struct skinny s = gen_skinny_of(&plan);
-    /* Loads that pass the L1 cache by do not stay in the L2 either, where plain matrices may. */
-    config.cached = s.is_folded && !s.is_coded ? 1 << LEFT : 0;
+    /* A plain matrix may stay in the cache from call to call; quantised weights are streamed. */
+    config.cached = s.is_coded ? 0 : 1 << LEFT;
     for (const struct way *way = ways; way < ways + GP_COUNT(ways); way++) {
         int depth = way->pieces * s.piece_depth;
         if (way->is_folded == s.is_folded && (depth >= s.depth || !s.is_folded))
@@ -71,12 +71,11 @@ static double step_cycles(const struct plan *plan, const struct skinny *s)
     return cycles * (1 + fit.skinny_spill * lacking);
 }
 
-/* Plain matrices may stay in the cache from call to call. Quantised weights are taken not to. */
 static double cached_share(const struct plan *plan)
 {
     double bytes = 2.0 * (double)gen_extent(plan, &plan->sides[LEFT]) * (double)plan->problem->k *
                    (double)plan->problem->batch;
-    return gen_skinny_of(plan).is_coded ? 0 : gen_cached_share(plan, fit.skinny_held * bytes);
+    return plan->config.cached & 1 << LEFT ? gen_cached_share(plan, fit.skinny_held * bytes) : 0;
 }
 
 /* The time of `works` pieces of work, each `depth` long, that have the device to themselves. */
