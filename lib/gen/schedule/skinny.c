@@ -7,10 +7,9 @@
  * its wait. Otherwise a step waits in local memory, and each block is fetched anew once it is read.
  */
 #include "gen/product/skinny.h"
-#include "gen/routine/routine.h"
 #include "gen/schedule/schedule.h"
 
-enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST_WORDS = 384 };
+enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST_REGISTERS = 384 };
 
 static bool is_async(const struct plan *plan)
 {
@@ -74,7 +73,7 @@ static enum gp_status plan_skinny(struct plan *plan, struct gp_error *err)
     /* As NVIDIA's assembler allots them, for pointers, codes, the right side and the blocks. */
     plan->registers = 26 + 8 * s.pieces * (s.is_folded ? s.blocks : 1) +
                       11 * s.column_blocks * s.runs / 2 + s.blocks * (6 + 4 * s.column_blocks);
-    if (plan->registers > MOST_WORDS)
+    if (plan->registers > MOST_REGISTERS)
         return unfit(err, "tile_m %d, tile_n %d and tile_k %d need more than registers hold",
                      config->tile_m, config->tile_n, config->tile_k);
     plan->local_bytes = config->slices * warp_bytes(plan);
@@ -383,8 +382,7 @@ static void emit_async(struct gemm *g)
 
 /* ---- The end */
 
-/* Opens two loops over the fragments of `blocks` blocks of accumulators, and gives the one at hand.
- */
+/* Opens two loops over the fragments in `blocks` blocks, and names the accumulators of each. */
 static void for_fragments(struct gemm *g, int blocks, const char *names[4])
 {
     gp_for(g->out, "i", GP_UNROLLED, "%d", blocks);

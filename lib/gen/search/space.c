@@ -27,11 +27,6 @@ struct space {
     bool failed;
 };
 
-#define EACH(name, ...)                                                                            \
-    for (int name##_list[] = {__VA_ARGS__}, name##_at = 0, name;                                   \
-         name##_at < (int)GP_COUNT(name##_list) && (name = name##_list[name##_at], 1);             \
-         name##_at++)
-
 static void append(void *context, const struct gp_config *config, double cost)
 {
     struct space *space = context;
@@ -218,36 +213,6 @@ static void add_panels(struct space *space)
                                 (tile_k == 64 || tile_k < 2 * space->problem->k))
                                 add(space, c, false);
                         }
-}
-
-/* Only the values that Arm's library documents. */
-static void add_arm(struct space *space, enum gp_family family)
-{
-    struct gp_config c = gp_config_make(family);
-    c.half = gp_problem_allows_half(space->problem) && space->device->features & GP_FEATURE_F16;
-    EACH (m0, 1, 2, 3, 4, 5, 8)
-        EACH (n0, 2, 4, 8)
-            EACH (k0, 2, 4, 8, 16)
-                EACH (group, 1, 4, 16)
-                    EACH (flags, 0, 1, 2, 3) {
-                        c.m0 = m0, c.n0 = n0, c.k0 = k0, c.h0 = group;
-                        c.transpose_rhs = flags & 1;
-                        c.export_cl_image = flags / 2;
-                        c.interleave_rhs = group > 1;
-                        if (family == GP_RESHAPED)
-                            c.v0 = (int)gp_min(group, 4);
-                        bool has_image =
-                            space->device->features & GP_FEATURE_IMAGES &&
-                            (c.transpose_rhs ? k0 : n0) >= 4 &&
-                            (space->problem->dtype == GP_F32 || space->problem->dtype == GP_F16);
-                        bool is_allowed = family == GP_NATIVE ? group == 1 && flags == 0
-                                          : family == GP_RESHAPED
-                                              ? m0 > 1 && (c.transpose_rhs || m0 != 5)
-                                              : true;
-                        if (is_allowed && (has_image || !c.export_cl_image) &&
-                            (m0 <= 2 || m0 <= space->extent[LEFT]))
-                            add(space, c, false);
-                    }
 }
 
 static void vary_fma(struct space *space, struct gp_config c)
@@ -446,7 +411,8 @@ static void add_families(struct space *space, unsigned families)
     EACH (family, GP_NATIVE, GP_RESHAPED_ONLY_RHS, GP_RESHAPED) {
         size_t first = space->count;
         if (families & 1u << family)
-            add_arm(space, family);
+            gen_mobile_space(&(struct proposal){space->problem, space->device, take, space},
+                             family);
         sort(space, first);
         space->count = (size_t)gp_min((int64_t)space->count, (int64_t)first + MOST_ARM);
     }

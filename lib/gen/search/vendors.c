@@ -231,3 +231,33 @@ void gen_mobile_rules(const struct proposal *to)
         }
     }
 }
+
+/* Only the values that Arm's library documents. */
+void gen_mobile_space(const struct proposal *to, enum gp_family family)
+{
+    struct gp_config c = gp_config_make(family);
+    c.half = gp_problem_allows_half(to->problem) && to->device->features & GP_FEATURE_F16;
+    EACH (m0, 1, 2, 3, 4, 5, 8)
+        EACH (n0, 2, 4, 8)
+            EACH (k0, 2, 4, 8, 16)
+                EACH (group, 1, 4, 16)
+                    EACH (flags, 0, 1, 2, 3) {
+                        c.m0 = m0, c.n0 = n0, c.k0 = k0, c.h0 = group;
+                        c.transpose_rhs = flags & 1;
+                        c.export_cl_image = flags / 2;
+                        c.interleave_rhs = group > 1;
+                        if (family == GP_RESHAPED)
+                            c.v0 = (int)gp_min(group, 4);
+                        bool has_image =
+                            to->device->features & GP_FEATURE_IMAGES &&
+                            (c.transpose_rhs ? k0 : n0) >= 4 &&
+                            (to->problem->dtype == GP_F32 || to->problem->dtype == GP_F16);
+                        bool is_allowed = family == GP_NATIVE ? group == 1 && flags == 0
+                                          : family == GP_RESHAPED
+                                              ? m0 > 1 && (c.transpose_rhs || m0 != 5)
+                                              : true;
+                        if (is_allowed && (has_image || !c.export_cl_image) &&
+                            (m0 <= 2 || m0 <= gp_problem_row_major(to->problem).m))
+                            to->take(to->context, c);
+                    }
+}
