@@ -269,8 +269,9 @@ refuses() {
     grep 'config: family=skinny .*tile_n=2 ' one.cl
     grep -Fx ' * needs: (batch > 1) + (m > 2) == 0' one.cl
     grep -Fx ' * needs: k % 512 == 0' one.cl
-    on h100 m=12 "${layer[@]}" | grep 'config: family=skinny .*tile_n=16 '
-    on h100 m=200 "${layer[@]}" | grep 'config: family=tiles'
+    on h100 m=7 "${layer[@]}" | grep 'config: family=skinny .*tile_n=8 '
+    on h100 m=12 "${layer[@]}" format_b=u4 scaling_b=128 | grep 'config: family=skinny .*tile_n=16 '
+    on h100 m=12 "${layer[@]}" | grep 'config: family=tiles'
     # The weights would have to be transposed first.
     on h100 m=12 "${layer[@]}" trans_b=N | grep 'config: family=tiles'
     refuses "tile_n 4 is neither 2 nor a multiple of 8" m=8 n=8 k=8 config='family=skinny tile_n=4'

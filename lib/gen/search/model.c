@@ -212,11 +212,14 @@ static double misalignment(const struct plan *plan, const struct side *side)
            (1 - (double)align / SWIZZLE_BYTES);
 }
 
-/* How long the cache takes to feed one step. Short lines waste part of each request. */
-static double feed_cycles(const struct plan *plan, double busy)
+/*
+ * How long the cache takes to feed one step. Short lines waste part of each request. And the copy
+ * engine slows down on operands that are `cached` only in part.
+ */
+static double feed_cycles(const struct plan *plan, double busy, double cached)
 {
     bool is_tma = plan->config.copy == GP_COPY_TMA;
-    double bytes = 0;
+    double bytes = 0, brim = is_tma * fit.brim_tma * cached * (1 - cached);
     FOR_SIDES (side, plan) {
         int tile = is_tma ? side->stage_size / plan->config.tile_k : side->tile;
         double across = fmin(tile, (double)gen_extent(plan, side));
@@ -226,7 +229,7 @@ static double feed_cycles(const struct plan *plan, double busy)
                                                                   : fit.short_line) /
                             fmax(line, 32);
         bytes += across * plan->config.tile_k * side->format.bytes *
-                 (1 + short_line + misalignment(plan, side));
+                 (1 + short_line + brim + misalignment(plan, side));
     }
     return bytes /
            (is_tma                               ? fit.feed_rate_tma
@@ -310,7 +313,9 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     double step = plan->product->wait
                       ? wgmma_cycles(plan, busy)
                       : step_cycles(plan) * per_group * fmax(1, lanes / plan->group_size);
-    double feed = feed_cycles(plan, busy),
+    double held = side_bytes(plan, &plan->sides[LEFT]) + side_bytes(plan, &plan->sides[RIGHT]);
+    double cached = gen_cached_share(plan, held);
+    double feed = feed_cycles(plan, busy, cached),
            (*join)(double, double) = plan->is_persistent ? pipelined : overlapped;
     /* Few warps leave the unit's four schedulers waiting, and one group leaves them at its
      * barriers. */
@@ -329,8 +334,7 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     for (int s = LEFT; s <= RIGHT && !plan->schedule->has_ring; s++)
         ahead =
             fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
-    double held = side_bytes(plan, &plan->sides[LEFT]) + side_bytes(plan, &plan->sides[RIGHT]);
-    double latency = fit.latency + fit.memory_latency * (1 - gen_cached_share(plan, held));
+    double latency = fit.latency + fit.memory_latency * (1 - cached);
     double rounds = each / together, starts = plan->is_persistent ? 1 : rounds;
     /* While one group updates C, the others on its unit multiply. */
     double working = each * (steps * step + update / (1 + fit.update_hidden * (together - 1))) +

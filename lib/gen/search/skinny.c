@@ -6,7 +6,9 @@
 
 #define fit (*plan->target->costs)
 
-enum { MOST_COLUMNS = 32, MOST_FRAGMENTS = 20, MOST_CAPPED_SLICES = 8 };
+/* Past one block of columns, wgmma is as fast on a plain matrix, or faster. */
+enum { MOST_COLUMNS = 32, MOST_PLAIN_COLUMNS = 8 };
+enum { MOST_FRAGMENTS = 20, MOST_CAPPED_SLICES = 8 };
 
 /* Each list ends with a zero. `pieces` are those of a row that a warp takes in a step. */
 static const struct way {
@@ -46,7 +48,8 @@ void gen_skinny_rules(const struct gp_problem *problem, const struct gp_device *
     config.tile_m = 16; /* and the default tile_k gives the least depth */
     config.tile_n = few <= FOLDED_COLUMNS ? FOLDED_COLUMNS : (int)gp_round_up(few, 8);
     /* A copy of the large side would take longer than the product. */
-    if (few > MOST_COLUMNS || gen_plan(&config, problem, device, &plan, NULL) != GP_OK ||
+    if (few > (gp_problem_is_quantised(problem) ? MOST_COLUMNS : MOST_PLAIN_COLUMNS) ||
+        gen_plan(&config, problem, device, &plan, NULL) != GP_OK ||
         gen_is_packed(&plan.sides[LEFT]))
         return;
     struct skinny s = gen_skinny_of(&plan);

@@ -29,10 +29,10 @@ static const struct double_rule {
                   {64, 16, 16, 16, 1, 4, false},
                   {16, 16, 16, 16, 4, 3, false},
                   {0}},
-  complex_rules[] = {{64, 64, 16, 32, 1, 3, true},  {64, 32, 32, 16, 1, 4, false},
-                     {32, 64, 16, 32, 1, 4, false}, {32, 32, 16, 16, 1, 3, false},
-                     {16, 32, 16, 16, 2, 3, false}, {32, 16, 16, 16, 2, 3, false},
-                     {16, 8, 16, 8, 4, 3, false},   {0}};
+  complex_rules[] = {
+      {64, 64, 16, 32, 1, 3, true},  {48, 64, 16, 16, 1, 3, false}, {64, 32, 32, 16, 1, 4, false},
+      {32, 64, 16, 32, 1, 4, false}, {32, 32, 16, 16, 1, 3, false}, {16, 32, 16, 16, 2, 3, false},
+      {32, 16, 16, 16, 2, 3, false}, {16, 8, 16, 8, 4, 3, false},   {0}};
 
 void gen_offer_copies(const struct proposal *to, struct gp_config config)
 {
@@ -67,15 +67,22 @@ static int most_stages(const struct plan *plan)
     return (int)gp_min(plan->config.stages + (room - plan->local_bytes) / stage, MOST_STAGES_WORTH);
 }
 
-/* Lines that start inside a sector may go faster by producer warps, which have a cache. */
+/*
+ * Producer warps may beat the copy engine on misaligned lines, and on the long steps of a small
+ * tile. They also have a cache, for lines that start inside a sector.
+ */
 static void offer_producers(const struct proposal *to, struct gp_config config,
                             const struct plan *plan)
 {
+    bool is_long = config.tile_k * plan->sides[LEFT].format.bytes > SWIZZLE_BYTES;
+    bool is_misaligned = false;
     int split_sides = 0;
-    for (int axis = LEFT; axis <= RIGHT; axis++)
-        split_sides |= (gen_line_alignment(plan, plan->sides[axis].operand) == VECTOR_BYTES)
-                       << axis;
-    if (!split_sides || plan->consumer_registers || config.copy != GP_COPY_TMA)
+    for (int axis = LEFT; axis <= RIGHT; axis++) {
+        int align = gen_line_alignment(plan, plan->sides[axis].operand);
+        is_misaligned |= align >= VECTOR_BYTES && align < SWIZZLE_BYTES;
+        split_sides |= (align == VECTOR_BYTES) << axis;
+    }
+    if (is_misaligned == is_long || plan->consumer_registers || config.copy != GP_COPY_TMA)
         return;
     config.copy = GP_COPY_ASYNC;
     config.producers = PRODUCERS;
@@ -102,8 +109,7 @@ static void offer_tile(const struct proposal *to, struct gp_config config)
         config.stages = most_stages(&plan);
         if (to->take(to->context, config))
             gen_offer_copies(to, config);
-        if (config.tile_k == depth)
-            offer_producers(to, config, &plan);
+        offer_producers(to, config, &plan);
         config.stages = 4;
         if (is_small && config.tile_k == depth)
             to->take(to->context, config);
