@@ -30,6 +30,8 @@ change places, so that a config has the same memory traffic in both.
 :  A matrix times a few vectors. Work-items read straight into registers.
 |  *weights*
 :  Quantised weights on NVIDIA's tensor cores; see *gpuport-quantised*(7). The weights are always the rows, so *tile_m* counts columns of op(B) and *tile_n* rows of op(A). It takes *product* (mma or wgmma), *stages*, *producers*, and the sizes but *vector*, *swap* and *registers*. *tile_k* is rounded up to a power of two, of at least 64 for each slice.
+|  *skinny*
+:  A large matrix times up to 32 vectors, in f16 or bf16 on NVIDIA's mma.sync. See *SKINNY* below.
 |  *depthwise*
 :  Convolutions with one channel to a group.
 |  *stream*
@@ -71,7 +73,7 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 [[ *product* (fma)
 :< *fma* is portable. *mma* is NVIDIA's mma.sync, for f16, bf16, tf32, f64, qasymm8 and, on Hopper, fp8. *wgmma* is Hopper's, for f16, bf16, tf32 and fp8. With mma, a complex product is four of f64, and f32 and c32 are multiplied and summed as doubles, which on Hopper is faster than fma. f32 never becomes tf32. *mfma*, *wmma* and *dpas* are AMD's and Intel's; *gpuport-targets*(7) has their types.
 |  *copy* (registers)
-:  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine. *blocks*, with dpas, is Intel's 2-D block loads, which need no local memory; convolution windows, general kernels and *slices* use *registers* instead.
+:  How tiles reach local memory. *registers* is portable, *async* is cp.async, and *tma*, with wgmma, is Hopper's copy engine, which implies *tail* for operands that run along k. *blocks*, with dpas, is Intel's 2-D block loads, which need no local memory; convolution windows, general kernels and *slices* use *registers* instead.
 |  *stages* (2)
 :  Pipeline stages: tiles in the ring buffer. At most 2 with *copy=registers*. With *copy=blocks*, the cache is filled this many steps less one ahead.
 |  *producers* (0)
@@ -88,6 +90,24 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 :  One step takes a convolution's whole window, if that has up to 256 elements and fits a step. *tile_k*, *copy*, *stages* and *split* are then ignored.
 |  *pack_a*, *pack_b* (none)
 :  First copy the operand to aligned scratch, with lines *along-k* or *across-k*. A product that cannot read an operand as it lies does this unasked.
+
+# SKINNY
+
+Each warp streams its own slice of k, and the warps meet only to add up their sums. The rows are the large
+side: quantised weights always, and otherwise A, or B with *swap*. An operand whose lines do not run along k,
+aligned to 16 bytes, is copied first. The rules pick the family for up to 32 vectors with quantised weights,
+and up to 8 with plain ones. It takes *split*, *wave*, *fuse*, *swap* and *registers* as above, and these:
+
+[[ *tile_n*
+:< 2, which loads straight into registers; or a multiple of 8, which goes through local memory.
+|  *tile_m*
+:  A multiple of 16, or of 8 with *tile_n=2*.
+|  *slices*
+:  The warps of a group; any number.
+|  *tile_k*
+:  The depth of a step of all warps. Each one's share is rounded to a power of two that it can hold.
+|  *cached*
+:  With *rows*, the large side may stay in the cache for the next call. Otherwise it is read as data that is needed once.
 
 # ARM'S FAMILIES
 

@@ -42,7 +42,7 @@ _product_ and _update_ are independent. _tests/layers_ checks that, in *make lin
 |  _view_
 :  Where element (x, k) of an operand lies, and whether it is there. _pack.c_ copies one view to another.
 |  _product_
-:  The inner instruction: _fma.c_, or a row of _instructions.c_ with the loads and products of _matrix.c_ (PTX) or _builtin.c_ (AMD and Intel).
+:  The inner instruction: _fma.c_, or a row of _instructions.c_ with the loads and products of _matrix.c_ (PTX) or _builtin.c_ (AMD and Intel). _late.c_ scales the sums of quantised codes, for the families *weights* and *skinny*.
 |  _update_
 :  From the accumulators to C: alpha, beta, the epilogue, edges, and the reduction of split-K.
 |  _schedule_
@@ -50,7 +50,7 @@ _product_ and _update_ are independent. _tests/layers_ checks that, in *make lin
 |  _routine_
 :  Puts the parts together. _params.c_ has the keys of a config, _plan.c_ makes a plan, and the other files turn an op into the product.
 |  _search_
-:  The cost model, the search space and the built-in rules. They work on plans, and print nothing. *make fit DEVICE=*_file_ *RESULTS=*_file_ prints the constants of _target/costs.def_ that best explain a table of results.
+:  The cost model, the search space and the built-in rules. They work on plans, and print nothing. *make fit DEVICE=*_file_ *RESULTS=*_file_ prints the constants of _target/costs.def_ that best explain a table of results; _build/tests/fit --only_ changes just some.
 |  _vector_
 :  Family *stream*, for *gpuport-vectors*(7). An op is a row of _problem/stream.def_ and one of _table.c_, which a form (map, reduction, product, solve) makes into kernels.
 |  _generator_

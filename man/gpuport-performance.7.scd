@@ -31,53 +31,53 @@ tree or model has seen them. Each set gets a geometric mean and its worst shape.
 _data/shapes/suite.csv_. *OPTIONS* go to the program, _build/tests/bench-gemm_, which
 loads its peers at run time and so can be built elsewhere.
 
-# GEMM ON AN H200
+# GEMM ON AN H100
 
-Driver 580.178, cuBLAS 13, 16 cores, *SEED=1798520931*. Each figure is cuBLAS's time over ours.
-"Untuned" is the library as it ships, and "tuned" follows *gpuport-tune*(1) on those shapes, for at most 3 s each.
+80 GB of HBM3, driver 580.178, cuBLAS 13, 16 cores. Each figure is cuBLAS's time over ours.
+"Untuned" is the library as it ships, with *SEED=1798708750*. "Tuned" has other shapes, of
+*SEED=1798707815*, and follows *gpuport-tune*(1) on them: for 3 s each in f16 and c64, 2 s in bf16, and 0.6 s in the rest.
 
 [[ *shapes*
 :] *untuned*
 :] *worst, untuned*
 :] *tuned*
 |  random f32
-:  1.31
-:  1.10
-:  1.35
+:  1.27
+:  1.04
+:  1.27
 |  random f16
-:  0.92
-:  0.80
+:  0.87
+:  0.67
 :  0.93
 |  llm, bf16
-:  0.94
-:  0.78
-:  0.99
-|  random f64
+:  0.98
+:  0.82
 :  1.02
-:  0.85
-:  1.10
+|  random f64
+:  0.96
+:  0.76
+:  1.00
 |  random c32
-:  1.13
-:  0.97
+:  1.15
+:  1.02
 :  1.18
 |  random c64
 :  0.91
-:  0.82
+:  0.81
 :  0.93
-|  random f32, standard OpenCL
-:  1.02
-:  0.74
-:  
 
+- On the same shapes, tuning gains 1 to 5%.
+- Of 120 more f16 shapes (*--fresh 1798708751 --count 120*), the mean is 0.866, seven are below 0.70,
+  and the worst is 0.66. Of 120 layers in bf16, the mean is 0.97, and only the worst, 0.71, is below 0.80.
 - f32 and c32 are multiplied by the f64 matrix instructions, and so pass cuBLAS, which uses fma. They
   lose no precision by it.
-- The last row has no trees and no PTX (*GPUPORT_SHIPPED=off GPUPORT_DISABLE=ptx,large-local*). It is the
-  nearest measure of what other GPUs get untuned. Its worst picks have work-items of 8 by 4.
-- c64 was timed with trees trained just before that run. The shipped c64 trees are untimed.
-- On 60 f16 shapes of another seed, the untuned mean was 0.89 and the worst 0.71.
+- With no trees and no PTX (*GPUPORT_SHIPPED=off GPUPORT_DISABLE=ptx,large-local*), random f32 has a mean of 1.02 on
+  an H200 (*SEED=1798520931*). That is the nearest measure of what other GPUs get untuned. The worst shape, at 0.74,
+  has work-items of 8 by 4.
 
 16-bit types lose in two ways. Lines that start 16 bytes into a sector of the cache are fetched twice,
-and OpenCL has no clusters that could share a tile. And a kernel takes about 1 us to start, which cuBLAS hides behind
+and OpenCL has no clusters that could share a tile. Of those 120 f16 shapes, the 52 with such lines have a mean
+of 0.82, and the others 0.90. And a kernel takes about 1 us to start, which cuBLAS hides behind
 the end of the last one. Skewed copies, a mix of the copy engine and cp.async, asynchronous stores and L2 promotion gained nothing.
 
 *gpuport-quantised*(7) has the figures for 4-bit weights and fp8.
@@ -92,7 +92,7 @@ By replay of recorded spaces, as best time over time found, in the mean of 40 se
 convolution on an A100.
 
 The shipped Hopper trees cover every type but fp8 and quantised weights. They were trained on the random shapes of
-_data/heuristics/regenerate_, and the cost model was fitted on an H200. _tests/bench/heuristics_ compares
+_data/heuristics/regenerate_, on an H200, where nearly all of the cost model was fitted too. _tests/bench/heuristics_ compares
 trees with the rules and with the tuned best, on shapes that they have not seen.
 
 The first call of a shape spends up to 1.3 ms on the host to pick its kernel. A repeated call of
@@ -281,6 +281,8 @@ The port of ggml, which has its own back end, changes no file.
 
 *--keep-cuda* adds 66 lines to GPUMD's existing files and removes 3, where its maintainers' port added 724
 and removed 570. In causal-conv1d it adds 16 and removes 14, beside 255 and 83.
+Of 24 HeCBench programs ported so, all pass under *hipsim*(1) at cut sizes. From the same trees, nvcc
+builds all, and 23 pass on an H200. The other, bscan, fails there before the port too.
 
 *gpuport-port* takes 2 to 3 s on two cores for the 9.6 MB of cuda-samples, with its merge and its report, in
 150 MB of memory. Quiet hipify-perl takes 4.7 times as long, and 5.7 times the CPU time. These are medians

@@ -101,8 +101,10 @@ a typical sum. *product=mma* and *product=fma* add in f32, at a quarter of the s
 
 Every family of *gpuport-config*(5) takes every format, except as follows.
 
-[[ *weights*
-:< Needs NVIDIA's mma.sync, f16 or bf16 activations, and weights that run along k. They pass through local memory as they are stored, and are unpacked in registers into the fragments of mma.sync or wgmma. With few rows, the codes themselves are multiplied, and each group's sums are scaled.
+[[ *skinny*
+:< For up to 32 rows, on NVIDIA's mma.sync, with f16 or bf16 activations. It streams u4, u8, i8 and fp8 weights that run along k, in lines aligned to 16 bytes, and in groups of a multiple of 64 bytes. Others it unpacks to scratch first, so it is not picked for them.
+|  *weights*
+:  Needs NVIDIA's mma.sync, f16 or bf16 activations, and weights that run along k. They pass through local memory as they are stored, and are unpacked in registers into the fragments of mma.sync or wgmma. With few rows, the codes themselves are multiplied, and each group's sums are scaled.
 |  *vector*, *native*, *panels*
 :  Standard OpenCL C. They unpack each weight as they read it.
 |  *tiles*
@@ -115,28 +117,36 @@ for no format. Weights that an application streams from memory are best tuned wi
 
 # SPEED
 
-On an H200 with driver 580.178 and cuBLAS 13, by device time, with the method of
+With driver 580.178 and cuBLAS 13, by device time, with the method of
 *gpuport-performance*(7). The shapes are language models' linear layers. For quantised weights,
-cuBLAS multiplies plain matrices of the activations' type, and both sides rotate through 256 MiB
-of weights, so that no cache holds them. Above 1 means that gpuport is faster.
+cuBLAS multiplies plain matrices of the activations' type. Both sides rotate through 256 MiB
+of weights, and the caches are flushed before each sample. Above 1 means that gpuport is faster.
 
-u4 in groups of 128 with f16 activations, untuned, over 9 shapes a row:
+u4 in groups of 128 with f16 activations on an H100, untuned, over 30 shapes a row (*--fresh 1798708750 --count 90*).
+PyTorch's figure is for *\_weight_int4pack_mm*, which takes bf16 and is meant for few rows.
 
 [[ *Rows*
 :< *Against cuBLAS*
 :< *Worst*
+:< *Against PyTorch*
 |  1
-:  2.26
-:  1.58
+:  3.12
+:  2.32
+:  1.36
 |  16
-:  1.89
-:  1.55
+:  2.84
+:  1.92
+:  4.4
 |  2048
-:  0.83
-:  0.78
+:  0.81
+:  0.76
+:  21
 
-Small layers gain least, since a launch costs as much as reading 12 MB. Other cases, untuned, with
-n = 14336 and k = 4096:
+Small layers gain least, since a kernel that only reads its weights takes 2.6 us beyond the
+time of their bytes. So the ratio is lower where memory is faster, as on an H200. With many rows, unpacking
+is work that cuBLAS does not have.
+
+Other cases on an H200, untuned, with n = 14336 and k = 4096:
 
 [[ *Rows*
 :< *Weights and activations*
@@ -145,16 +155,14 @@ n = 14336 and k = 4096:
 :  q4_0, q4_k and q8_0, f16
 :  1.62, 1.47 and 1.11
 |  1
-:  u8, f16
-:  1.67
-|  1
 :  q4_k and f16, f32
 :  1.59 and 1.83
 |  64, 256 and 768
 :  u4, f16
 :  1.31, 0.80 and 0.72
 
-In e4m3, on those layers from 128 rows, the mean is 0.89 of cuBLASLt's fp8 untuned, and 0.91 tuned.
+In e4m3 on an H100, over 30 of those layers from 128 rows, the mean is 0.94 of cuBLASLt's fp8 untuned, and the
+worst 0.66. Tuned, it is 0.96. The seeds are those of *gpuport-performance*(7).
 
 No other GPU has run these kernels. To measure them:
 
