@@ -205,6 +205,7 @@ geometric mean           1.99                              1.14
 ```
 
 The median in f16 is 1.09. The two larger diffusion layers had a part in choosing the built-in rules.
+For resnet-7, yolo-52, c3d-14 and deeplab-atrous, the shipped rules pick other tiles than those timed.
 
 ResNet-50 v1.5 at a batch of 32, with its 23 layers summed by count:
 
