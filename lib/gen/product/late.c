@@ -2,11 +2,6 @@
 #include "gen/product/product.h"
 #include "gen/product/unpack.h"
 
-void gen_mma_call(struct gemm *g, const char *results, const char *left, const char *right)
-{
-    g->plan.instruction->layout->spelling->call(g, results, left, right);
-}
-
 void gen_pair_run(struct gemm *g, const char *words)
 {
     for (int j = 0; j < 4; j++)

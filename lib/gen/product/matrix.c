@@ -148,6 +148,11 @@ static const char *list_of(struct gemm *g, const char *before, const char *index
     return list;
 }
 
+void gen_mma_call(struct gemm *g, const char *results, const char *left, const char *right)
+{
+    g->plan.instruction->layout->spelling->call(g, results, left, right);
+}
+
 void gen_matrix_products(struct gemm *g, const char *acc, const char *left, const char *right)
 {
     const struct side *sides = g->plan.sides;
@@ -160,8 +165,8 @@ void gen_matrix_products(struct gemm *g, const char *acc, const char *left, cons
                                size_of(&g->plan, axis) / layout->fragments[axis].lines, "");
     gp_for(g->out, "i", GP_UNROLLED, "%d", sides[LEFT].item / size_of(&g->plan, LEFT));
     gp_for(g->out, "j", GP_UNROLLED, "%d", sides[RIGHT].item / size_of(&g->plan, RIGHT));
-    layout->spelling->call(g, list_of(g, text(g, "&%s", acc), "i", rows, column), blocks[LEFT],
-                           blocks[RIGHT]);
+    gen_mma_call(g, list_of(g, text(g, "&%s", acc), "i", rows, column), blocks[LEFT],
+                 blocks[RIGHT]);
     gp_close(g->out);
     if (has_zeros)
         gp_line(g->out, "mma(%s, %s, ones);", list_of(g, "row_sums", "i", rows, ""), blocks[LEFT]);

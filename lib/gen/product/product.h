@@ -90,6 +90,9 @@ void gen_planes_begin(struct gemm *g);
 void gen_planes_multiply(struct gemm *g, const char *buffer);
 void gen_planes_end(struct gemm *g);
 
+/* One matrix instruction, on fragments as its spelling takes them. */
+void gen_mma_call(struct gemm *g, const char *results, const char *left, const char *right);
+
 /* `warp`; if `is_uniform`, from one lane, so that the compiler knows the warp to agree on it. */
 void gen_warp_declare(struct gemm *g, bool is_uniform);
 void gen_warp_barrier(struct gemm *g);

@@ -68,7 +68,6 @@ const char *gen_permute(struct gemm *g, const char *a, const char *b, const char
 
 /* ---- late.c. `sums` and `correction` have four floats for each block of 8 columns */
 
-void gen_mma_call(struct gemm *g, const char *results, const char *left, const char *right);
 /* Sets `words` to the pairs of the uint4 `run`, which holds 8 adjacent activations. */
 void gen_pair_run(struct gemm *g, const char *words);
 /* `correction`, with further dimensions before its last; and its share of one round. */

@@ -13,7 +13,7 @@ enum { WARP = 32, WARP_BYTES = WARP * VECTOR_BYTES, LEAST_ASYNC_DEPTH = 64, MOST
 
 static bool is_async(const struct plan *plan)
 {
-    return plan->sides[RIGHT].tile != FOLDED_COLUMNS;
+    return !gen_skinny_of(plan).is_folded;
 }
 
 /* Whether a side can be read in place. A piece of weights must lie within one group. */
@@ -261,11 +261,17 @@ static const char *mask_of(struct gemm *g, const char *own)
     return is_ragged(&g->plan) ? text(g, "%s < rest", own) : "1";
 }
 
+/* The lanes that copy one column of the right side together. */
+static int lanes_across(const struct skinny *s)
+{
+    return (int)gp_min(s->depth / 8, WARP);
+}
+
 static void fetch_right(struct gemm *g, const char *k)
 {
     const struct side *right = &g->plan.sides[RIGHT];
     struct skinny s = gen_skinny_of(&g->plan);
-    int across = (int)gp_min(s.depth / 8, WARP);
+    int across = lanes_across(&s);
     gp_for(g->out, "j", GP_UNROLLED, "%d", right->tile * across / WARP);
     gp_for(g->out, "part", GP_UNROLLED, "%d", s.depth / 8 / across);
     const char *column = text(g, "j * %d + lane / %d", WARP / across, across);
@@ -334,7 +340,7 @@ static void await_block(struct gemm *g)
 static void emit_async(struct gemm *g)
 {
     struct skinny s = gen_skinny_of(&g->plan);
-    int across = (int)gp_min(s.depth / 8, WARP);
+    int across = lanes_across(&s);
     aim(g, RIGHT, g->plan.sides[RIGHT].tile * across / WARP,
         text(g, "i * %d + lane / %d", WARP / across, across), text(g, "lane %% %d * 8", across));
     gen_skinny_declare_scales(g);

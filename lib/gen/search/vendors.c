@@ -235,6 +235,7 @@ void gen_mobile_rules(const struct proposal *to)
 /* Only the values that Arm's library documents. */
 void gen_mobile_space(const struct proposal *to, enum gp_family family)
 {
+    int64_t rows = gp_problem_row_major(to->problem).m;
     struct gp_config c = gp_config_make(family);
     c.half = gp_problem_allows_half(to->problem) && to->device->features & GP_FEATURE_F16;
     EACH (m0, 1, 2, 3, 4, 5, 8)
@@ -257,7 +258,7 @@ void gen_mobile_space(const struct proposal *to, enum gp_family family)
                                               ? m0 > 1 && (c.transpose_rhs || m0 != 5)
                                               : true;
                         if (is_allowed && (has_image || !c.export_cl_image) &&
-                            (m0 <= 2 || m0 <= gp_problem_row_major(to->problem).m))
+                            (m0 <= 2 || m0 <= rows))
                             to->take(to->context, c);
                     }
 }
