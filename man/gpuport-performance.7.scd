@@ -272,6 +272,8 @@ arguments are a macro, and one at CUB's warp transpose in a block of 32.
 :  5 of 5
 |  causal-conv1d before its own port
 :  4 of 4
+|  ggml's own HIP build
+:  165 of 165
 |  mfaktc
 :  16 of 16
 |  cudaKDTree

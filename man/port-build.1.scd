@@ -41,8 +41,7 @@ unless *-G* is given.
 ## Makefiles
 
 *nvcc* becomes *hipcc*, and *-lcublas* becomes *-lhipblas*. */usr/local/cuda*, a cluster's */sw/cuda/12.4*,
-*CUDA_HOME* and
-*CUDA_PATH* become *ROCM_PATH*. Two variables get a default where they are used:
+*CUDA_HOME* and *CUDA_PATH* become *ROCM_PATH*. Two variables get a default where they are used:
 
 *ROCM_PATH*
 	Where ROCm is. By default, what *hipconfig* says.
