@@ -80,6 +80,10 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 :  With wgmma and *copy=async*, this many more warps only copy tiles, and a group stays for many tiles, as with *copy=tma*. This serves convolutions, whose windows the copy engine cannot read. In family weights they make all copies, with either product.
 |  *cached* (none)
 :  *rows*, *columns* or *both*: producers read that side through the L1 cache. It pays where lines start 16 bytes into a sector of 32, which other copies fetch twice.
+|  *realign* (none)
+:  *rows*, *columns* or *both*, with *copy=tma*: three spare warps copy that side to aligned scratch during the product. Each step reads the copy if it has got that far, so nothing waits for it. It pays where many tiles read the same misaligned lines.
+|  *pingpong* (0)
+:  With producers or *copy=tma*, a group has two sets of consumers, which take tiles in turn. One updates C while the other multiplies. It pays where k is short and C is large.
 |  *overlap* (0)
 :  Double-buffer the fragments in registers. With wgmma, begin a step while the last is still running.
 |  *turn* (1)

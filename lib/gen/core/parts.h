@@ -21,6 +21,9 @@ struct view_kind {
     const char *(*index)(struct gemm *, const struct side *, const struct view *, const char *x,
                          const char *k);
     const char *(*mask)(struct gemm *, const char *x, const char *k); /* where not, it is zero */
+    /* The mask as two sets of bits, of x and of k, that have one in common where it is false. */
+    const char *(*gaps)(struct gemm *, const char *x);
+    const char *(*taps)(struct gemm *, const char *k);
     /* The value at (x, k), from the decoded element that lies at its index. */
     const char *(*value)(struct gemm *, const char *x, const char *k, const char *stored);
     /* For a view that runs either way: prints a step's loads once for each. */

@@ -80,6 +80,7 @@ struct side {
     struct view view;   /* as the product reads it: another kind if it is packed first */
     bool is_conjugate, is_interleaved, is_image;
     bool is_reordered; /* its copy has the taps of a convolution outside the channels */
+    bool is_realigned; /* spare warps copy it to aligned scratch during the product */
     bool has_tail;     /* the last tile is moved back to end where the operand ends */
     int tile, item;
     int teams; /* tile / item */
@@ -124,7 +125,8 @@ struct plan {
     struct {
         int team, runs[2], pitch, size, at;
     } block;
-    int consumer_registers; /* of a pipeline, if they take more than an even share */
+    int consumers;          /* of a pipeline: `threads`, for each tile that it holds at once */
+    int consumer_registers; /* if they take more than an even share */
     int flags_at;           /* of the barriers of a pipeline, in local memory */
 };
 
@@ -141,6 +143,13 @@ static inline struct format gen_format(enum gp_dtype dtype)
 static inline int gen_subgroup(const struct plan *plan)
 {
     return plan->target->subgroup;
+}
+
+static inline int64_t gen_most_local(const struct gp_device *device)
+{
+    return device->features & GP_FEATURE_LARGE_LOCAL
+               ? gp_max(device->large_local_bytes, device->local_bytes)
+               : device->local_bytes;
 }
 
 static inline int64_t gen_extent(const struct plan *plan, const struct side *side)

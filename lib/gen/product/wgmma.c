@@ -6,7 +6,7 @@
 #include "gen/view/view.h"
 
 /* The swizzle is a function of the address, and repeats after SWIZZLE_PERIOD bytes. */
-enum { ROWS = 64, WARP = 32, WARP_GROUP = 128, SWIZZLE_PERIOD = 1024 };
+enum { ROWS = 64, WARP_GROUP = 128, SWIZZLE_PERIOD = 1024 };
 
 static void plan_product(struct plan *plan)
 {
@@ -48,23 +48,20 @@ static const char *tile_offset(struct gemm *g, const struct side *side, const ch
 static void begin(struct gemm *g)
 {
     const struct side *left = &g->plan.sides[LEFT], *right = &g->plan.sides[RIGHT];
-    gp_line(g->out,
-            "/* Taken from one lane, so that the compiler knows the warp to agree on it. */");
-    gp_line(g->out, "int warp = thread / 32;");
-    gp_line(g->out, "asm volatile(\"shfl.sync.idx.b32 %%0, %%0, 0, 31, -1;\" : \"+r\"(warp));");
-    gp_declare(g->out, "warp", 0, g->plan.threads / WARP - 1);
+    gen_warp_declare(g, true);
     gp_let(g->out, "slice", "0");
-    gp_let(g->out, "member", "thread");
-    gp_let(g->out, "row_team", "warp / 4 / %d * %d + warp %% 4 * 16", right->teams, left->item);
-    gp_let(g->out, "column_team", "warp / 4 %% %d * %d", right->teams, right->item);
+    gp_let(g->out, "member", "thread %% %d", g->plan.threads);
+    gp_let(g->out, "team", "warp / 4 %% %d", left->teams * right->teams);
+    gp_let(g->out, "row_team", "team / %d * %d + warp %% 4 * 16", right->teams, left->item);
+    gp_let(g->out, "column_team", "team %% %d * %d", right->teams, right->item);
     gp_let(g->out, "row_base", "row_team + thread %% 32 / 4");
     gp_let(g->out, "column_base", "column_team + thread %% 4 * 2");
     for (const struct side *side = left; side <= right; side++) {
         /* The swizzle of 128 bytes, the distance of 8 lines, and that of the swizzle's columns. */
         uint64_t columns = side->view.along_k ? 1 : (uint64_t)g->plan.config.tile_k * 8;
         uint64_t layout = UINT64_C(1) << 62 | UINT64_C(64) << 32 | columns << 16;
-        const char *x = text(g, side == left ? "warp / 4 / %d * %d" : "warp / 4 %% %d * %d",
-                             right->teams, side->item);
+        const char *x =
+            text(g, side == left ? "team / %d * %d" : "team %% %d * %d", right->teams, side->item);
         gp_line(g->out, "const uint %c_start = ((uint)(size_t)%c_tile & 0x3ffff) / 16 + $(%s);",
                 side->letter, side->letter, tile_offset(g, side, "0", x, "0"));
         gp_line(g->out, "const ulong %c_layout = 0x%llxul;", side->letter,

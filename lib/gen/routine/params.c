@@ -56,6 +56,8 @@ const struct gp_param gp_params[] = {
      "warps that only copy, for wgmma with copy async", false},
     {KEY(cached), 0, 3, 0, TILES | SKINNY, tails, "sides that are read through the L1 cache",
      false},
+    {KEY(pingpong), 0, 1, 0, TILES, NULL, "two sets of consumers take tiles in turn", false},
+    {KEY(realign), 0, 3, 0, TILES, tails, "sides that spare warps copy to aligned scratch", false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},

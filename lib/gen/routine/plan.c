@@ -127,10 +127,7 @@ int64_t gen_most_scratch(const struct plan *plan)
 static enum gp_status check_limits(const struct plan *plan, struct gp_error *err)
 {
     const struct gp_device *device = plan->device;
-    int64_t local = device->features & GP_FEATURE_LARGE_LOCAL
-                        ? gp_max(device->large_local_bytes, device->local_bytes)
-                        : device->local_bytes;
-    int64_t room = gen_most_scratch(plan);
+    int64_t local = gen_most_local(device), room = gen_most_scratch(plan);
     double packed =
         gen_packed_bytes(plan, &plan->sides[LEFT]) + gen_packed_bytes(plan, &plan->sides[RIGHT]);
     if (plan->group_size > device->group_size)

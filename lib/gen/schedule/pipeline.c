@@ -7,7 +7,8 @@
 
 enum { FLAGS_BYTES = 256, WARP_GROUP = 128 };
 /* Three warp groups start with 168 registers each. */
-enum { MOST_EVEN_ACCUMULATORS = 128, CONSUMER_REGISTERS = 240, PRODUCER_REGISTERS = 24 };
+enum { MOST_EVEN_ACCUMULATORS = 128, ALL_REGISTERS = 3 * 168 };
+enum { PRODUCER_REGISTERS = 24, REALIGNER_REGISTERS = 56 };
 
 static const struct producer *producer_of(const struct plan *plan)
 {
@@ -18,20 +19,22 @@ static const struct producer *producer_of(const struct plan *plan)
 static void plan_registers(struct plan *plan)
 {
     int accumulators = plan->sides[LEFT].axis.count * plan->sides[RIGHT].axis.count;
-    if (plan->config.copy != GP_COPY_TMA || plan->threads != 2 * WARP_GROUP ||
+    if (plan->config.copy != GP_COPY_TMA || plan->consumers != 2 * WARP_GROUP ||
         accumulators <= MOST_EVEN_ACCUMULATORS)
         return;
     plan->config.producers = WARP_GROUP / gen_subgroup(plan);
-    plan->consumer_registers = CONSUMER_REGISTERS;
+    plan->consumer_registers =
+        (ALL_REGISTERS - (plan->config.realign ? REALIGNER_REGISTERS : PRODUCER_REGISTERS)) / 2;
 }
 
 void gen_plan_pipeline(struct plan *plan)
 {
+    plan->consumers = plan->threads << plan->config.pingpong;
     plan_registers(plan);
-    plan->group_size = plan->threads + plan->config.producers * gen_subgroup(plan);
+    plan->group_size = plan->consumers + plan->config.producers * gen_subgroup(plan);
     plan->is_persistent = true;
     plan->flags_at = plan->local_bytes;
-    plan->local_bytes += FLAGS_BYTES + producer_of(plan)->local_bytes;
+    plan->local_bytes += FLAGS_BYTES + (producer_of(plan)->local_bytes << !!plan->config.realign);
 }
 
 int gen_producer_local_at(const struct plan *plan)
@@ -48,7 +51,8 @@ void gen_await_start(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
     gp_line(g->out, "asm volatile(\"bar.sync 1, %d;\" ::: \"memory\");",
-            producer_of(plan)->is_one_warp ? plan->threads + gen_subgroup(plan) : plan->group_size);
+            producer_of(plan)->is_one_warp ? plan->consumers + gen_subgroup(plan)
+                                           : plan->group_size);
 }
 
 void gen_await(struct gemm *g, bool for_empty)
@@ -95,13 +99,41 @@ static void emit_release(struct gemm *g, const char *condition, const char *stag
     gp_close(g->out);
 }
 
+/* A set of consumers waits for its turn at the ring, or hands it to the other set. */
+static void pass_turn(struct gemm *g, bool waits)
+{
+    if (!g->plan.config.pingpong)
+        return;
+    gp_if(g->out, "%s", waits ? "work > group" : "work + groups < works");
+    gp_line(g->out, "asm volatile(\"bar.%s %%0, %d;\" :: \"r\"((int)($(%s))) : \"memory\");",
+            waits ? "sync" : "arrive", g->plan.consumers, waits ? "2 + turn" : "3 - turn");
+    gp_close(g->out);
+}
+
+/* Every other piece of work is the other set's, whose stages this one only counts. */
+static void open_own_turn(struct gemm *g)
+{
+    int stages = g->plan.config.stages;
+    gp_line(g->out, "turn ^= 1;");
+    gp_if(g->out, "turn + warp / %d == 1", g->plan.threads / gen_subgroup(&g->plan));
+    gp_line(g->out, "const uint ahead = $(stage + max(step_end - step_begin, 0));");
+    gp_line(g->out, "stage = ahead %% %d, phase ^= ahead / %d %% 2;", stages, stages);
+    gp_else(g->out);
+}
+
 static void emit_consumer(struct gemm *g)
 {
     const struct product *product = g->plan.product;
     bool overlaps = g->plan.config.overlap;
+    bool takes_turns = g->plan.config.pingpong;
     product->begin(g);
+    if (takes_turns)
+        gp_define(g->out, "turn", "1", 0, 1, true);
     gen_for_works(g);
+    if (takes_turns)
+        open_own_turn(g);
     gen_acc_declare(g);
+    pass_turn(g, true);
     if (overlaps)
         gp_line(g->out, "int before = 0;");
     gp_for_range(g->out, "step", "step_begin", "step_end", "1");
@@ -115,18 +147,19 @@ static void emit_consumer(struct gemm *g)
         gp_line(g->out, "before = stage;");
     gen_advance(g);
     gp_close(g->out);
+    pass_turn(g, false);
     product->end(g);
     if (overlaps)
         emit_release(g, "step_end > step_begin", "before");
     gen_finish(g);
-    gp_close(g->out);
+    gen_close(g, 1 + takes_turns);
 }
 
 /* By one work-item of the third warp, and of the fourth: lanes would only take turns. */
 static void emit_flags(struct gemm *g)
 {
     const struct plan *plan = &g->plan;
-    const int counts[] = {producer_of(plan)->is_one_warp ? 1 : plan->group_size - plan->threads,
+    const int counts[] = {producer_of(plan)->is_one_warp ? 1 : plan->group_size - plan->consumers,
                           plan->threads / plan->product->team};
     for (int is_empty = 0; is_empty < 2; is_empty++) {
         gp_if(g->out, "thread == %d", (2 + is_empty) * gen_subgroup(plan));
@@ -143,9 +176,10 @@ static void emit_flags(struct gemm *g)
 
 static void share_registers(struct gemm *g, bool is_consumer)
 {
-    if (g->plan.consumer_registers)
+    int each = g->plan.consumer_registers;
+    if (each)
         gp_line(g->out, "asm volatile(\"//@@setmaxnreg.%s.sync.aligned.u32 %d;\");",
-                is_consumer ? "inc" : "dec", is_consumer ? CONSUMER_REGISTERS : PRODUCER_REGISTERS);
+                is_consumer ? "inc" : "dec", is_consumer ? each : ALL_REGISTERS - 2 * each);
 }
 
 void gen_pipeline(struct gemm *g)
@@ -167,7 +201,7 @@ void gen_pipeline(struct gemm *g)
         producer->prepare(g);
 
     gen_phase(g, "The last warps feed the ring; the others multiply.");
-    gp_if(g->out, "thread >= %d", plan->threads);
+    gp_if(g->out, "thread >= %d", plan->consumers);
     share_registers(g, false);
     producer->emit(g);
     gp_else(g->out);

@@ -27,6 +27,7 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
         config->producers = config->copy == GP_COPY_TMA;
     if (config->copy != GP_COPY_ASYNC || !config->producers)
         config->cached = 0;
+    config->pingpong &= config->producers > 0;
     plan->copy_align = config->producers ? VECTOR_BYTES : 1;
     plan->product->plan(plan);
     plan->group_size = plan->threads;
@@ -53,6 +54,7 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
     }
     if (config->copy == GP_COPY_BLOCKS)
         plan->local_bytes = 0;
+    gen_plan_realign(plan);
     if (config->producers)
         gen_plan_pipeline(plan);
     gen_plan_slices(plan);

@@ -12,28 +12,40 @@ static int block_length(const struct plan *plan, int axis)
     return plan->block.runs[axis] * plan->sides[axis].axis.span;
 }
 
-void gen_plan_block(struct plan *plan)
+/* Gives the local memory that the plan needs with them. */
+static int shape_blocks(struct plan *plan, bool is_ragged)
 {
-    if (!plan->config.staged)
-        return;
-    int lanes = gen_subgroup(plan), inner = plan->inner, vector = VECTOR_BYTES / plan->out.bytes;
-    bool is_subgroup = plan->product->subgroup_barrier;
-    plan->block.team = is_subgroup ? lanes : plan->threads;
+    int inner = plan->inner, vector = VECTOR_BYTES / plan->out.bytes;
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         const struct axis *a = &plan->sides[axis].axis;
         int wanted = axis == inner ? LINE_BYTES / plan->out.bytes : 16, runs = 1;
-        while (a->span == a->stride && a->count / a->run % (2 * runs) == 0 &&
-               2 * runs * a->span <= wanted)
+        int all = a->count / a->run;
+        while (a->span == a->stride && 2 * runs * a->span <= wanted &&
+               (axis == inner && is_ragged ? 2 * runs <= all : all % (2 * runs) == 0))
             runs *= 2;
         plan->block.runs[axis] = runs;
     }
     plan->block.pitch = (int)gp_round_up(block_length(plan, inner) + 8, vector);
     plan->block.size = plan->block.pitch * block_length(plan, !inner);
+    int teams = (plan->threads << plan->config.pingpong) / plan->block.team;
+    teams /= plan->product->subgroup_barrier ? plan->config.slices : 1;
+    return plan->block.at + teams * plan->block.size * plan->out.bytes;
+}
+
+void gen_plan_block(struct plan *plan)
+{
+    if (!plan->config.staged)
+        return;
+    int lanes = gen_subgroup(plan);
+    bool is_subgroup = plan->product->subgroup_barrier;
+    plan->block.team = is_subgroup ? lanes : plan->threads;
     /* If the tiles are filled during the update, the blocks need room of their own. */
     plan->block.at = plan->is_persistent ? plan->local_bytes : 0;
-    int teams = is_subgroup ? plan->threads / plan->config.slices / lanes : 1;
-    plan->local_bytes =
-        (int)gp_max(plan->local_bytes, plan->block.at + teams * plan->block.size * plan->out.bytes);
+    /* There, blocks have whole lines if they fit, even if the last is then shorter. */
+    int bytes = shape_blocks(plan, plan->is_persistent && plan->config.inlined);
+    if (bytes + plan->product->local_align > gen_most_local(plan->device))
+        bytes = shape_blocks(plan, false);
+    plan->local_bytes = (int)gp_max(plan->local_bytes, bytes);
     if (!is_subgroup && plan->block.team == lanes)
         plan->config.fuse = false;
 }
@@ -88,37 +100,52 @@ static void copy_block(struct gemm *g, const char *condition, bool is_outward)
     synchronise(g);
 }
 
-void gen_update_staged(struct gemm *g, const char *holds, const char *is_done)
+/* Updates as many whole blocks as there are from run `first` of C's lines on. */
+static void update_blocks(struct gemm *g, int first, const char *holds, const char *is_done)
 {
     const struct plan *plan = &g->plan;
-    const char *both = text(g, "%s && %s", holds, is_done);
-    bool is_subgroup = plan->product->subgroup_barrier;
     struct axis axes[2];
-    if (!plan->is_persistent)
-        gen_barrier(g);
-    /* A sub-group agrees on both conditions. A group's barriers must stand outside any. */
-    gp_if(g->out, "%s", is_subgroup ? both : "1");
-    gen_local_pointer(g, plan->variant.out_dtype, "block", plan->block.at);
-    if (is_subgroup)
-        gp_line(g->out, "block += $(thread / %d * %d);", plan->block.team, plan->block.size);
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         const char *name = gen_axis_names[axis], *origin = gen_origin(g, axis);
-        axes[axis] = plan->sides[axis].axis;
-        axes[axis].count = plan->block.runs[axis] * axes[axis].run;
-        int leap = plan->block.runs[axis] * axes[axis].stride;
+        const struct axis *all = &plan->sides[axis].axis;
+        int runs = plan->block.runs[axis], from = axis == plan->inner ? first : 0;
+        const char *run = text(g, "(%d + %s_pass * %d)", from, name, runs);
+        axes[axis] = *all;
+        axes[axis].count = runs * all->run;
         gp_for(g->out, text(g, "%s_pass", name), GP_UNROLLED, "%d",
-               plan->sides[axis].axis.count / axes[axis].count);
-        gp_let(g->out, text(g, "%s_skip", name), "%s_pass * %d", name, axes[axis].count);
-        gp_let(g->out, text(g, "%s_block", name), "%s + %s_team + %s_pass * %d", origin, name, name,
-               leap);
+               (all->count / all->run - from) / runs);
+        gp_let(g->out, text(g, "%s_skip", name), "%s * %d", run, all->run);
+        gp_let(g->out, text(g, "%s_block", name), "%s + %s_team + %s * %d", origin, name, run,
+               all->stride);
         gp_let(g->out, name, "%s_block + %s_base - %s_team", name, name, name);
     }
     if (g->reads_c)
-        copy_block(g, is_subgroup ? "1" : is_done, false);
-    gp_if(g->out, "%s", is_subgroup ? "1" : both);
+        copy_block(g, is_done, false);
+    gp_if(g->out, "%s && %s", holds, is_done);
     gen_update_acc(g, axes, true);
     gp_close(g->out);
     synchronise(g);
-    copy_block(g, is_subgroup ? "1" : is_done, true);
-    gen_close(g, 3);
+    copy_block(g, is_done, true);
+    gen_close(g, 2);
+}
+
+void gen_update_staged(struct gemm *g, const char *holds, const char *is_done)
+{
+    struct plan *plan = &g->plan;
+    const struct axis *along = &plan->sides[plan->inner].axis;
+    bool is_subgroup = plan->product->subgroup_barrier;
+    int *runs = &plan->block.runs[plan->inner], most = *runs;
+    if (!plan->is_persistent)
+        gen_barrier(g);
+    /* A sub-group agrees on both conditions. A group's barriers must stand outside any. */
+    gp_if(g->out, "%s", is_subgroup ? text(g, "%s && %s", holds, is_done) : "1");
+    gen_local_pointer(g, plan->variant.out_dtype, "block", plan->block.at);
+    if (is_subgroup)
+        gp_line(g->out, "block += $(thread / %d * %d);", plan->block.team, plan->block.size);
+    /* What the blocks leave over goes in ever shorter ones. */
+    for (int all = along->count / along->run, rest = all; rest > 0; rest %= *runs, *runs /= 2)
+        if (rest >= *runs)
+            update_blocks(g, all - rest, is_subgroup ? "1" : holds, is_subgroup ? "1" : is_done);
+    *runs = most;
+    gp_close(g->out);
 }

@@ -102,7 +102,35 @@ const char *gen_window_reorder(struct gemm *g, const char *k)
     return text(g, "(%s) %% %d * %d + (%s) / %d", k, taps, channels_of(geometry), k, taps);
 }
 
-const struct view_kind gen_windows = {index_of, .mask = mask_of};
+/* Each axis has a bit for each of its taps. */
+static const char *gaps_of(struct gemm *g, const char *x)
+{
+    const char *bits = "0u", *at[3];
+    int first = 0;
+    locate(g, x, "0", at);
+    for (int i = 0; i < 3; first += g->plan.variant.geometry.axes[i++].taps) {
+        const struct window_axis *axis = &g->plan.variant.geometry.axes[i];
+        for (int tap = 0; tap < axis->taps; tap++) {
+            int least = tap * axis->dilation - axis->pad;
+            if (least < 0 || least + (axis->out - 1) * axis->stride >= axis->in)
+                bits = text(g, "%s |\n    (uint)((ulong)($(%s + %d)) >= %d) << %d", bits, at[i],
+                            tap * axis->dilation, axis->in, first + tap);
+        }
+    }
+    return bits;
+}
+
+static const char *taps_at(struct gemm *g, const char *k)
+{
+    const struct window_axis *axes = g->plan.variant.geometry.axes;
+    const char *channel, *tap = split_depth(g, k, &channel);
+    int line = axes[2].taps, plane = line * axes[1].taps;
+    return text(g, "1u << $(%s / %d %% %d) | %uu << $(%s / %d %% %d) | %uu << $(%s %% %d)", tap,
+                plane, axes[0].taps, 1u << axes[0].taps, tap, line, axes[1].taps,
+                1u << (axes[0].taps + axes[1].taps), tap, line);
+}
+
+const struct view_kind gen_windows = {index_of, .mask = mask_of, .gaps = gaps_of, .taps = taps_at};
 
 const char *gen_planar_index(struct gemm *g, const char *const position[2])
 {
