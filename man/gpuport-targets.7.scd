@@ -127,6 +127,8 @@ own text for the host and replaces only the vendor's instructions. It shares no 
 generator, and its times mean nothing.
 
 *make test* verifies each instruction on it, with odd sizes, transposes and split-K.
+For Hopper it has the copy engine and barriers too, and reports a deadlock, or a tile that changes while wgmma reads it.
+Groups run one after another, and fences are ignored, so only a GPU shows a missing fence.
 *make conformance* compares its AMD layouts with the tables of AMD's matrix instruction calculator,
 element by element. Intel and NVIDIA publish no such tables: those layouts are written from
 cl_intel_subgroup_matrix_multiply_accumulate, cl_intel_subgroup_2d_block_io and the PTX ISA.

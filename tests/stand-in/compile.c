@@ -16,7 +16,7 @@ static const char prelude[] =
     "float4 standin_read_image(image2d_t, int, int2);\n"
     "__global void *standin_memory(void *);\nvoid standin_ptx(int, ulong *);\n"
     "#define MOVE(to, from, like) __builtin_memcpy(&to, &from, sizeof like)\n"
-    "#define IN(i, e) { __auto_type in_ = (e); MOVE(ptx_[i], in_, in_); }\n"
+    "#define IN(i, e) { __auto_type in_ = (e); ptx_[i] = 0; MOVE(ptx_[i], in_, in_); }\n"
     "#define OUT(i, e) { __auto_type out_ = (e); MOVE(out_, ptx_[i], out_); (e) = out_; }\n";
 
 /* The comma, colon or closing bracket that ends the expression at `at`. */
@@ -59,7 +59,7 @@ static const char *replace_asm(const char *at, FILE *out, FILE *log)
         fprintf(log, "this device cannot assemble: %s\n", text);
         return NULL;
     }
-    fprintf(out, "({ ulong ptx_[64] = {0}; ");
+    fprintf(out, "({ ulong ptx_[%d]; ", REGISTERS);
     while (*at == ':' || *at == ',') {
         at = read_strings(at + 1, constraint, sizeof constraint);
         if (*at != '(')

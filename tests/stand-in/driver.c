@@ -322,19 +322,27 @@ static void destroy_program(void *handle)
     free(program->log);
 }
 
+static cl_program create_program(const char *text, size_t length, const char *end, cl_int *code)
+{
+    cl_program program = create(sizeof *program, destroy_program, code);
+    if (asprintf(&program->source, "%.*s%s", (int)length, text, end) < 0)
+        abort();
+    return program;
+}
+
+/* NVIDIA's binaries name their target. */
 static cl_program from_source(cl_context context, cl_uint count, const char **texts,
                               const size_t *lengths, cl_int *code)
 {
-    cl_program program = create(sizeof *program, destroy_program, code);
-    program->source = lengths ? strndup(*texts, *lengths) : strdup(*texts);
-    return program;
+    return create_program(*texts, lengths ? *lengths : strlen(*texts),
+                          device_is("sm_90") ? "\n// .target sm_90\n" : "", code);
 }
 
 static cl_program from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
                               const size_t *lengths, const unsigned char **binaries,
                               cl_int *statuses, cl_int *code)
 {
-    return from_source(context, count, (const char **)binaries, lengths, code);
+    return create_program((const char *)*binaries, *lengths, "", code);
 }
 
 static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,

@@ -1,5 +1,5 @@
 /*
- * Work-items are fibers. A sub-group runs alone until it reaches a barrier, and the sub-groups go
+ * Work-items are fibers. A sub-group runs alone until it has to wait, and the sub-groups go
  * in the other order in the next group, so that a missing barrier shows in the result.
  */
 #undef _FORTIFY_SOURCE /* which forbids a longjmp to another stack */
@@ -13,7 +13,7 @@
 #include <ucontext.h>
 
 enum { STACK_BYTES = 1 << 20 };
-enum state { READY, IN_COLLECTIVE, AT_BARRIER, FINISHED };
+enum state { READY, IN_COLLECTIVE, WAITING, AT_BARRIER, FINISHED };
 
 static struct fiber {
     jmp_buf context;
@@ -30,6 +30,7 @@ static struct {
     const struct range *range;
     size_t group[3];
     int size, item;
+    bool has_progress;
     jmp_buf scheduler, failure;
 } now;
 
@@ -116,6 +117,22 @@ void together(collective *act, const void *what, void *data)
     pause_as(own_lane() == lanes - 1 ? READY : IN_COLLECTIVE);
 }
 
+void let_others_run(void)
+{
+    pause_as(WAITING);
+}
+
+void note_progress(void)
+{
+    now.has_progress = true;
+}
+
+uint32_t local_address(uint32_t low)
+{
+    uint32_t first = (uint32_t)(uintptr_t)now.module->local;
+    return first + (low - first) % (1 << 18);
+}
+
 char *local_at(uint32_t address, size_t bytes)
 {
     size_t offset = address - (uint32_t)(uintptr_t)now.module->local;
@@ -135,20 +152,42 @@ static void run_subgroup(int first)
             fault("a part of the sub-group never reaches an instruction that needs all");
 }
 
+/* Has those in this state go on, and says whether there are any. */
+static bool wake(enum state state)
+{
+    bool is_any = false;
+    for (struct fiber *fiber = fibers; fiber < fibers + now.size; fiber++)
+        if (fiber->state == state)
+            fiber->state = READY, is_any = true;
+    return is_any;
+}
+
+static void run_to_barrier(bool is_backward)
+{
+    int lanes = now.entry->lanes, count = (now.size + lanes - 1) / lanes, idle = 0;
+    do {
+        now.has_progress = false;
+        for (int i = 0; i < count; i++)
+            run_subgroup((is_backward ? count - 1 - i : i) * lanes);
+        idle = now.has_progress ? 0 : idle + 1;
+        if (idle > 2)
+            fault("all that are left wait for each other");
+    } while (wake(WAITING));
+}
+
 static void run_group(bool is_backward)
 {
-    int lanes = now.entry->lanes, count = (now.size + lanes - 1) / lanes;
+    hopper_begin_group();
     memset(now.module->local, 0xff, (size_t)(now.module->local_end - now.module->local));
     do {
         for (int item = 0; item < now.size; item++)
             fibers[item].state = READY;
-        for (int i = 0; i < count; i++)
-            run_subgroup((is_backward ? count - 1 - i : i) * lanes);
+        run_to_barrier(is_backward);
         for (now.item = 0; now.item < now.size; now.item++)
             if (fibers[now.item].state != fibers[0].state)
                 fault("a part of the group never reaches a barrier");
     } while (fibers[0].state == AT_BARRIER);
-    banks_end_group(now.size, lanes);
+    banks_end_group(now.size, now.entry->lanes);
 }
 
 bool run_kernel(const struct module *module, const struct entry *entry, void **arguments,

@@ -1,25 +1,12 @@
 /* An interpreter of the inline PTX that kernels for sm_80 hold, by NVIDIA's PTX ISA. */
-#include "stand-in.h"
+#include "ptx.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Registers: the statement's operands, then its own names and constants. */
-enum { OPERANDS = 32, REGISTERS = 64, MOST_STEPS = 24, MOST_STATEMENTS = 1024, MOST_COPIES = 1024 };
-
-struct step {
-    char name[96];
-    const struct operation *operation;
-    enum type types[4];
-    bool is_pair; /* its first type ends with x2 */
-    struct list {
-        int count, at[8];
-        long offset; /* of an address */
-    } lists[6];
-    int count;
-    struct matrix matrix;
-};
+enum { MOST_STEPS = 24, MOST_STATEMENTS = 1024, MOST_COPIES = 1024 };
 
 static struct statement {
     char *text;
@@ -28,9 +15,6 @@ static struct statement {
     char names[REGISTERS][24];
     uint64_t constants[REGISTERS];
 } * statements[MOST_STATEMENTS];
-
-#define R(list, i) r[step->lists[list].at[i]]
-#define ADDRESS(list) (R(list, 0) + (uint64_t)step->lists[list].offset)
 
 /* ---- mma and ldmatrix. A group is four lanes */
 
@@ -111,6 +95,8 @@ static void copy_async(const struct step *step, uint64_t *r)
 {
     struct queue *queue = &queues[own_item()];
     size_t size = (uint32_t)R(2, 0), given = step->count > 3 ? (uint32_t)R(3, 0) : size;
+    if (step->lists[3].is_predicate)
+        given = given ? 0 : size;
     if (queue->count == MOST_COPIES || given > size || (given && ADDRESS(1) % size))
         fault("cp.async has a bad source, or there are too many");
     struct copy *copy = &queue->copies[queue->count++];
@@ -125,16 +111,21 @@ static void commit(const struct step *step, uint64_t *r)
     queues[own_item()].groups++;
 }
 
-static void wait_group(const struct step *step, uint64_t *r)
+void ptx_land_copies(int end)
 {
     struct queue *queue = &queues[own_item()];
-    int kept = 0, end = step->count ? queue->groups - (int)R(0, 0) : queue->groups + 1;
+    int kept = 0;
     for (const struct copy *copy = queue->copies; copy < queue->copies + queue->count; copy++)
         if (copy->group < end)
             memcpy(copy->to, copy->bytes, copy->size);
         else
             queue->copies[kept++] = *copy;
     queue->count = kept;
+}
+
+static void wait_group(const struct step *step, uint64_t *r)
+{
+    ptx_land_copies(queues[own_item()].groups + (step->count ? -(int)R(0, 0) : 1));
 }
 
 /* ---- The rest */
@@ -237,15 +228,12 @@ static void increment(const struct step *step, uint64_t *r)
     R(0, 0) = before;
 }
 
-static void ignore(const struct step *step, uint64_t *r)
+void ptx_ignore(const struct step *step, uint64_t *r)
 {
     (void)step, (void)r;
 }
 
-static const struct operation {
-    const char *name; /* its start */
-    void (*run)(const struct step *, uint64_t *);
-} operations[] = {
+static const struct operation operations[] = {
     {"mma.sync.aligned.", mma},
     {"ldmatrix.sync.aligned.m8n8.", load_matrices},
     {"stmatrix.sync.aligned.m8n8.", load_matrices},
@@ -254,6 +242,7 @@ static const struct operation {
     {"cp.async.commit_group", commit},
     {"cp.async.wait_", wait_group},
     {"ld.global.", load_words},
+    {"ld.acquire.gpu.global.", load_words},
     {"cvt.", convert},
     {"mov.", move},
     {"add.", arithmetic},
@@ -266,9 +255,10 @@ static const struct operation {
     {"shfl.sync.idx.b32", shuffle},
     {"bar.warp.sync", shuffle},
     {"atom.acq_rel.gpu.global.inc.u32", increment},
-    {"prefetch.", ignore},
-    {"createpolicy.", ignore},
-    {"fence.", ignore},
+    {"prefetch.", ptx_ignore},
+    {"createpolicy.", ptx_ignore},
+    {"fence.", ptx_ignore},
+    {0},
 };
 
 EXPORT void standin_ptx(int number, uint64_t *r)
@@ -306,6 +296,7 @@ static void parse_operands(struct statement *statement, struct step *step, const
     for (bool in_list = false; *at && step->count < (int)COUNT(step->lists);) {
         struct list *list = &step->lists[step->count];
         int length = (int)strcspn(at, " ,{}[]+");
+        list->is_predicate |= isalpha(*at) != 0;
         if (*at == '+')
             list->offset = strtol(at + 1, (char **)&at, 0);
         else if (length > 0)
@@ -332,10 +323,22 @@ static void parse_types(struct step *step)
     *matrix = (struct matrix){
         step->name, .a = step->types[1], step->types[2], step->types[3], place_a, place_b, place_c};
     sscanf(step->name, "mma.sync.aligned.m%dn%dk%d", &matrix->m, &matrix->n, &matrix->k);
+    if (sscanf(step->name, "wgmma.mma_async.sync.aligned.m64n%dk%d", &matrix->n, &matrix->k) == 2)
+        matrix->m = 16; /* for one warp */
+}
+
+static const struct operation *find(const struct operation *table, const char *line)
+{
+    while (table->name && strncmp(line, table->name, strlen(table->name)) != 0)
+        table++;
+    return table->name ? table : NULL;
 }
 
 static bool parse(struct statement *statement, char *text, FILE *log)
 {
+    char *comment = strstr(text, "//");
+    if (comment)
+        *comment = '\0';
     for (char *rest, *line = strtok_r(text, ";", &rest); line; line = strtok_r(NULL, ";", &rest)) {
         line += strspn(line, " {}");
         if (!*line || strncmp(line, ".reg", 4) == 0)
@@ -343,9 +346,9 @@ static bool parse(struct statement *statement, char *text, FILE *log)
         struct step *step = &statement->steps[statement->count++];
         int length = (int)strcspn(line, " ");
         snprintf(step->name, sizeof step->name, "%.*s", length, line);
-        for (size_t i = 0; i < COUNT(operations); i++)
-            if (strncmp(line, operations[i].name, strlen(operations[i].name)) == 0)
-                step->operation = &operations[i];
+        step->operation = device_is("sm_90") ? find(hopper_operations, line) : NULL;
+        if (!step->operation)
+            step->operation = find(operations, line);
         if (!step->operation || statement->count == MOST_STEPS) {
             fprintf(log, "%s has no stand-in\n", step->name);
             return false;

@@ -57,10 +57,15 @@ _Noreturn void fault(const char *format, ...) __attribute__((format(printf, 1, 2
 /* Waits for the whole sub-group, whose last lane calls `act` with the `data` of each. */
 typedef void collective(const void *what, void *const *data, int lanes);
 void together(collective *act, const void *what, void *data);
+/* For all lanes of a sub-group that waits. It is a fault if all wait, and none notes progress. */
+void let_others_run(void);
+void note_progress(void);
 int own_item(void);
 int own_lane(void);
 /* Local memory by the low 32 bits of its address. */
 char *local_at(uint32_t address, size_t bytes);
+/* Those 32 bits, from the low 18. */
+uint32_t local_address(uint32_t low);
 bool is_local(const void *address);
 
 /* ---- number.c */
@@ -106,11 +111,15 @@ extern const struct matrix matrices[]; /* ends with a null name */
 /* Prints macros for those that the device has. */
 void define_builtins(FILE *out);
 
-/* ---- ptx.c */
+/* ---- ptx.c and hopper.c */
+
+/* Registers: a statement's operands, then its own names and constants. */
+enum { OPERANDS = 144, REGISTERS = OPERANDS + 32 };
 
 /* A number for standin_ptx; negative, with the reason in `log`, if it has no such instruction. */
 int ptx_parse(const char *text, FILE *log);
 void ptx_begin_item(void);
+void hopper_begin_group(void);
 
 /* ---- banks.c */
 
