@@ -80,8 +80,6 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 :  With wgmma and *copy=async*, this many more warps only copy tiles, and a group stays for many tiles, as with *copy=tma*. This serves convolutions, whose windows the copy engine cannot read. In family weights they make all copies, with either product.
 |  *cached* (none)
 :  *rows*, *columns* or *both*: producers read that side through the L1 cache. It pays where lines start 16 bytes into a sector of 32, which other copies fetch twice.
-|  *realign* (none)
-:  *rows*, *columns* or *both*, with *copy=tma*: three spare warps copy that side to aligned scratch during the product. Each step reads the copy if it has got that far, so nothing waits for it. It pays where many tiles read the same misaligned lines.
 |  *pingpong* (0)
 :  With producers or *copy=tma*, a group has two sets of consumers, which take tiles in turn. One updates C while the other multiplies. It pays where k is short and C is large.
 |  *overlap* (0)
@@ -92,6 +90,8 @@ Configs that differ only in *wave*, *band*, *v0*, *h0*, or a *split* above 1 sha
 :  The order of a work-item's products: *rows*, *columns*, *snake-rows* or *snake-columns*.
 |  *whole* (0)
 :  One step takes a convolution's whole window, if that has up to 256 elements and fits a step. *tile_k*, *copy*, *stages* and *split* are then ignored.
+|  *merge* (1)
+:  With wgmma, up to this many groups of a convolution in nhwc become one product, whose weights are zero between the groups. A power of two. It pays where a group has fewer than 32 channels. A sum that meets a NaN or an infinity of another group is made again without it, slowly.
 |  *pack_a*, *pack_b* (none)
 :  First copy the operand to aligned scratch, with lines *along-k* or *across-k*. A product that cannot read an operand as it lies does this unasked.
 

@@ -19,26 +19,21 @@ spoil() {
     run -1 hopper kbench --quiet --runs 0 spoilt.cl
 }
 
-@test "the copy engine, producer warps, ping-pong and realignment give right results" {
+@test "the copy engine, producer warps, ping-pong and merged groups give right results" {
     local jobs=$ROOT/tests/fixtures/kgen/hopper.csv
     run -0 --separate-stderr hopper kbench --quiet --runs 0 "$jobs"
     [ "$(grep -c ',ok,' <<<"$output")" = "$(($(wc -l <"$jobs") - 1))" ]
 }
 
-@test "a realigned copy is read, and only once it is complete" {
-    spoil realign=both 's/= held\[i\];/= 0;/'
-    [[ $output == *,wrong,* ]]
-    spoil realign=both 's/return 32 - reached;/return 32;/'
-    [[ $output == *,wrong,* ]]
-}
-
-@test "realignment leaves its counters at zero for the next call" {
-    # The first group fails a call if the first counter already has all nine warps.
-    local guard='s/const int group = .*/& if (!group \&\& ((__global uint *)scratch)[65472] >= 9) asm("trap;");/'
-    spoil realign=both "$guard; s/if (is_last(/if (0 * is_last(/"
-    [[ $output == *': trap'* ]]
-    sed "$guard" sound.cl >guarded.cl
-    hopper kbench --quiet --runs 0 guarded.cl
+@test "merged groups keep one group's infinity from the others" {
+    local job=(dtype=f16 layout=nhwc descriptor=g8mb1ic64ih6oc32kh3ph1)
+    kgen --for small.csv "${job[@]}" \
+        config='product=wgmma copy=async producers=4 item_m=64 tile_n=32 item_n=32 merge=8' >sound.cl
+    # As if every sum had met such an infinity.
+    sed 's/acc\[i\]\[j\] = 0;/acc[i][j] = as_float(-1);/' sound.cl >tainted.cl
+    hopper kbench --quiet --runs 0 tainted.cl
+    sed 's/if (has_nan)/if (0)/' tainted.cl >spoilt.cl
+    run -1 hopper kbench --quiet --runs 0 spoilt.cl
 }
 
 @test "the stand-in finds a turn that is never passed, and a stage that is freed early" {

@@ -252,6 +252,14 @@ refuses() {
     [[ $(pick dtype=f16 layout=nhwc descriptor=mb8ic256ih28oc256kh3ph1) == *producers=4* ]]
 }
 
+@test "the rules merge narrow groups, take turns at a short k, and keep a few columns together" {
+    pick() { GPUPORT_SHIPPED=off kgen --for "$DEVICES/h100.csv" dtype=f16 "$@" | sed -n 's/^ \* config: //p'; }
+    [[ $(pick layout=nhwc descriptor=g32mb8ic128ih28oc128kh3ph1) == *merge=* ]]
+    [[ $(pick layout=nhwc descriptor=g2mb8ic256ih28oc256kh3ph1) != *merge=* ]]
+    [[ $(pick m=6000 n=5000 k=192) == *pingpong=1* ]]
+    [[ $(pick m=9000 n=384 k=4096) == *band=1* ]]
+}
+
 @test "a wait of a pipeline that runs out fails the launch" {
     run -0 kgen --for "$DEVICES/h100.csv" dtype=f16 m=512 n=512 k=512 \
         config='product=wgmma copy=tma item_m=64 item_n=64'

@@ -31,9 +31,9 @@ enum gp_tail { GP_TAIL_ROWS = 1, GP_TAIL_COLUMNS = 2 };
 struct gp_config {
     int family, product, copy;
     int tile_m, tile_n, tile_k, item_m, item_n, vector;
-    int producers, cached, pingpong, realign, stages, overlap, transpose, sweep, slices, split,
-        wave, fuse, swizzle_group;
-    int swap, pack_a, pack_b, general, mirror, whole, winograd, registers;
+    int producers, cached, pingpong, stages, overlap, transpose, sweep, slices, split, wave, fuse,
+        swizzle_group;
+    int swap, pack_a, pack_b, general, mirror, whole, merge, winograd, registers;
     int m0, n0, k0, v0, h0, interleave_lhs, interleave_rhs, transpose_rhs, export_cl_image, half;
     int store, edge, tail, staged, preload, inlined, keep;
 };

@@ -57,7 +57,7 @@ static void add_sample(struct gp_row *row, const struct gp_device *device)
     sample->seconds = 1e-3 * cli_real("time_ms", gp_row_get(row, "time_ms"), 1e-6, 1e6);
     sample->plan.target = &target;
     gp_problem_title(&sample->problem, "", title);
-    if (asprintf(&sample->key, "%s %x", title, device->features) < 0)
+    if (asprintf(&sample->key, "%s %s %x", title, device->name, device->features) < 0)
         cli_die("out of memory");
     samples = cli_need(reallocarray(samples, count + 1, sizeof(struct sample *)));
     samples[count++] = sample;

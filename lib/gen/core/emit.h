@@ -122,9 +122,6 @@ const char *gen_axis_offset(struct gemm *g, const struct axis *axis, const char 
 /* ---- grid.c: which tile, and which part of k, a piece of work is */
 
 enum { COUNTER_BYTES = 1 << 18 }; /* at the start of scratch, and zero between calls */
-enum { MARK_BYTES = 256 };        /* the last of them, which the key `realign` takes */
-/* Declares `name` as a quotient or remainder of positive numbers. */
-void gen_divide(struct gemm *g, const char *name, const char *a, char sign, const char *b);
 /* How a launch is cut up: the same as the formulas that gen_grid_declare puts in the header. */
 struct work {
     int64_t tiles, cut_tiles, splits, chunk, works;

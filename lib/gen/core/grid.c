@@ -24,8 +24,7 @@ static int64_t most_parts(const struct plan *plan)
 /* Each warp of a cut tile has a counter. */
 static int64_t most_cut_tiles(const struct plan *plan)
 {
-    return (COUNTER_BYTES - (plan->config.realign ? MARK_BYTES : 0)) / 4 /
-           gp_ceil_div(plan->threads, plan->target->subgroup);
+    return COUNTER_BYTES / 4 / gp_ceil_div(plan->threads, plan->target->subgroup);
 }
 
 static int64_t most_splits(const struct plan *plan)
@@ -81,13 +80,13 @@ void gen_grid_declare(struct gemm *g)
     gen_scratch(g, "partials_at", text(g, "cut_tiles * splits * %d", (int)tile_bytes(plan)));
 }
 
-/* Unsigned division is the cheaper. */
-void gen_divide(struct gemm *g, const char *name, const char *a, char sign, const char *b)
+/* Unsigned division is the cheaper, and all of these are positive. */
+static void define(struct gemm *g, const char *name, const char *a, char operator, const char * b)
 {
-    gp_define(
-        g->out, name,
-        text(g, "(u%s)($(%s)) %c (u%s)($(%s))", g->out->index_type, a, sign, g->out->index_type, b),
-        0, gen_most_index(g), false);
+    gp_define(g->out, name,
+              text(g, "(u%s)($(%s)) %c (u%s)($(%s))", g->out->index_type, a, operator,
+                   g->out->index_type, b),
+              0, gen_most_index(g), false);
 }
 
 void gen_grid_place(struct gemm *g)
@@ -99,21 +98,21 @@ void gen_grid_place(struct gemm *g)
         gp_let(out, "column_tile", "0");
         return;
     }
-    gen_divide(g, "item", "tile", '/', "row_tiles * column_tiles");
+    define(g, "item", "tile", '/', "row_tiles * column_tiles");
     gp_let(out, "in_item", "tile - item * (row_tiles * column_tiles)");
     if (g->plan.schedule->has_item_tiles) {
-        gen_divide(g, "row_tile", "in_item", '/', "column_tiles");
-        gen_divide(g, "column_tile", "in_item", '%', "column_tiles");
+        define(g, "row_tile", "in_item", '/', "column_tiles");
+        define(g, "column_tile", "in_item", '%', "column_tiles");
         return;
     }
 
-    gen_divide(g, "swizzle_group", "in_item", '/', "band_rows * column_tiles");
+    define(g, "swizzle_group", "in_item", '/', "band_rows * column_tiles");
     gp_let(out, "in_group", "in_item - swizzle_group * (band_rows * column_tiles)");
 
     gp_let(out, "height", "min(band_rows, row_tiles - swizzle_group * band_rows)");
     bool reorders = g->plan.routine->order_tiles;
     const char *column = reorders ? "column_rank" : "column_tile";
-    gen_divide(g, column, "in_group", '/', "height");
+    define(g, column, "in_group", '/', "height");
     gp_define(out, reorders ? "row_rank" : "row_tile",
               text(g, "$(swizzle_group * band_rows + in_group - %s * height)", column), 0,
               gen_most_index(g), false);
@@ -136,7 +135,7 @@ void gen_grid_work(struct gemm *g)
         gp_let(out, end, "k");
     } else {
         gp_let(out, "is_cut", "work >= whole_tiles");
-        gen_divide(g, "part", "max(work - whole_tiles, 0)", '/', "max(cut_tiles, 1)");
+        define(g, "part", "max(work - whole_tiles, 0)", '/', "max(cut_tiles, 1)");
         gp_let(out, "tile", "work - part * cut_tiles");
         gp_let(out, "cut", "tile - whole_tiles");
         gp_define(out, begin, "$(part * steps_per_part)", 0, most, false);

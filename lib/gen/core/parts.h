@@ -94,6 +94,7 @@ struct result {
     const char *(*holds)(struct gemm *, const struct spot *);           /* whether all counts */
     /* The new value, before the epilogue. `old` is null if C is not read. */
     const char *(*combine)(struct gemm *, const struct spot *, const char *acc, const char *old);
+    void (*mend)(struct gemm *); /* the accumulators, before the update */
 };
 
 /* One kernel of a call. All stages declare their formulas and arguments before any is printed. */

@@ -20,6 +20,7 @@ enum { VECTOR_BYTES = 16, SWIZZLE_BYTES = 128, MOST_STAGES = 5, ROUND_K = 512 };
 
 struct geometry {
     int layout, groups, ic, oc;
+    int merged; /* each of those groups is this many of the caller's */
     struct window_axis {
         int in, out, taps, stride, pad, dilation;
     } axes[3];
@@ -80,7 +81,6 @@ struct side {
     struct view view;   /* as the product reads it: another kind if it is packed first */
     bool is_conjugate, is_interleaved, is_image;
     bool is_reordered; /* its copy has the taps of a convolution outside the channels */
-    bool is_realigned; /* spare warps copy it to aligned scratch during the product */
     bool has_tail;     /* the last tile is moved back to end where the operand ends */
     int tile, item;
     int teams; /* tile / item */

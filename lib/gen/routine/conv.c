@@ -13,7 +13,7 @@ struct geometry gen_geometry(const struct gp_problem *problem)
 {
     const struct gp_conv_shape *shape = &problem->conv;
     struct geometry geometry = {problem->conv_layout, (int)shape->groups, (int)shape->ic,
-                                .oc = (int)shape->oc};
+                                (int)shape->oc, .merged = 1};
     for (int i = 0; i < 3; i++) {
         struct gp_conv_axis axis = shape->axes[i];
         /* Where no position has to be told from its neighbours, an image is one line. */
@@ -43,6 +43,13 @@ static void describe(const struct gp_problem *call, const struct gp_problem *gem
         runs[GP_C] = outputs;
     }
     variant->geometry = gen_geometry(gemm);
+    int merged = variant->geometry.merged = gen_merged_groups(gemm, config);
+    if (merged > 1) {
+        variant->geometry.groups /= merged;
+        runs[GP_B] = runs[GP_A];
+        runs[GP_A] *= merged;
+        runs[GP_C] *= merged;
+    }
     /* With a few odd channels there are no vectors, and a work-item had better keep one window. */
     variant->along[GP_A] = is_last && (runs[GP_A] % 2 == 0 || runs[GP_A] > 8) ? 'k' : 'm';
     variant->along[GP_C] = is_last ? 'n' : 'm';
@@ -105,6 +112,8 @@ static void plan_views(struct plan *plan)
         plan->result = &planar;
     a->source.kind = &gen_windows;
     a->view = a->source;
+    if (plan->variant.geometry.merged > 1)
+        gen_plan_merge(plan);
     if (wants_taps_outside(plan) && !gen_is_packed(b))
         gen_plan_pack(b, false);
 }
@@ -130,5 +139,7 @@ static void state_needs(struct gemm *g, enum gp_operand operand)
 
 const struct routine gen_groups = {
     .state_needs = gen_matrix_needs, .is_lowered = true, .has_item_bias = true};
-const struct routine gen_implicit = {
-    describe, adjust, plan_views, settle, state_needs, .is_lowered = true, .has_item_bias = true};
+const struct routine gen_implicit = {describe,           adjust,
+                                     plan_views,         settle,
+                                     state_needs,        gen_merge_declare,
+                                     .is_lowered = true, .has_item_bias = true};

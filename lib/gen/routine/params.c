@@ -57,7 +57,6 @@ const struct gp_param gp_params[] = {
     {KEY(cached), 0, 3, 0, TILES | SKINNY, tails, "sides that are read through the L1 cache",
      false},
     {KEY(pingpong), 0, 1, 0, TILES, NULL, "two sets of consumers take tiles in turn", false},
-    {KEY(realign), 0, 3, 0, TILES, tails, "sides that spare warps copy to aligned scratch", false},
     {KEY(overlap), 0, 1, 0, TILES, NULL, "begin each step before the last has ended", false},
     {"turn", offsetof(struct gp_config, transpose), 0, 1, 1, TILES, NULL,
      "transpose tiles that run along k, for fma", false},
@@ -79,6 +78,7 @@ const struct gp_param gp_params[] = {
     {KEY(general), 0, 1, 0, ALL, NULL, "one build for every layout, through copies", false},
     {KEY(mirror), 0, 1, 0, PANELS | VECTOR, NULL, "symv and hemv read A in place", false},
     {KEY(whole), 0, 1, 0, TILES, NULL, "one step takes a convolution's whole window", false},
+    {KEY(merge), 1, 64, 1, TILES, NULL, "groups of a convolution in one product, for wgmma", false},
     {KEY(winograd), 0, 4, 0, ALL, NULL, "Winograd's output tile, 2 or 4, where allowed", false},
     {KEY(registers), 0, 255, 0, TILES | VECTOR | SKINNY, NULL, "the most registers, on NVIDIA",
      false},
@@ -175,6 +175,7 @@ enum gp_status gp_config_check(const struct gp_config *c, struct gp_error *err)
         return check_skinny(c, err);
     GP_TRY(check_power("vector", c->vector, err));
     GP_TRY(check_power("store", c->store, err));
+    GP_TRY(check_power("merge", c->merge, err));
     GP_TRY(check_power("slices", c->slices, err));
     if (c->family != GP_VECTOR) {
         GP_TRY(check_multiple("tile_m", c->tile_m, "vector", c->vector, err));

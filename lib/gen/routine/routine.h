@@ -26,6 +26,11 @@ void gen_declare_factors(struct gemm *g);
 /* The rows that one round of a solve finds by substitution. */
 int gen_solve_rows(const struct plan *plan);
 
+/* The key `merge`: how many groups it can join, and its share of a plan's views and of the header.
+ */
+int gen_merged_groups(const struct gp_problem *problem, const struct gp_config *config);
+void gen_plan_merge(struct plan *plan);
+void gen_merge_declare(struct gemm *g);
 struct geometry gen_geometry(const struct gp_problem *problem);
 
 /* Winograd's convolution: the batched product that it becomes, and the tiles of one image. */

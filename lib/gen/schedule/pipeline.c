@@ -7,8 +7,7 @@
 
 enum { FLAGS_BYTES = 256, WARP_GROUP = 128 };
 /* Three warp groups start with 168 registers each. */
-enum { MOST_EVEN_ACCUMULATORS = 128, ALL_REGISTERS = 3 * 168 };
-enum { PRODUCER_REGISTERS = 24, REALIGNER_REGISTERS = 56 };
+enum { MOST_EVEN_ACCUMULATORS = 128, CONSUMER_REGISTERS = 240, PRODUCER_REGISTERS = 24 };
 
 static const struct producer *producer_of(const struct plan *plan)
 {
@@ -23,8 +22,7 @@ static void plan_registers(struct plan *plan)
         accumulators <= MOST_EVEN_ACCUMULATORS)
         return;
     plan->config.producers = WARP_GROUP / gen_subgroup(plan);
-    plan->consumer_registers =
-        (ALL_REGISTERS - (plan->config.realign ? REALIGNER_REGISTERS : PRODUCER_REGISTERS)) / 2;
+    plan->consumer_registers = CONSUMER_REGISTERS;
 }
 
 void gen_plan_pipeline(struct plan *plan)
@@ -34,7 +32,7 @@ void gen_plan_pipeline(struct plan *plan)
     plan->group_size = plan->consumers + plan->config.producers * gen_subgroup(plan);
     plan->is_persistent = true;
     plan->flags_at = plan->local_bytes;
-    plan->local_bytes += FLAGS_BYTES + (producer_of(plan)->local_bytes << !!plan->config.realign);
+    plan->local_bytes += FLAGS_BYTES + producer_of(plan)->local_bytes;
 }
 
 int gen_producer_local_at(const struct plan *plan)
@@ -176,10 +174,9 @@ static void emit_flags(struct gemm *g)
 
 static void share_registers(struct gemm *g, bool is_consumer)
 {
-    int each = g->plan.consumer_registers;
-    if (each)
+    if (g->plan.consumer_registers)
         gp_line(g->out, "asm volatile(\"//@@setmaxnreg.%s.sync.aligned.u32 %d;\");",
-                is_consumer ? "inc" : "dec", is_consumer ? each : ALL_REGISTERS - 2 * each);
+                is_consumer ? "inc" : "dec", is_consumer ? CONSUMER_REGISTERS : PRODUCER_REGISTERS);
 }
 
 void gen_pipeline(struct gemm *g)

@@ -26,9 +26,9 @@ static inline int gen_sliding_axis(const struct geometry *geometry)
 
 struct producer {
     void (*declare)(struct gemm *); /* its formulas and scratch */
-    void (*prepare)(struct gemm *); /* by the first four warps, before the start */
+    void (*prepare)(struct gemm *); /* by the first two warps, before the start */
     void (*emit)(struct gemm *);    /* all that its warps do */
-    int local_bytes;       /* of its own, at gen_producer_local_at; twice that to realign */
+    int local_bytes;                /* of its own, at gen_producer_local_at */
     bool is_one_warp;      /* and one of its lanes arrives at a "full" barrier; else all do */
     bool needs_publishing; /* see product.publish */
 };
@@ -44,19 +44,7 @@ void gen_await_start(struct gemm *g);
 /* Waits until `stage` is empty, or full; and goes on to the next. */
 void gen_await(struct gemm *g, bool for_empty);
 void gen_advance(struct gemm *g);
-/* Keeps a variable in registers: the compiler can neither work it out again nor ahead. */
-void gen_pin(struct gemm *g, const char *value, bool is_long);
 const char *gen_full_flag(struct gemm *g, const char *stage);
-
-/* ---- realign.c: the copy engine's spare warps */
-
-void gen_plan_realign(struct plan *plan);
-void gen_realign_declare(struct gemm *g);
-void gen_realign(struct gemm *g); /* all that they do, but for gen_realign_end */
-/* For the engine's warp: before its loops; and in a step, whether the copy has that step. */
-void gen_realign_begin(struct gemm *g);
-const char *gen_realign_poll(struct gemm *g);
-void gen_realign_end(struct gemm *g); /* for both */
 
 /* The loop over k, for a product that has `order`. */
 void gen_refill_loop(struct gemm *g);

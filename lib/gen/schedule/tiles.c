@@ -54,7 +54,6 @@ static enum gp_status plan_tiles(struct plan *plan, struct gp_error *err)
     }
     if (config->copy == GP_COPY_BLOCKS)
         plan->local_bytes = 0;
-    gen_plan_realign(plan);
     if (config->producers)
         gen_plan_pipeline(plan);
     gen_plan_slices(plan);

@@ -83,56 +83,43 @@ static void define_map_helper(struct gemm *g)
     gp_close(g->out);
 }
 
-/* Each side has a map, and then each has one of its realigned copy. */
-static int count_maps(const struct plan *plan)
-{
-    return plan->config.realign ? 4 : 2;
-}
-
-static bool has_map(const struct plan *plan, int map)
-{
-    return map <= RIGHT || plan->sides[map % 2].is_realigned;
-}
-
-/* The first warps make one map each, at the same time. */
+/* The first two warps make one map each, at the same time. */
 static void emit_maps(struct gemm *g)
 {
     define_map_helper(g);
     gp_line(g->out, "__global uchar *maps = scratch + maps_at + get_group_id(0) * %d;",
-            count_maps(&g->plan) * MAP_BYTES);
-    for (int map = 0; map < count_maps(&g->plan); map++) {
-        const struct side *side = &g->plan.sides[map % 2];
+            2 * MAP_BYTES);
+    for (int s = LEFT; s <= RIGHT; s++) {
+        const struct side *side = &g->plan.sides[s];
         char c = side->letter;
-        bool is_copy = gen_is_packed(side) || map > RIGHT, along_k = side->view.along_k;
+        bool is_packed = gen_is_packed(side), along_k = side->view.along_k;
         const char *stride =
-            is_copy ? text(g, "(long)%c_lines * %c_length", c, c) : text(g, "stride_%c", c);
-        gp_if(g->out, "%d && thread / %d == %d", has_map(&g->plan, map), gen_subgroup(&g->plan),
-              map);
+            is_packed ? text(g, "(long)%c_lines * %c_length", c, c) : text(g, "stride_%c", c);
+        gp_if(g->out, "thread / %d == %d", gen_subgroup(&g->plan), s);
         gp_line(g->out,
                 "make_map(maps + %d, (__local uint *)(bytes + %d), (ulong)(%s),\n"
                 "    $(%s), $(%s), %s ? items : 1,\n    ((long)%s * %d + 15) & -16, max((%s * %d + "
                 "15) & -16, 16L), $(%s));",
-                map * MAP_BYTES, gen_producer_local_at(&g->plan) + map * MAP_BYTES,
-                is_copy ? text(g, "scratch + %s", gen_packed_at(g, side))
-                        : text(g, "%c_buffer + offset_%c", c, c),
+                s * MAP_BYTES, gen_producer_local_at(&g->plan) + s * MAP_BYTES,
+                is_packed ? text(g, "scratch + %s", gen_packed_at(g, side))
+                          : text(g, "%c_buffer + offset_%c", c, c),
                 along_k ? "max(k, 1)" : side->extent, along_k ? side->extent : "max(k, 1)", stride,
-                text(g, is_copy ? "%c_length" : "ld%c", c), side->format.bytes, stride,
-                side->format.bytes, lines_within(g, side, box_lines(g, side)));
+                gen_view_ld(g, side, &side->view), side->format.bytes, stride, side->format.bytes,
+                lines_within(g, side, box_lines(g, side)));
         gp_close(g->out);
     }
 }
 
 static void acquire_maps(struct gemm *g)
 {
-    for (int map = 0; map < count_maps(&g->plan); map++)
-        if (has_map(&g->plan, map))
-            gp_line(g->out,
-                    "asm volatile(\"//@@fence.proxy.tensormap::generic.acquire.gpu [%%0], 128;\"\n"
-                    "    :: \"l\"(maps + %d) : \"memory\");",
-                    map * MAP_BYTES);
+    for (int s = LEFT; s <= RIGHT; s++)
+        gp_line(g->out,
+                "asm volatile(\"//@@fence.proxy.tensormap::generic.acquire.gpu [%%0], 128;\"\n"
+                "    :: \"l\"(maps + %d) : \"memory\");",
+                s * MAP_BYTES);
 }
 
-static void emit_copies(struct gemm *g, int axis, const char *is_copied)
+static void emit_copies(struct gemm *g, int axis)
 {
     const struct side *side = &g->plan.sides[axis];
     bool along_k = side->view.along_k;
@@ -155,12 +142,10 @@ static void emit_copies(struct gemm *g, int axis, const char *is_copied)
            (int)gp_ceil_div(along_k ? tile_k : side->tile, side->pitch));
     gp_for(g->out, "i", GP_UNROLLED, "%d", lines / box);
     gp_line(g->out,
-            "copy(%c_tile + $(stage * %d + (j * %d + %s) * %d), maps + $(((%s ? 2 : 0) + %d) * "
-            "%d),\n    $(%s + j * %d), "
+            "copy(%c_tile + $(stage * %d + (j * %d + %s) * %d), maps + $(%d),\n    $(%s + j * %d), "
             "$(%s + %s), %s, %s);",
-            side->letter, side->stage_size, lines, line, side->pitch,
-            side->is_realigned ? is_copied : "0", axis, MAP_BYTES, along_k ? k : x, side->pitch,
-            along_k ? x : k, line,
+            side->letter, side->stage_size, lines, line, side->pitch, axis * MAP_BYTES,
+            along_k ? k : x, side->pitch, along_k ? x : k, line,
             gen_is_packed(side) ? "item" : text(g, "stride_%c ? item : 0", side->letter),
             gen_full_flag(g, "stage"));
     gen_close(g, 2);
@@ -169,46 +154,33 @@ static void emit_copies(struct gemm *g, int axis, const char *is_copied)
 static void emit(struct gemm *g)
 {
     const struct side *sides = g->plan.sides;
-    bool realigns = g->plan.config.realign;
     gp_if(g->out, "thread < %d", g->plan.consumers + gen_subgroup(&g->plan));
-    if (realigns)
-        gen_realign_begin(g);
     gen_for_works(g);
     gp_if(g->out, "work == group");
     gen_await_start(g);
     acquire_maps(g);
     gp_close(g->out);
     gp_for_range(g->out, "step", "step_begin", "step_end", "1");
-    const char *is_copied = realigns ? gen_realign_poll(g) : "0";
     gen_await(g, true);
     gp_if(g->out, "thread == %d", g->plan.consumers);
     gp_line(g->out,
             "asm volatile(\"//@@mbarrier.arrive.expect_tx.shared::cta.b64 _, [%%0], %%1;\"\n"
             "    :: \"r\"(%s), \"r\"((uint)($(%s + %s))) : \"memory\");",
             gen_full_flag(g, "stage"), tile_bytes(g, &sides[LEFT]), tile_bytes(g, &sides[RIGHT]));
-    emit_copies(g, LEFT, is_copied);
-    emit_copies(g, RIGHT, is_copied);
+    emit_copies(g, LEFT);
+    emit_copies(g, RIGHT);
     for (int s = LEFT; s <= RIGHT && g->options.debug & GP_DEBUG_LOADS; s++)
         gen_debug_load(g, &sides[s], gen_origin(g, s), text(g, "step * %d", g->plan.config.tile_k),
                        1);
     gp_close(g->out);
     gen_advance(g);
-    gen_close(g, 2);
-    if (realigns) {
-        gp_else(g->out);
-        gen_realign(g);
-    }
-    gp_close(g->out);
-    if (realigns)
-        gen_realign_end(g);
+    gen_close(g, 3);
 }
 
 static void declare(struct gemm *g)
 {
     gen_formula(g, "items", 1, "batch");
-    gen_scratch(g, "maps_at", text(g, "groups * %d", count_maps(&g->plan) * MAP_BYTES));
-    if (g->plan.config.realign)
-        gen_realign_declare(g);
+    gen_scratch(g, "maps_at", text(g, "groups * %d", 2 * MAP_BYTES));
 }
 
 const struct producer gen_tma = {declare, emit_maps, emit, 2 * MAP_BYTES, .is_one_warp = true};

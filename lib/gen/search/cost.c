@@ -75,6 +75,8 @@ double gen_cost(const struct plan *plan)
         return gen_weights_seconds(plan);
     if (plan->routine->declare_rounds)
         return solve_seconds(plan);
+    if (plan->is_persistent)
+        return gen_pipeline_seconds(plan);
     bool is_for_cpu = plan->schedule->has_cpu_vectors;
     double seconds = is_for_cpu ? cpu_seconds(plan) : gen_gpu_seconds(plan);
     if (!is_for_cpu && gen_side_of(plan, GP_B)->view.kind->decode)

@@ -1,4 +1,7 @@
-/* The time of a plan on a GPU, in cycles. The target has the constants, which `make fit` finds. */
+/*
+ * The time of a plan on a GPU, in cycles, unless it is a pipeline. The target has the constants,
+ * which `make fit` finds.
+ */
 #include "gen/search/search.h"
 
 #include <math.h>
@@ -116,18 +119,13 @@ static double wgmma_cycles(const struct plan *plan, double busy)
     const struct gp_config *config = &plan->config;
     const struct side *left = &plan->sides[LEFT], *right = &plan->sides[RIGHT];
     double products = products_of(plan), bytes = left->format.bytes;
-    double stored = (left->tile + right->tile) * config->tile_k *
-                    (config->copy == GP_COPY_TMA ? 1 : fit.async_store);
-    for (int axis = LEFT; axis <= RIGHT; axis++)
-        stored += (config->cached >> axis & 1) * fit.cached_store * plan->sides[axis].tile *
-                  config->tile_k;
+    double stored = (left->tile + right->tile) * config->tile_k * fit.async_store;
     double local = (products / right->item + products / 64 + stored) * bytes / 128;
     bool is_lone = plan->threads == plan->product->team || !config->overlap;
     return pipelined(fit.wgmma * products * bytes / 8192 * (1 + fit.throttle * busy),
                      fit.wgmma_local * local) +
-           fit.wgmma_step + (is_lone ? fit.wgmma_lone : 0) +
-           copy_instructions(plan) / 128 * (config->producers ? fit.producer_share : 1) +
-           (config->producers ? 0 : fit.wgmma_barrier);
+           fit.wgmma_step + (is_lone ? fit.wgmma_lone : 0) + copy_instructions(plan) / 128 +
+           fit.wgmma_barrier;
 }
 
 /* How long one step keeps a compute unit busy: by its arithmetic, or by its local memory. */
@@ -139,9 +137,8 @@ static double step_cycles(const struct plan *plan)
     int bytes = left->format.bytes, lanes = gen_subgroup(plan);
     double products = products_of(plan), fragments = products / left->item + products / right->item;
     double stored = (double)(left->tile + right->tile) * config->tile_k * bytes / 128;
-    if (config->copy != GP_COPY_TMA)
-        stored += fit.copy_local * config->tile_k *
-                  ((double)left->tile / left->width + (double)right->tile / right->width) / lanes;
+    stored += fit.copy_local * config->tile_k *
+              ((double)left->tile / left->width + (double)right->tile / right->width) / lanes;
     double others =
         (copy_instructions(plan) + fit.loop * (double)gp_round_up(plan->threads, lanes)) / 128;
     if (plan->instruction && plan->instruction->builtin)
@@ -182,17 +179,10 @@ int gen_line_alignment(const struct plan *plan, enum gp_operand operand)
     return gen_width((layout->ld | layout->offset) * bytes, SWIZZLE_BYTES);
 }
 
-/*
- * An asynchronous copy of a line that starts inside a sector fetches each sector twice, unless it
- * goes through the L1 cache. It is worse if all groups want the same few lines.
- */
+/* cp.async fetches each sector of a line twice if it starts inside one; worse if all want it. */
 static double split_sectors(const struct plan *plan, const struct side *side)
 {
     double tiles = ceil((double)gp_max(gen_extent(plan, side), 1) / side->tile);
-    if (plan->config.cached >> (side - plan->sides) & 1)
-        return fit.split_sector_cached;
-    if (plan->config.copy == GP_COPY_TMA)
-        return fit.split_sector + fit.hot_sector / tiles;
     return (side->view.along_k ? fit.split_sector_async : fit.split_sector_across) +
            fit.hot_sector_async / tiles;
 }
@@ -212,30 +202,27 @@ static double misalignment(const struct plan *plan, const struct side *side)
            (1 - (double)align / SWIZZLE_BYTES);
 }
 
-/*
- * How long the cache takes to feed one step. Short lines waste part of each request. And the copy
- * engine slows down on operands that are `cached` only in part.
- */
-static double feed_cycles(const struct plan *plan, double busy, double cached)
+/* How long the cache takes to feed one step. Short lines waste part of each request. */
+static double feed_cycles(const struct plan *plan, double busy)
 {
-    bool is_tma = plan->config.copy == GP_COPY_TMA;
-    double bytes = 0, brim = is_tma * fit.brim_tma * cached * (1 - cached);
+    bool is_async = plan->config.copy == GP_COPY_ASYNC;
+    double bytes = 0;
     FOR_SIDES (side, plan) {
-        int tile = is_tma ? side->stage_size / plan->config.tile_k : side->tile;
-        double across = fmin(tile, (double)gen_extent(plan, side));
+        double across = fmin(side->tile, (double)gen_extent(plan, side));
         double line = (side->view.along_k ? plan->config.tile_k : across) * side->format.bytes;
-        double short_line = (is_tma                               ? fit.short_line_tma
-                             : plan->config.copy == GP_COPY_ASYNC ? fit.short_line_async
-                                                                  : fit.short_line) /
-                            fmax(line, 32);
+        double short_line = (is_async ? fit.short_line_async : fit.short_line) / fmax(line, 32);
         bytes += across * plan->config.tile_k * side->format.bytes *
-                 (1 + short_line + brim + misalignment(plan, side));
+                 (1 + short_line + misalignment(plan, side));
     }
-    return bytes /
-           (is_tma                               ? fit.feed_rate_tma
-            : plan->config.copy == GP_COPY_ASYNC ? fit.feed_rate_async
-                                                 : fit.feed_rate) *
+    return bytes / (is_async ? fit.feed_rate_async : fit.feed_rate) *
            pipelined(fit.lone_feed, busy);
+}
+
+bool gen_is_scattered(const struct plan *plan)
+{
+    return !plan->config.staged &&
+           (plan->sides[plan->inner].axis.run * plan->out.bytes < 8 || plan->inner == LEFT ||
+            plan->variant.align[GP_C] * plan->out.bytes < 8);
 }
 
 /* The update of one tile, or the store of one part of split-K. */
@@ -244,12 +231,9 @@ static double update_cycles(const struct plan *plan, bool is_cut)
     const struct gp_config *config = &plan->config;
     double size = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile;
     double slices = size * (config->slices - 1) * plan->acc.bytes / fit.slice_bytes;
-    bool is_scattered =
-        !config->staged && (plan->sides[plan->inner].axis.run * plan->out.bytes < 8 ||
-                            plan->inner == LEFT || plan->variant.align[GP_C] * plan->out.bytes < 8);
     if (is_cut)
         return size * plan->acc.bytes / fit.part_bytes + slices;
-    double rate = is_scattered                            ? fit.update_scattered
+    double rate = gen_is_scattered(plan)                  ? fit.update_scattered
                   : config->staged && plan->inner == LEFT ? fit.update_transposed
                                                           : fit.update;
     if (config->staged && plan->inner == RIGHT)
@@ -278,7 +262,7 @@ static double shortage(const struct plan *plan, double cap)
 {
     double registers = plan->registers;
     FOR_SIDES (side, plan)
-        if (plan->schedule->has_ring && !plan->config.producers && side->view.along_k)
+        if (plan->schedule->has_ring && side->view.along_k)
             registers +=
                 fit.pointer * side->tile * plan->config.tile_k / side->width / plan->threads;
     return fmax(fit.registers * registers / cap - 1, 0);
@@ -291,7 +275,7 @@ double gen_cached_share(const struct plan *plan, double bytes)
     return 1 / (1 + ratio * ratio * ratio * ratio);
 }
 
-static double side_bytes(const struct plan *plan, const struct side *side)
+double gen_side_bytes(const struct plan *plan, const struct side *side)
 {
     return (double)gen_extent(plan, side) * (double)plan->problem->k * side->format.bits / 8 *
            (double)plan->problem->batch;
@@ -313,10 +297,10 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
     double step = plan->product->wait
                       ? wgmma_cycles(plan, busy)
                       : step_cycles(plan) * per_group * fmax(1, lanes / plan->group_size);
-    double held = side_bytes(plan, &plan->sides[LEFT]) + side_bytes(plan, &plan->sides[RIGHT]);
+    double held =
+        gen_side_bytes(plan, &plan->sides[LEFT]) + gen_side_bytes(plan, &plan->sides[RIGHT]);
     double cached = gen_cached_share(plan, held);
-    double feed = feed_cycles(plan, busy, cached),
-           (*join)(double, double) = plan->is_persistent ? pipelined : overlapped;
+    double feed = feed_cycles(plan, busy);
     /* Few warps leave the unit's four schedulers waiting, and one group leaves them at its
      * barriers. */
     if (!plan->product->wait)
@@ -324,24 +308,23 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
                 (1 + (plan->instruction ? fit.few_warps_mma : fit.few_warps) / fmax(warps, 4)) *
                 (1 + (plan->instruction ? fit.alone_mma : fit.alone) / together) *
                 (plan->group_size & (plan->group_size - 1) ? 1 + fit.odd_group : 1);
-    step = join(step * (1 + fit.spill * shortage(plan, cap)), feed);
+    step = overlapped(step * (1 + fit.spill * shortage(plan, cap)), feed);
 
     double update = update_cycles(plan, is_cut);
-    double start = (config->copy == GP_COPY_TMA ? fit.start_tma : fit.start) +
-                   fit.slice_round * log2(config->slices) + fit.first_fill * feed;
+    double start = fit.start + fit.slice_round * log2(config->slices) + fit.first_fill * feed;
     double ahead = config->copy == GP_COPY_REGISTERS ? 1 : config->stages - 1;
     /* Without tiles, a work-item has only so many loads on their way at once. */
     for (int s = LEFT; s <= RIGHT && !plan->schedule->has_ring; s++)
         ahead =
             fmin(ahead, fit.in_flight * plan->sides[s].width / plan->sides[s].item / plan->depth);
     double latency = fit.latency + fit.memory_latency * (1 - cached);
-    double rounds = each / together, starts = plan->is_persistent ? 1 : rounds;
+    double rounds = each / together;
     /* While one group updates C, the others on its unit multiply. */
     double working = each * (steps * step + update / (1 + fit.update_hidden * (together - 1))) +
-                     start * fmax(1, starts / together);
-    double waiting = starts * start +
+                     start * fmax(1, rounds / together);
+    double waiting = rounds * start +
                      ceil(rounds) * (steps * (latency / ahead + fit.step_latency * step) + update);
-    return join(working, waiting);
+    return overlapped(working, waiting);
 }
 
 /*
@@ -351,7 +334,7 @@ static double wave_cycles(const struct plan *plan, double works, double steps, b
 static double gpu_cycles(const struct plan *plan, int64_t works, double steps, bool is_cut)
 {
     int64_t units = plan->device->compute_units, wave = units * plan->occupancy;
-    bool is_by_waves = !plan->is_persistent && !plan->schedule->has_item_tiles;
+    bool is_by_waves = !plan->schedule->has_item_tiles;
     int64_t rest = is_by_waves ? works % wave : 0;
     double even = wave_cycles(plan, (double)works, steps, is_cut), cycles = even;
     if (rest > 0 && works > wave)
@@ -363,8 +346,7 @@ static double gpu_cycles(const struct plan *plan, int64_t works, double steps, b
     return cycles;
 }
 
-/* What it takes to add the parts of split-K up, by their last warps or by a second kernel. */
-static double reduce_cycles(const struct plan *plan, const struct work *work)
+double gen_reduce_cycles(const struct plan *plan, const struct work *work)
 {
     double units = (double)plan->device->compute_units, splits = (double)work->splits;
     double tile = (double)plan->sides[LEFT].tile * plan->sides[RIGHT].tile * plan->acc.bytes;
@@ -377,8 +359,7 @@ static double reduce_cycles(const struct plan *plan, const struct work *work)
            fmax(1, cut / units) * splits * tile / fit.split_serial;
 }
 
-/* How often a side comes from memory: once for each wave that needs it, unless it stays cached. */
-static double passes_over(const struct plan *plan, int axis)
+double gen_passes_over(const struct plan *plan, int axis)
 {
     const struct side *side = &plan->sides[axis];
     double tiles[2], together = (double)plan->device->compute_units * plan->occupancy;
@@ -403,18 +384,16 @@ double gen_gpu_seconds(const struct plan *plan)
                     gpu_cycles(plan, parts, (double)work.chunk / tile_k, true);
     double bytes = m * n * plan->out.bytes * (double)problem->batch, fetched = bytes * fit.written;
     FOR_SIDES (side, plan) {
-        double operand = side_bytes(plan, side);
+        double operand = gen_side_bytes(plan, side);
         bytes += operand;
-        fetched += operand * passes_over(plan, side != left) *
-                   (1 + (plan->config.copy == GP_COPY_TMA ? fit.misaligned_stream_tma
-                                                          : fit.misaligned_stream) *
-                            misalignment(plan, side));
+        fetched += operand * gen_passes_over(plan, side != left) *
+                   (1 + fit.misaligned_stream * misalignment(plan, side));
     }
     double cached = gen_cached_share(plan, bytes);
-    cycles = (plan->is_persistent ? pipelined : overlapped)(
-        cycles, fetched / units * (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
+    cycles = overlapped(cycles, fetched / units *
+                                    (cached / fit.cache_rate + (1 - cached) / fit.memory_rate));
     if (parts > 0)
-        cycles += reduce_cycles(plan, &work);
+        cycles += gen_reduce_cycles(plan, &work);
     double packed = gen_packed_bytes(plan, left) + gen_packed_bytes(plan, right);
     if (packed > 0)
         cycles += fit.pack_launch + 2 * packed / (units * fit.pack_rate);

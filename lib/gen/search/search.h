@@ -13,6 +13,14 @@ static inline double gen_hertz(const struct gp_device *device)
 double gen_cost(const struct plan *plan);
 double gen_choose_split(struct plan *plan);
 double gen_gpu_seconds(const struct plan *plan);
+double gen_pipeline_seconds(const struct plan *plan); /* in its place, for a persistent group */
+/* Whether the update stores less than 8 bytes at a time. */
+bool gen_is_scattered(const struct plan *plan);
+/* What it takes to add the parts of split-K up, by their last warps or by a second kernel. */
+double gen_reduce_cycles(const struct plan *plan, const struct work *work);
+double gen_side_bytes(const struct plan *plan, const struct side *side);
+/* How often a side comes from memory: once for each wave that needs it, unless it stays cached. */
+double gen_passes_over(const struct plan *plan, int axis);
 /* The share of these bytes that stays in the cache, and the registers that a work-item can have. */
 double gen_cached_share(const struct plan *plan, double bytes);
 double gen_register_cap(const struct plan *plan);

@@ -284,12 +284,14 @@ static void vary_wgmma(struct space *space, struct gp_config c)
 {
     const struct gp_config rule = c;
     EACH (stages, rule.stages, rule.stages > 4 ? 4 : 3)
-        EACH (way, 0, 1, 2) {
+        EACH (way, 0, 1, 2, 3, 4) {
             c = rule;
             c.stages = stages;
             c.staged ^= way == 1;
             if (way == 2)
                 c.producers = 4 - rule.producers, c.copy = GP_COPY_ASYNC;
+            c.swizzle_group = way == 3 ? 4 : rule.swizzle_group;
+            c.fuse = way != 4 || rule.split < 4;
             add(space, c, true);
         }
 }

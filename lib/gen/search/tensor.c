@@ -1,15 +1,22 @@
 /* The built-in rules for NVIDIA's wgmma and f64 matrix instructions. */
 #include "gen/search/vendors.h"
 
-enum { PRODUCERS = 4, MOST_STAGES_WORTH = 8, FEW_ROWS = 1024, SMALL_TILE = 64 * 128 };
+enum { PRODUCERS = 4, MOST_STAGES_WORTH = 8, SMALL_TILE = 64 * 128 };
+enum { FEW_ROWS = 1024, FEW_COLUMNS = 6 };
 
 /* The warp groups of a tile, and the widths that their accumulators allow. */
 static const struct team {
     int tile_m, item_m, least_n, most_n;
-} teams[] = {{64, 64, 8, 256}, {128, 64, 8, 256}, {192, 64, 64, 192}, {256, 128, 32, 192}};
+    bool pingpong;
+} teams[] = {{64, 64, 8, 256, false},
+             {128, 64, 8, 256, false},
+             {192, 64, 64, 192, false},
+             {256, 128, 32, 192, false},
+             {128, 128, 96, 192, true}};
 
 /* Many, since the one that fills the last wave of tiles wins. */
-static const int widths[] = {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 224, 256};
+static const int widths[] = {8,   16,  24,  32,  40,  48,  56,  64,  72,  80,  88,  96, 104,
+                             112, 120, 128, 136, 144, 160, 176, 192, 208, 224, 240, 256};
 
 /* Each ends with a zero. The depth of a step is one line of the cache, or two, doubled if
  * `is_deep`. */
@@ -63,36 +70,22 @@ static int most_stages(const struct plan *plan)
     int stage = 0;
     FOR_SIDES (side, plan)
         stage += side->stage_size * side->format.bytes;
-    int64_t room = gp_max(plan->device->large_local_bytes, plan->device->local_bytes);
+    int64_t room = gen_most_local(plan->device);
     return (int)gp_min(plan->config.stages + (room - plan->local_bytes) / stage, MOST_STAGES_WORTH);
 }
 
-/*
- * Producer warps may beat the copy engine on misaligned lines, and on the long steps of a small
- * tile. They also have a cache, for lines that start inside a sector.
- */
+/* Producer warps start sooner than the copy engine, and have a cache for lines inside a sector. */
 static void offer_producers(const struct proposal *to, struct gp_config config,
                             const struct plan *plan)
 {
-    bool is_long = config.tile_k * plan->sides[LEFT].format.bytes > SWIZZLE_BYTES;
-    bool is_misaligned = false;
-    int split_sides = 0;
-    for (int axis = LEFT; axis <= RIGHT; axis++) {
-        int align = gen_line_alignment(plan, plan->sides[axis].operand);
-        is_misaligned |= align >= VECTOR_BYTES && align < SWIZZLE_BYTES;
-        split_sides |= (align == VECTOR_BYTES) << axis;
-    }
-    if (is_misaligned == is_long || plan->consumer_registers || config.copy != GP_COPY_TMA)
-        return;
     config.copy = GP_COPY_ASYNC;
     config.producers = PRODUCERS;
-    if (to->take(to->context, config))
-        gen_offer_copies(to, config);
+    to->take(to->context, config);
     /* That cache is what local memory leaves, and serves the side that more groups read. */
     config.stages -= config.stages > 4;
-    config.cached = split_sides & 1 << (gen_extent(plan, &plan->sides[RIGHT]) <
-                                        gen_extent(plan, &plan->sides[LEFT]));
-    if (config.cached)
+    int axis = gen_extent(plan, &plan->sides[RIGHT]) < gen_extent(plan, &plan->sides[LEFT]);
+    config.cached = 1 << axis;
+    if (gen_line_alignment(plan, plan->sides[axis].operand) == VECTOR_BYTES)
         to->take(to->context, config);
 }
 
@@ -104,25 +97,35 @@ static void offer_tile(const struct proposal *to, struct gp_config config)
     for (; config.tile_k <= (is_small ? 2 * depth : depth); config.tile_k *= 2) {
         struct plan plan;
         config.stages = 3;
-        if (gen_plan(&config, to->problem, to->device, &plan, NULL) != GP_OK)
+        if (gen_plan(&config, to->problem, to->device, &plan, NULL) != GP_OK ||
+            (config.pingpong && gen_work(&plan).tiles <= to->device->compute_units))
             return;
         config.stages = most_stages(&plan);
         if (to->take(to->context, config))
             gen_offer_copies(to, config);
-        offer_producers(to, config, &plan);
+        if (config.copy == GP_COPY_TMA && !plan.consumer_registers)
+            offer_producers(to, config, &plan);
         config.stages = 4;
         if (is_small && config.tile_k == depth)
             to->take(to->context, config);
     }
 }
 
-void gen_wgmma_rules(const struct proposal *to)
+/* Groups that follow one another share a cache. A few columns had better share their rows there. */
+static int band_for(int64_t rows, int64_t columns)
+{
+    bool is_tall = columns > 1 && columns <= FEW_COLUMNS && rows > columns;
+    return is_tall ? 1 : gp_config_make(GP_TILES).swizzle_group;
+}
+
+static void offer_teams(const struct proposal *to, int merge)
 {
     struct gp_problem twin = gp_problem_row_major(to->problem);
-    const int64_t extent[2] = {gp_max(twin.m, 1), gp_max(twin.n, 1)};
+    const int64_t extent[2] = {gp_max(twin.m, 1), gp_max(twin.n, 1) * merge};
     bool has_maps = to->device->features & GP_FEATURE_TMA && !gp_problem_has_windows(to->problem);
     struct gp_config config = gp_config_make(GP_TILES);
     config.product = GP_WGMMA;
+    config.merge = merge;
     config.copy = has_maps ? GP_COPY_TMA : GP_COPY_ASYNC;
     config.producers = has_maps ? 0 : PRODUCERS;
     config.tile_k = SWIZZLE_BYTES / gp_dtype_bytes(twin.dtype);
@@ -132,16 +135,33 @@ void gen_wgmma_rules(const struct proposal *to)
         for (const struct team *team = teams; team < teams + GP_COUNT(teams); team++) {
             int64_t before = 0;
             config.tile_m = team->tile_m, config.item_m = team->item_m;
+            config.pingpong = team->pingpong;
             for (const int *n = widths; n < widths + GP_COUNT(widths) && *n <= team->most_n; n++) {
                 int64_t columns = gp_ceil_div(extent[!config.swap], *n);
-                bool is_useful = columns != before && (*n >= 64 || columns == 1);
+                bool is_useful = columns != before && (*n >= 24 || columns == 1);
                 if (*n < team->least_n || (!is_useful && *n % 64) || before == 1)
                     continue;
                 config.tile_n = config.item_n = *n;
+                config.swizzle_group =
+                    band_for(gp_ceil_div(extent[config.swap], config.tile_m), columns);
                 offer_tile(to, config);
                 before = columns;
             }
         }
+}
+
+/* Narrow groups of a convolution are merged until their channels fill a line, or half of one. */
+void gen_wgmma_rules(const struct proposal *to)
+{
+    const struct gp_problem *problem = to->problem;
+    offer_teams(to, 1);
+    if (!gp_problem_has_windows(problem) || problem->conv_layout != GP_NHWC)
+        return;
+    int64_t bytes = problem->conv.ic / problem->conv.groups * gp_dtype_bytes(problem->dtype);
+    int most = gen_width(problem->conv.groups, SWIZZLE_BYTES / 2);
+    for (int merge = 2; merge <= most && merge * bytes < 2 * SWIZZLE_BYTES; merge *= 2)
+        if (merge * bytes >= SWIZZLE_BYTES / 2 || merge == most)
+            offer_teams(to, merge);
 }
 
 void gen_double_rules(const struct proposal *to)

@@ -110,7 +110,8 @@ static void move_partials(struct gemm *g, const struct memory *partials, const c
     gen_close(g, 2);
 }
 
-const char *gen_is_last(struct gemm *g, const char *counter, const char *last)
+/* Counts this warp's arrival. The counter wraps to zero with the last, ready for the next call. */
+static void count_arrival(struct gemm *g)
 {
     if (gp_helper(g->out, "int", "is_last", "__global uint *counter, uint last")) {
         gp_line(g->out, "uint before = 0;");
@@ -124,15 +125,16 @@ const char *gen_is_last(struct gemm *g, const char *counter, const char *last)
         gp_line(g->out, "return before == last;");
         gp_close(g->out);
     }
-    return text(g, "is_last(%s, %s)", counter, last);
+    gp_line(g->out,
+            "is_done = is_last((__global uint *)scratch + $(cut * %d + thread %% %d / 32), splits "
+            "- 1);",
+            g->plan.threads / gen_subgroup(&g->plan), g->plan.threads);
 }
 
 static void reduce_fused(struct gemm *g, const struct memory *partials, const char *holds)
 {
     int count = g->plan.sides[LEFT].axis.count * g->plan.sides[RIGHT].axis.count;
-    const char *counter = text(g, "(__global uint *)scratch + $(cut * %d + thread %% %d / 32)",
-                               g->plan.threads / gen_subgroup(&g->plan), g->plan.threads);
-    gp_line(g->out, "is_done = %s;", gen_is_last(g, counter, "splits - 1"));
+    count_arrival(g);
     gp_if(g->out, "is_done && %s", holds);
     gp_line(g->out, "/* The first two parts add up alike in either order, so one can stay. */");
     gen_for_acc(g, 1);

@@ -270,6 +270,8 @@ void gen_update_acc(struct gemm *g, const struct axis axes[2], bool is_local)
 void gen_update(struct gemm *g, const char *holds, const char *is_done)
 {
     const struct side *sides = g->plan.sides;
+    if (g->plan.result->mend)
+        g->plan.result->mend(g);
     gen_phase(g, g->plan.config.staged ? "Update C, by blocks in local memory." : "Update C.");
     gen_result_open(g);
     if (g->plan.config.keep)

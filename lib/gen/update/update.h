@@ -15,8 +15,6 @@ void gen_finish(struct gemm *g);
 /* Its two halves. The whole group takes part in the first. */
 void gen_add_slices(struct gemm *g);
 void gen_finish_tile(struct gemm *g);
-/* Counts this warp's arrival. The counter wraps to zero after `last`, ready for the next call. */
-const char *gen_is_last(struct gemm *g, const char *counter, const char *last);
 extern const struct stage gen_reduce_stage; /* adds the parts, unless gen_finish does */
 
 /* Declares the pointer `c` to the batch item `item`. */

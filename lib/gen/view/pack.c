@@ -12,10 +12,9 @@ void gen_plan_pack(struct side *side, bool along_k)
 
 double gen_packed_bytes(const struct plan *plan, const struct side *side)
 {
-    if (!gen_is_packed(side) && !side->is_realigned)
+    if (!gen_is_packed(side))
         return 0;
-    struct gp_extent extent =
-        (side->is_realigned ? &gen_padded : side->view.kind)->extent(plan, side);
+    struct gp_extent extent = side->view.kind->extent(plan, side);
     return (double)extent.lines * (double)extent.length * (double)plan->problem->batch *
            side->format.bytes;
 }
@@ -28,23 +27,19 @@ bool gen_borrows_copy(const struct plan *plan, const struct side *side)
            left->along_k == right->along_k;
 }
 
-void gen_declare_copy(struct gemm *g, const struct side *side, const struct view_kind *kind)
-{
-    char c = side->letter;
-    kind->declare(g, side);
-    gen_scratch(g, text(g, "packed_%c_at", c),
-                text(g, "%s%c_lines * %c_length * batch * %d",
-                     gen_borrows_copy(&g->plan, side) ? "a_is_b ? 0 : " : "", c, c,
-                     side->format.bytes));
-}
-
 /* B lies first in scratch, so that it stays in place whatever the other sizes are. */
 static void declare(struct gemm *g)
 {
     for (int operand = GP_B; operand >= GP_A; operand--) {
         const struct side *side = gen_side_of(&g->plan, (enum gp_operand)operand);
-        if (gen_is_packed(side))
-            gen_declare_copy(g, side, side->view.kind);
+        char c = side->letter;
+        if (!gen_is_packed(side))
+            continue;
+        side->view.kind->declare(g, side);
+        gen_scratch(g, text(g, "packed_%c_at", c),
+                    text(g, "%s%c_lines * %c_length * batch * %d",
+                         gen_borrows_copy(&g->plan, side) ? "a_is_b ? 0 : " : "", c, c,
+                         side->format.bytes));
         if (side->is_image)
             gen_argument(g, "__read_only image2d_t", "image");
     }

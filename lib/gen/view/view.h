@@ -18,8 +18,6 @@ static inline bool gen_is_packed(const struct side *side)
 void gen_plan_pack(struct side *side, bool along_k);
 /* The bytes of a side's copy in scratch. */
 double gen_packed_bytes(const struct plan *plan, const struct side *side);
-/* The formulas of a side's copy, and its room in scratch. */
-void gen_declare_copy(struct gemm *g, const struct side *side, const struct view_kind *kind);
 /* Whether the side is A, and reads B's copy if the argument a_is_b says so. */
 bool gen_borrows_copy(const struct plan *plan, const struct side *side);
 /* Where in scratch the product finds a side's copy. */

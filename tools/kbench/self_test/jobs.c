@@ -22,7 +22,8 @@ struct plan {
 /* Sizes vary a kernel; these keys choose other code. Gives the path as a bit, or 0 for a size. */
 static uint64_t path_of(const struct gp_config *config, const struct gp_param *param)
 {
-    static const char *const counts[] = {"split", "slices", "producers", "registers", NULL};
+    static const char *const counts[] = {"split",     "slices", "producers",
+                                         "registers", "merge",  NULL};
     int value = gp_config_get(config, param);
     if (gp_text_find(counts, param->name) >= 0)
         return UINT64_C(1) << (value > param->least);
