@@ -60,7 +60,7 @@ For tiles, panels and vector. Defaults are in parentheses.
 |  *fuse* (1)
 :  With PTX, the last group to finish a tile adds its partial sums, which saves the launch of a reduction.
 |  *band* (8)
-:  The swizzle group: tiles are taken down this many rows before the next column, so that groups which run together share operands in the cache.
+:  The swizzle group: tiles are taken down this many rows before the next column, so that groups which run together share operands in the cache. With wgmma, the rules give 1 to a tall C of up to six columns of tiles.
 |  *swap* (0)
 :  Compute the transpose of C: A and B change places for all other keys.
 |  *registers* (0)

@@ -50,7 +50,7 @@ _product_ and _update_ are independent. _tests/layers_ checks that, in *make lin
 |  _routine_
 :  Puts the parts together. _params.c_ has the keys of a config, _plan.c_ makes a plan, and the other files turn an op into the product.
 |  _search_
-:  The cost model, the search space and the built-in rules. They work on plans, and print nothing. *make fit DEVICE=*_file_ *RESULTS=*_file_ prints the constants of _target/costs.def_ that best explain a table of results; _build/tests/fit --only_ changes just some.
+:  The cost model, the search space and the built-in rules. They work on plans, and print nothing. Kernels with producer warps have a model of their own, _pipeline.c_. *make fit DEVICE=*_file_ *RESULTS=*_file_ prints the constants of _target/costs.def_ that best explain a table of results; _build/tests/fit --only_ changes just some.
 |  _vector_
 :  Family *stream*, for *gpuport-vectors*(7). An op is a row of _problem/stream.def_ and one of _table.c_, which a form (map, reduction, product, solve) makes into kernels.
 |  _generator_

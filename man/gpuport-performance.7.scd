@@ -31,56 +31,66 @@ tree or model has seen them. Each set gets a geometric mean and its worst shape.
 _data/shapes/suite.csv_. *OPTIONS* go to the program, _build/tests/bench-gemm_, which
 loads its peers at run time and so can be built elsewhere.
 
-# GEMM ON AN H100
+# GEMM ON AN H200
 
-80 GB of HBM3, driver 580.178, cuBLAS 13, 16 cores. Each figure is cuBLAS's time over ours.
-"Untuned" is the library as it ships, with *SEED=1798708750*. "Tuned" has other shapes, of
-*SEED=1798707815*, and follows *gpuport-tune*(1) on them: for 3 s each in f16 and c64, 2 s in bf16, and 0.6 s in the rest.
+Driver 580.178, cuBLAS 13, 16 cores, *SEED=1798717822*. Each figure is cuBLAS's time over ours.
+"Untuned" is the library as it ships. "Tuned" follows *ktune*(1) and *mlgo-train*(1) on the same
+shapes, for 3 s a shape; 2 s in e4m3, and 1 s in f32 and c32.
 
 [[ *shapes*
 :] *untuned*
 :] *worst, untuned*
 :] *tuned*
 |  random f32
-:  1.27
-:  1.04
-:  1.27
+:  1.23
+:  0.97
+:  1.32
 |  random f16
-:  0.87
-:  0.67
 :  0.93
+:  0.78
+:  0.95
 |  llm, bf16
-:  0.98
-:  0.82
+:  1.01
+:  0.91
 :  1.02
+|  llm, e4m3
+:  0.94
+:  0.82
+:  0.95
 |  random f64
-:  0.96
-:  0.76
-:  1.00
+:  0.94
+:  0.83
+:  1.05
 |  random c32
 :  1.15
-:  1.02
-:  1.18
+:  1.08
+:  1.19
 |  random c64
+:  0.88
+:  0.83
 :  0.91
-:  0.81
-:  0.93
 
-- On the same shapes, tuning gains 1 to 5%.
-- Of 120 more f16 shapes (*--fresh 1798708751 --count 120*), the mean is 0.866, seven are below 0.70,
-  and the worst is 0.66. Of 120 layers in bf16, the mean is 0.97, and only the worst, 0.71, is below 0.80.
+- Of 102 more f16 shapes (*--fresh 1798717823 --count 102*), the mean is 0.92. The worst is 0.67, and the next 0.75.
+- Of 30 more c64 shapes (*--fresh 1798717824*), the mean is 0.91 untuned, and the worst 0.76.
 - f32 and c32 are multiplied by the f64 matrix instructions, and so pass cuBLAS, which uses fma. They
   lose no precision by it.
 - With no trees and no PTX (*GPUPORT_SHIPPED=off GPUPORT_DISABLE=ptx,large-local*), random f32 has a mean of 1.02 on
   an H200 (*SEED=1798520931*). That is the nearest measure of what other GPUs get untuned. The worst shape, at 0.74,
   has work-items of 8 by 4.
 
-16-bit types lose in two ways. Lines that start 16 bytes into a sector of the cache are fetched twice,
-and OpenCL has no clusters that could share a tile. Of those 120 f16 shapes, the 52 with such lines have a mean
-of 0.82, and the others 0.90. And a kernel takes about 1 us to start, which cuBLAS hides behind
-the end of the last one. Skewed copies, a mix of the copy engine and cp.async, asynchronous stores and L2 promotion gained nothing.
+16-bit types lose in two ways. By Nsight Compute's counts, the copy engine makes about four requests to the cache for a line of 128
+bytes that starts 16 bytes into a sector, and at most one for an aligned line. cuBLAS pays that too, but shares each tile within
+a cluster of groups, which OpenCL cannot launch. Of those 102 shapes, the 44 with such lines have a mean
+of 0.88, and the others 0.96. And a kernel takes about 1 us to start, which cuBLAS hides behind
+the end of the last one. An H100 has a smaller cache, and loses more on such lines.
 
-*gpuport-quantised*(7) has the figures for 4-bit weights and fp8.
+These gained under 1%: skewed copies, a mix of the copy engine and cp.async, spare warps that realign
+an operand during the product, a first step by cp.async, asynchronous stores and L2 promotion.
+
+In c64, the best of 198 tiles and rings reaches 59 TFLOP/s on a shape that fills the device evenly. On the fresh
+shapes gpuport runs at 47 to 61, and cuBLAS at 52 to 70.
+
+*gpuport-quantised*(7) has the figures for 4-bit weights.
 
 # TUNING
 
@@ -92,10 +102,11 @@ By replay of recorded spaces, as best time over time found, in the mean of 40 se
 convolution on an A100.
 
 The shipped Hopper trees cover every type but fp8 and quantised weights. They were trained on the random shapes of
-_data/heuristics/regenerate_, on an H200, where nearly all of the cost model was fitted too. _tests/bench/heuristics_ compares
+_data/heuristics/regenerate_, on an H200, where nearly all of the cost model was fitted too. Its part for
+wgmma was fitted on other draws of the fresh shapes, and on 35 convolutions. _tests/bench/heuristics_ compares
 trees with the rules and with the tuned best, on shapes that they have not seen.
 
-The first call of a shape spends up to 1.3 ms on the host to pick its kernel. A repeated call of
+The first call of a shape spends up to a few milliseconds on the host to pick its kernel. A repeated call of
 *gp_gemm*(3) takes the host 5% longer than setting the kernel's
 arguments and enqueuing it does, and 6 to 11% on PoCL (*make bench-dispatch*).
 
@@ -168,7 +179,7 @@ order 32 by offsets is at 0.98.
 
 # WAITING FOR BUILDS ON AN H200
 
-_build/tests/bench-stall data/shapes/prompts.csv_ calls one f16 layer at 26 prompt lengths, which need 15 kernels.
+_build/tests/bench-stall data/shapes/prompts.csv_ calls one f16 layer at 26 prompt lengths, most of which need a kernel of their own.
 The times are from the call to its result, with no cache of the user's own.
 
 ```
@@ -189,23 +200,22 @@ The layers are those of _data/shapes/layers.csv_ (*make bench SHAPES=data/shapes
 ```
 f32 nchw, 3 x 3, with Winograd    f16 nhwc
 layer               us  cuDNN     layer               us  cuDNN
-resnet-56         92.4   1.47     diffusion-64      25.7   1.05
-resnet-28         65.5   1.44     diffusion-32      29.4   1.12
-resnet-14         69.4   1.52     diffusion-8       13.7   1.48
-resnet-7          86.0   1.26     unet3d-64        165.2   0.76
-yolo-19          124.3   1.35     c3d-14            49.6   0.78
-yolo-52           22.2   3.35     yolo-19           40.0   0.81
-vgg-224          338.8   2.09     yolo-down          6.1   1.26
-vgg-14            32.5   3.32     vgg-112           66.7   0.68
-diffusion-32     106.8   5.39     deeplab-atrous    28.4   1.90
-densenet-28       19.9   1.40     inception-1x7      9.1   1.06
-esrgan-128        19.2   2.02     vit-patches       73.1   2.25
-                                  convnext-7x7      16.7   1.42
-geometric mean           1.99                              1.14
+resnet-56         92.0   1.51     squeezenet-27      8.0   1.25
+resnet-28         65.3   1.45     effnetv2-56       19.8   1.46
+resnet-14         69.9   1.51     wide-resnet-14    42.2   1.08
+resnet-7          81.8   1.33     repvgg-g4         14.3   1.29
+yolo-19          124.0   1.36     senet-g64         13.5   3.91
+yolo-52           23.8   3.13     edsr-48           10.4   1.11
+vgg-224          338.0   2.10     stylegan-32       32.9   0.89
+vgg-14            31.8   3.40     pix2pix-down       7.4   1.14
+diffusion-32     107.7   5.38     i3d-28            54.2   1.08
+densenet-28       19.9   1.41     r2plus1d-time     41.8   1.02
+esrgan-128        19.1   2.04     pspnet-atrous     48.8   1.03
+                                  hifigan-1x11       8.4   1.47
+geometric mean           2.00                              1.28
 ```
 
-The median in f16 is 1.09. The two larger diffusion layers had a part in choosing the built-in rules.
-For resnet-7, yolo-52, c3d-14 and deeplab-atrous, the shipped rules pick other tiles than those timed.
+The median in f16 is 1.12. None of those twelve layers had a part in the rules, the model or the trees.
 
 ResNet-50 v1.5 at a batch of 32, with its 23 layers summed by count:
 
@@ -218,9 +228,9 @@ ResNet-50 v1.5 at a batch of 32, with its 23 layers summed by count:
 :  1.66
 :  1.26
 |  f16 nhwc
-:  0.846
-:  0.98
-:  0.62
+:  0.799
+:  1.04
+:  0.84
 
 Through *gpuport-blas*(7), with its copies, a square sgemm ran at 0.7 times the speed of
 OpenBLAS on the 16 cores at size 512, 1.3 at 1024, 2.9 at 4096 and 5.7 at 8192. It also

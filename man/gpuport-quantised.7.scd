@@ -122,7 +122,7 @@ With driver 580.178 and cuBLAS 13, by device time, with the method of
 cuBLAS multiplies plain matrices of the activations' type. Both sides rotate through 256 MiB
 of weights, and the caches are flushed before each sample. Above 1 means that gpuport is faster.
 
-u4 in groups of 128 with f16 activations on an H100, untuned, over 30 shapes a row (*--fresh 1798708750 --count 90*).
+u4 in groups of 128 with f16 activations on an H200, untuned, over 30 shapes a row (*--fresh 1798717822 --count 90*).
 PyTorch's figure is for *\_weight_int4pack_mm*, which takes bf16 and is meant for few rows.
 
 [[ *Rows*
@@ -130,21 +130,23 @@ PyTorch's figure is for *\_weight_int4pack_mm*, which takes bf16 and is meant fo
 :< *Worst*
 :< *Against PyTorch*
 |  1
-:  3.12
-:  2.32
-:  1.36
+:  2.78
+:  2.02
+:  1.61
 |  16
-:  2.84
-:  1.92
-:  4.4
+:  2.26
+:  1.50
+:  4.8
 |  2048
-:  0.81
-:  0.76
-:  21
+:  0.86
+:  0.84
+:  22
+
+After *ktune --cold --families skinny*, the first two rows are 2.77 and 2.34.
 
 Small layers gain least, since a kernel that only reads its weights takes 2.6 us beyond the
-time of their bytes. So the ratio is lower where memory is faster, as on an H200. With many rows, unpacking
-is work that cuBLAS does not have.
+time of their bytes. So the ratio is higher where memory is slower: on an H100, those two rows are 3.12 and 2.84
+untuned (*--fresh 1798708750*). With many rows, unpacking is work that cuBLAS does not have.
 
 Other cases on an H200, untuned, with n = 14336 and k = 4096:
 
@@ -161,8 +163,7 @@ Other cases on an H200, untuned, with n = 14336 and k = 4096:
 :  u4, f16
 :  1.31, 0.80 and 0.72
 
-In e4m3 on an H100, over 30 of those layers from 128 rows, the mean is 0.94 of cuBLASLt's fp8 untuned, and the
-worst 0.66. Tuned, it is 0.96. The seeds are those of *gpuport-performance*(7).
+*gpuport-performance*(7) has the figures for e4m3.
 
 No other GPU has run these kernels. To measure them:
 

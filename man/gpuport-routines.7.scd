@@ -175,6 +175,9 @@ geometry is part of the build; only mb is not. A pointwise layer in nhwc is a pl
 product. In nchw the weights of a larger filter are first copied, tap by tap. A first layer has
 too few channels for vector loads; with *whole=1* the place of each tap is a constant.
 
+On Hopper, narrow groups in nhwc and a 16-bit type are joined into fewer, wider products: see *merge* in
+*gpuport-config*(5). Other GPUs multiply each group by itself.
+
 Where g = ic, family *depthwise* has no tiles. A work-item slides the filters of *item_n*
 channels down *item_m* output positions, and a work-group has *tile_m* / *item_m*
 work-items. Filters of more than 128 taps go to the other families.
