@@ -309,39 +309,14 @@ static void await_products(const struct step *step, uint64_t *r)
 
 /* ---- The rest */
 
-static void compare(const struct step *step, uint64_t *r)
+static void differ(const struct step *step, uint64_t *r)
 {
-    R(0, 0) = ((uint32_t)R(1, 0) == (uint32_t)R(2, 0)) == !!strstr(step->name, ".eq");
+    R(0, 0) = (uint32_t)R(1, 0) != (uint32_t)R(2, 0);
 }
 
 static void choose(const struct step *step, uint64_t *r)
 {
     R(0, 0) = R(3, 0) ? R(1, 0) : R(2, 0);
-}
-
-static void count_votes(const void *what, void *const *data, int lanes)
-{
-    const struct step *step = what;
-    uint64_t votes = 0;
-    for (int lane = 0; lane < lanes; lane++)
-        votes |= ((const uint64_t *)data[lane])[step->lists[1].at[0]] << lane;
-    for (int lane = 0; lane < lanes; lane++)
-        ((uint64_t *)data[lane])[step->lists[0].at[0]] = votes;
-}
-
-static void vote(const struct step *step, uint64_t *r)
-{
-    together(count_votes, step, r);
-}
-
-static void leading_zeros(const struct step *step, uint64_t *r)
-{
-    R(0, 0) = (uint32_t)R(1, 0) ? __builtin_clz((uint32_t)R(1, 0)) : 32;
-}
-
-static void add_to(const struct step *step, uint64_t *r)
-{
-    *(uint32_t *)ADDRESS(0) += (uint32_t)R(1, 0);
 }
 
 static void trap(const struct step *step, uint64_t *r)
@@ -367,12 +342,8 @@ const struct operation hopper_operations[] = {
     {"wgmma.wait_group.", await_products},
     {"wgmma.fence.", ptx_ignore},
     {"setmaxnreg.", ptx_ignore},
-    {"setp.eq.", compare},
-    {"setp.ne.", compare},
+    {"setp.ne.", differ},
     {"selp.", choose},
-    {"vote.sync.ballot.", vote},
-    {"clz.b32", leading_zeros},
-    {"red.release.gpu.global.add.u32", add_to},
     {"trap", trap},
     {0},
 };

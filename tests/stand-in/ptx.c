@@ -242,7 +242,6 @@ static const struct operation operations[] = {
     {"cp.async.commit_group", commit},
     {"cp.async.wait_", wait_group},
     {"ld.global.", load_words},
-    {"ld.acquire.gpu.global.", load_words},
     {"cvt.", convert},
     {"mov.", move},
     {"add.", arithmetic},
