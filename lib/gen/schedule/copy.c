@@ -85,6 +85,16 @@ static void copy_async(struct gemm *g, const struct side *side, const char *to, 
     gp_line(g->out, "%s(%s, %s%s);", name, to, from, mask ? text(g, ", $(%s)", mask) : "");
 }
 
+void gen_pin(struct gemm *g, const char *variable, bool is_long)
+{
+    gp_line(g->out, "asm volatile(\"\" : \"+%c\"(%s));", is_long ? 'l' : 'r', variable);
+}
+
+void gen_copy_await(struct gemm *g, int pending)
+{
+    gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");", pending);
+}
+
 static const char *clamped(struct gemm *g, int axis, const char *x)
 {
     const struct side *side = &g->plan.sides[axis];

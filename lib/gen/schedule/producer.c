@@ -48,12 +48,6 @@ static void for_vectors(struct gemm *g, struct vectors vectors)
     gp_if(g->out, "%s < %d", vectors.place, vectors.length);
 }
 
-/* Keeps the compiler from working a value out again in each step. */
-static void pin(struct gemm *g, const char *value, bool is_long)
-{
-    gp_line(g->out, "asm volatile(\"\" : \"+%c\"(%s));", is_long ? 'l' : 'r', value);
-}
-
 static bool has_gaps(struct gemm *g, const struct side *side)
 {
     const struct window_axis *axes = g->plan.variant.geometry.axes;
@@ -77,8 +71,8 @@ static void aim_side(struct gemm *g, int axis)
     gp_line(g->out, "%c_places[$(i)] = $(%s);", c, gen_view_index(g, side, &side->view, x, "0"));
     gp_line(g->out, "%c_gaps[$(i)] = $(%s < %s) ? %s | %s : ~0u;", c, x, side->extent, past_end,
             has_gaps(g, side) ? side->view.kind->gaps(g, x) : "0u");
-    pin(g, text(g, "%c_places[$(i)]", c), g->plan.variant.is_wide);
-    pin(g, text(g, "%c_gaps[$(i)]", c), false);
+    gen_pin(g, text(g, "%c_places[$(i)]", c), g->plan.variant.is_wide);
+    gen_pin(g, text(g, "%c_gaps[$(i)]", c), false);
     gp_close(g->out);
 }
 
@@ -96,8 +90,8 @@ static void copy_side(struct gemm *g, int axis)
             gen_view_index(g, side, view, "0", k), gen_view_index(g, side, view, "0", "0"));
     gp_line(g->out, "uint taps = $(%s < k_end) ? %s | %s : ~0u;", k, past_edge,
             has_gaps(g, side) ? view->kind->taps(g, k) : "0u");
-    pin(g, "from", true);
-    pin(g, "taps", false);
+    gen_pin(g, "from", true);
+    gen_pin(g, "taps", false);
     for_vectors(g, across);
     const char *offset =
         gen_tile_at(g, side, "to", "stage", across.own, deep.own, across.place, deep.place);

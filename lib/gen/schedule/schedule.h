@@ -59,6 +59,10 @@ void gen_blocks(struct gemm *g);
 
 /* ---- copy.c: a tile's way from global to local memory. Only `is_ragged` tiles may pass k_end */
 
+/* Keeps NVIDIA's compiler from working a variable out again at each use. */
+void gen_pin(struct gemm *g, const char *variable, bool is_long);
+/* Waits until at most this many groups of cp.async are on their way. */
+void gen_copy_await(struct gemm *g, int pending);
 int gen_copy_loads(const struct plan *plan); /* of a work-item, in a step */
 void gen_copy_declare(struct gemm *g);
 /* Each later fetch that is not ragged is of the step after the last, from `step` on. */

@@ -116,13 +116,13 @@ static void aim(struct gemm *g, int axis, int count, const char *line, const cha
             "%s)) / 8 * %d;",
             c, gen_view_memory(g, side, &side->view).pointer, g->out->index_type, own,
             bits_of(&g->plan, axis));
-    gp_line(g->out, "asm volatile(\"\" : \"+l\"(%c_from));", c);
+    gen_pin(g, text(g, "%c_from", c), true);
     gp_line(g->out, "u%s %c_line[%d];", g->out->index_type, c, count);
     gp_for(g->out, "i", GP_UNROLLED, "%d", count);
     gp_line(g->out, "%c_line[$(i)] = $(min(%s + %s, %s - 1) * %s) * %du;", c, gen_origin(g, axis),
             line, side->extent, gen_view_ld(g, side, &side->view),
             side->view.kind == &gen_quantised ? 1 : side->format.bytes);
-    gp_line(g->out, "asm volatile(\"\" : \"+%c\"(%c_line[$(i)]));", is_wide ? 'l' : 'r', c);
+    gen_pin(g, text(g, "%c_line[$(i)]", c), is_wide);
     gp_close(g->out);
 }
 
@@ -131,7 +131,7 @@ static void advance(struct gemm *g)
     for (int axis = LEFT; axis <= RIGHT; axis++) {
         char c = g->plan.sides[axis].letter;
         gp_line(g->out, "%c_from += %d;", c, g->plan.config.tile_k / 8 * bits_of(&g->plan, axis));
-        gp_line(g->out, "asm volatile(\"\" : \"+l\"(%c_from));", c);
+        gen_pin(g, text(g, "%c_from", c), true);
     }
 }
 
@@ -158,7 +158,7 @@ static const char *piece_at(struct gemm *g, const char *line, const char *k)
 static void define_rest(struct gemm *g, const char *k)
 {
     gp_line(g->out, "int rest = $(min(k_end - %s, %d));", k, gen_skinny_of(&g->plan).depth);
-    gp_line(g->out, "asm volatile(\"\" : \"+r\"(rest));");
+    gen_pin(g, "rest", false);
     gp_declare(g->out, "rest", -g->plan.config.tile_k, g->plan.config.tile_k);
 }
 
@@ -333,8 +333,7 @@ static void commit_block(struct gemm *g)
 
 static void await_block(struct gemm *g)
 {
-    gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");",
-            gen_skinny_of(&g->plan).blocks - 1);
+    gen_copy_await(g, gen_skinny_of(&g->plan).blocks - 1);
 }
 
 static void emit_async(struct gemm *g)

@@ -83,8 +83,7 @@ static void await_tile(struct gemm *g)
 {
     const struct gp_config *config = &g->plan.config;
     if (config->copy == GP_COPY_ASYNC)
-        gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");",
-                steps_ahead(&g->plan) - 1);
+        gen_copy_await(g, steps_ahead(&g->plan) - 1);
     if (g->plan.product->publish)
         g->plan.product->publish(g);
     gen_barrier(g);

@@ -327,7 +327,7 @@ static void emit_k_loop(struct gemm *g, int ahead)
                  "1");
     if (gen_factor_depth(plan))
         next_factors(g);
-    gp_line(g->out, "asm volatile(\"cp.async.wait_group %d;\" ::: \"memory\");", ahead - 1);
+    gen_copy_await(g, ahead - 1);
     if (plan->product->publish)
         plan->product->publish(g);
     gen_barrier(g);

@@ -14,10 +14,14 @@ static double overlapped(double a, double b)
     return sqrt(sqrt(a * a * a * a + b * b * b * b));
 }
 
-/* The same for a pipeline, which hides more. */
-static double pipelined(double a, double b)
+double gen_slower(double a, double b)
 {
     return sqrt(overlapped(a * a, b * b));
+}
+
+double gen_tiles_along(const struct plan *plan, const struct side *side)
+{
+    return ceil((double)gp_max(gen_extent(plan, side), 1) / side->tile);
 }
 
 static double products_of(const struct plan *plan)
@@ -122,8 +126,8 @@ static double wgmma_cycles(const struct plan *plan, double busy)
     double stored = (left->tile + right->tile) * config->tile_k * fit.async_store;
     double local = (products / right->item + products / 64 + stored) * bytes / 128;
     bool is_lone = plan->threads == plan->product->team || !config->overlap;
-    return pipelined(fit.wgmma * products * bytes / 8192 * (1 + fit.throttle * busy),
-                     fit.wgmma_local * local) +
+    return gen_slower(fit.wgmma * products * bytes / 8192 * (1 + fit.throttle * busy),
+                      fit.wgmma_local * local) +
            fit.wgmma_step + (is_lone ? fit.wgmma_lone : 0) + copy_instructions(plan) / 128 +
            fit.wgmma_barrier;
 }
@@ -182,9 +186,8 @@ int gen_line_alignment(const struct plan *plan, enum gp_operand operand)
 /* cp.async fetches each sector of a line twice if it starts inside one; worse if all want it. */
 static double split_sectors(const struct plan *plan, const struct side *side)
 {
-    double tiles = ceil((double)gp_max(gen_extent(plan, side), 1) / side->tile);
     return (side->view.along_k ? fit.split_sector_async : fit.split_sector_across) +
-           fit.hot_sector_async / tiles;
+           fit.hot_sector_async / gen_tiles_along(plan, side);
 }
 
 /* The share by which a side costs more than whole lines of the cache would. */
@@ -215,7 +218,7 @@ static double feed_cycles(const struct plan *plan, double busy)
                  (1 + short_line + misalignment(plan, side));
     }
     return bytes / (is_async ? fit.feed_rate_async : fit.feed_rate) *
-           pipelined(fit.lone_feed, busy);
+           gen_slower(fit.lone_feed, busy);
 }
 
 bool gen_is_scattered(const struct plan *plan)
@@ -364,7 +367,7 @@ double gen_passes_over(const struct plan *plan, int axis)
     const struct side *side = &plan->sides[axis];
     double tiles[2], together = (double)plan->device->compute_units * plan->occupancy;
     for (int i = LEFT; i <= RIGHT; i++)
-        tiles[i] = ceil((double)gp_max(gen_extent(plan, &plan->sides[i]), 1) / plan->sides[i].tile);
+        tiles[i] = gen_tiles_along(plan, &plan->sides[i]);
     double rows = fmin(tiles[LEFT], fmax(plan->config.swizzle_group, together / tiles[RIGHT]));
     double waves = axis == LEFT ? fmax(1, tiles[RIGHT] * rows / together) : tiles[LEFT] / rows;
     double held = (axis == LEFT ? rows : tiles[RIGHT]) * side->tile * (double)plan->problem->k *

@@ -30,28 +30,18 @@ struct model {
     double cached; /* the share of the operands that stays in the cache */
 };
 
-/* Like the greater of two times, but neither is hidden entirely. */
-static double slower(double a, double b)
-{
-    double a2 = a * a, b2 = b * b;
-    return sqrt(sqrt(sqrt(a2 * a2 * a2 * a2 + b2 * b2 * b2 * b2)));
-}
-
 static bool is_tma(const struct plan *plan)
 {
     return plan->config.copy == GP_COPY_TMA;
-}
-
-static double tiles_of(const struct plan *plan, int axis)
-{
-    return ceil((double)gp_max(gen_extent(plan, &plan->sides[axis]), 1) / plan->sides[axis].tile);
 }
 
 /* The bytes that the lines of each tile are aligned to, if they run along this axis. */
 static int tile_alignment(const struct plan *plan, enum gp_operand operand, int axis, int bytes)
 {
     int align = gen_line_alignment(plan, operand);
-    return tiles_of(plan, axis) > 1 ? gen_width(plan->sides[axis].tile * bytes, align) : align;
+    return gen_tiles_along(plan, &plan->sides[axis]) > 1
+               ? gen_width(plan->sides[axis].tile * bytes, align)
+               : align;
 }
 
 static double share_off_line(int align)
@@ -82,13 +72,14 @@ static double line_requests(const struct plan *plan, int axis)
     if (plan->config.cached >> axis & 1)
         return fit.pipe_sector_cached;
     return (is_tma(plan) ? fit.pipe_sector : fit.pipe_sector_async) +
-           fit.pipe_sector_hot / tiles_of(plan, axis);
+           fit.pipe_sector_hot / gen_tiles_along(plan, &plan->sides[axis]);
 }
 
 static struct stream stream_of(const struct plan *plan, int axis)
 {
     const struct side *side = &plan->sides[axis];
-    double rows = tiles_of(plan, LEFT), columns = tiles_of(plan, RIGHT);
+    double rows = gen_tiles_along(plan, &plan->sides[LEFT]),
+           columns = gen_tiles_along(plan, &plan->sides[RIGHT]);
     double band = fmin(plan->config.swizzle_group, rows);
     double near_columns = fmin(columns, fmax(CLUSTER / band, 1));
     /* From the first group that reads a tile to the last. */
@@ -117,8 +108,8 @@ static double product_cycles(const struct model *model, double busy, double toge
     double local = (bytes / right->item + bytes / 64) / SWIZZLE_BYTES;
     for (int axis = LEFT; axis <= RIGHT; axis++)
         local += model->streams[axis].is_cached * fit.pipe_cached_line * model->streams[axis].lines;
-    double cycles = slower(fit.pipe_product * bytes / 8192 * (1 + fit.pipe_throttle * busy),
-                           fit.pipe_local * local);
+    double cycles = gen_slower(fit.pipe_product * bytes / 8192 * (1 + fit.pipe_throttle * busy),
+                               fit.pipe_local * local);
     if ((plan->threads == WARP_GROUP && together == 1) || !plan->config.overlap)
         cycles = cycles * fit.pipe_lone + fit.pipe_lone_round * plan->config.tile_k / plan->depth;
     return cycles + (is_tma(plan) ? fit.pipe_step : fit.pipe_step_async);
@@ -164,8 +155,8 @@ static double step_cycles(const struct model *model, double busy, double togethe
     double product = product_cycles(model, busy, together), feed = busy * feed_cycles(model);
     double latency = fit.pipe_latency + fit.pipe_memory_latency * (1 - model->cached) +
                      fit.pipe_step_latency * fmax(product, feed);
-    return slower(slower(product, copy_cycles(model)),
-                  slower(feed, latency / (plan->config.stages - 1) / together));
+    return gen_slower(gen_slower(product, copy_cycles(model)),
+                      gen_slower(feed, latency / (plan->config.stages - 1) / together));
 }
 
 /* Bound by one compute unit's stores, or by all of them together. */
@@ -178,7 +169,7 @@ static double update_cycles(const struct plan *plan, double busy)
                                          : fit.pipe_update;
     double loss = align < SECTOR_BYTES ? fit.pipe_update_sector
                                        : fit.pipe_update_line * share_off_line(align);
-    return bytes / rate * slower(1, fit.pipe_update_busy * busy * (1 + loss));
+    return bytes / rate * gen_slower(1, fit.pipe_update_busy * busy * (1 + loss));
 }
 
 /* The time of `works` pieces of work, each `steps` long, that have the device to themselves. */
@@ -256,7 +247,7 @@ double gen_pipeline_seconds(const struct plan *plan)
                                 ceil((double)plan->problem->k / tile_k), false) +
                     wave_cycles(&model, (double)(work.cut_tiles * work.splits),
                                 (double)work.chunk / tile_k, true);
-    cycles = slower(cycles, memory_cycles(&model, held));
+    cycles = gen_slower(cycles, memory_cycles(&model, held));
     if (work.cut_tiles > 0)
         cycles += reduce_cycles(plan, &work);
     if (packed > 0)

@@ -14,6 +14,9 @@ double gen_cost(const struct plan *plan);
 double gen_choose_split(struct plan *plan);
 double gen_gpu_seconds(const struct plan *plan);
 double gen_pipeline_seconds(const struct plan *plan); /* in its place, for a persistent group */
+/* Nearly the greater of two times, of which a pipeline hides one behind the other. */
+double gen_slower(double a, double b);
+double gen_tiles_along(const struct plan *plan, const struct side *side);
 /* Whether the update stores less than 8 bytes at a time. */
 bool gen_is_scattered(const struct plan *plan);
 /* What it takes to add the parts of split-K up, by their last warps or by a second kernel. */
